@@ -1,0 +1,1 @@
+"""Changes to prompts, experiments and rubrics; analysis and verdicts."""

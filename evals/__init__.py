@@ -1,0 +1,1 @@
+"""Offline datasets and the CI gate."""

@@ -1,0 +1,1 @@
+"""Kafka, Postgres and the roles as local processes, and the demo."""

@@ -1,0 +1,24 @@
+"""How the settings become the options of an aiokafka client."""
+
+import ssl
+from typing import Any
+
+from ..schemas.errors import Refusal
+from ..schemas.settings import ENV_PREFIX, Settings
+
+
+def kafka_options(settings: Settings) -> dict[str, Any]:
+    options: dict[str, Any] = {
+        "bootstrap_servers": [each.strip() for each in settings.need("kafka_brokers").split(",")],
+        "security_protocol": settings.kafka_security_protocol,
+    }
+    if "SSL" in settings.kafka_security_protocol:
+        try:
+            options["ssl_context"] = ssl.create_default_context(cafile=settings.kafka_ca_file)
+        except OSError as error:
+            raise Refusal(f"{ENV_PREFIX}KAFKA_CA_FILE: {error}") from None
+    if "SASL" in settings.kafka_security_protocol:
+        options["sasl_mechanism"] = settings.kafka_sasl_mechanism
+        options["sasl_plain_username"] = settings.need("kafka_username")
+        options["sasl_plain_password"] = settings.need("kafka_password")
+    return options

@@ -1,0 +1,1 @@
+"""Events, topics, settings and documents, as pydantic models."""

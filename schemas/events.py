@@ -1,0 +1,142 @@
+"""The events that agent services publish."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic.alias_generators import to_camel
+
+from .fields import Amount, Count, Id, Metrics, NullIsDefault, Number, OptionalId, Tags, Time
+from .metrics import is_built_in
+
+Kind = Literal["chat", "kb", "eval-judge", "eval-benchmark"]
+Status = Literal["ok", "error", "cancelled", "interrupted"]
+RatingSource = Literal["user_online", "admin_manual"]
+
+LIVE_KINDS = ("chat", "kb")
+JUDGE_AGENT = "judgeByLLM"
+
+_THUMBS = {"up": 5, "down": 1}
+
+
+def _thumb_as_number(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError('must be a number from 1 to 5, "up" or "down"')
+    return _THUMBS.get(value.lower(), value) if isinstance(value, str) else value
+
+
+_Stars = Annotated[float, Field(ge=1, le=5)]
+Rating = Annotated[
+    _Stars, BeforeValidator(_thumb_as_number, json_schema_input_type=_Stars | Literal["up", "down"])
+]
+
+
+class BaseEvent(BaseModel):
+    model_config = ConfigDict(
+        alias_generator=to_camel, validate_by_name=True, loc_by_alias=False, cache_strings="keys"
+    )
+
+    time: Time | None = Field(None, description="By default, the Kafka record's timestamp.")
+
+
+class TurnCompleted(BaseEvent):
+    """One agent's answer to one input."""
+
+    type: Literal["turn.completed"] = "turn.completed"
+    run_id: Id
+    user_id: Id
+    agent: Id
+    experiment: OptionalId = None
+    variant: OptionalId = None
+    epoch: Count | None = None
+    prompt_version: OptionalId = None
+    fallback: Annotated[bool, NullIsDefault] = False
+    kind: Annotated[Kind, NullIsDefault] = "chat"
+    status: Annotated[Status, NullIsDefault] = "ok"
+    error: str | None = None
+    latency_ms: Amount | None = None
+    model: OptionalId = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cached_tokens: Count | None = Field(None, description="A part of input_tokens.")
+    cost_usd: Amount | None = None
+    input: str | None = None
+    output: str | None = None
+    contexts: list[str] | None = None
+    reference: str | None = None
+    thread_id: OptionalId = None
+    message_id: OptionalId = None
+    parent_message_id: OptionalId = None
+    trace_id: OptionalId = None
+    span_id: OptionalId = Field(None, description="Spans below this one are shown with the run.")
+    metrics: Metrics | None = None
+    tags: Tags | None = None
+    trimmed: Annotated[bool, NullIsDefault] = Field(False, description="Text was cut to fit.")
+
+
+class SpanRecorded(BaseEvent):
+    """One step inside a turn, such as a model or tool call. Its time is its start."""
+
+    type: Literal["span.recorded"] = "span.recorded"
+    trace_id: Id
+    span_id: Id
+    parent_span_id: OptionalId = None
+    name: Id
+    status: Annotated[Status, NullIsDefault] = "ok"
+    error: str | None = None
+    latency_ms: Amount | None = None
+    model: OptionalId = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    input: str | None = None
+    output: str | None = None
+    tags: Tags | None = None
+    trimmed: Annotated[bool, NullIsDefault] = False
+
+
+class FeedbackSubmitted(BaseEvent):
+    """One person's rating of a run, or of every run behind one of their messages."""
+
+    type: Literal["feedback.submitted"] = "feedback.submitted"
+    run_id: OptionalId = None
+    message_id: OptionalId = None
+    user_id: Id
+    rating: Rating
+    source: Annotated[RatingSource, NullIsDefault] = "user_online"
+    reason: str | None = None
+
+    @model_validator(mode="after")
+    def _names_a_target(self) -> Self:
+        if self.run_id is None and self.message_id is None:
+            raise ValueError("run_id or message_id is required")
+        return self
+
+
+class ScoreReported(BaseEvent):
+    """An outcome known later, or an outside evaluator's score."""
+
+    type: Literal["score.reported"] = "score.reported"
+    run_id: Id
+    metric: Id
+    value: Number
+
+    @field_validator("metric")
+    @classmethod
+    def _is_the_users_own(cls, metric: str) -> str:
+        if is_built_in(metric):
+            raise ValueError(f"{metric} is a built-in name; choose another")
+        return metric
+
+
+class AssignmentMade(BaseEvent):
+    """A user's first draw in an experiment, or an admin's override of it."""
+
+    type: Literal["assignment.made"] = "assignment.made"
+    experiment: Id
+    user_id: Id
+    variant: Id
+    epoch: Count | None = None
+    override: Annotated[bool, NullIsDefault] = False
+    agent: OptionalId = Field(None, description="Limits an override to one agent of a cohort.")
+
+
+Event = TurnCompleted | SpanRecorded | FeedbackSubmitted | ScoreReported | AssignmentMade

@@ -1,0 +1,62 @@
+"""An experiment as it is stored: its pinned plan, its variants and its epochs."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel
+
+from .config import Plan, Rubric
+from .metrics import Direction
+from .serving import Split, Variant
+
+
+class StoredVariant(Variant):
+    # A deleted variant is a disabled one that lists leave out. Its runs stay.
+    deleted: bool = False
+    # Set when it was disabled for harm, which is final.
+    rollback_reason: str | None = None
+
+
+class Epoch(BaseModel):
+    """A period with one set of weights. The first is number 1."""
+
+    number: int
+    started_at: datetime
+    weights: dict[str, float]
+
+
+class JudgePin(BaseModel):
+    rubric: Rubric
+    # None until the launch, or else the first judge process, knows a model.
+    model: str | None
+
+
+class Experiment(BaseModel):
+    id: str
+    # The agent whose turns are measured, and all that the draw decides.
+    agent: str
+    agents: list[str]
+    status: Literal["running", "shipped", "ended"] = "running"
+    plan: Plan
+    better: dict[str, Direction]
+    auto_rollback: bool
+    variants: list[StoredVariant]
+    epochs: list[Epoch]
+    judges: dict[str, JudgePin]
+    started_at: datetime
+    ended_at: datetime | None = None
+    shipped: str | None = None
+
+    @property
+    def control(self) -> StoredVariant:
+        return self.variants[0]
+
+    def split(self) -> Split:
+        return Split(
+            id=self.id,
+            seed=self.plan.seed or self.id,
+            epoch=self.epochs[-1].number,
+            external=self.plan.assignment == "external",
+            agents=self.agents,
+            variants=list(self.variants),
+        )

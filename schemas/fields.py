@@ -1,0 +1,78 @@
+"""Field types that several models share, and their limits."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, AwareDatetime, BeforeValidator, Field, StringConstraints
+from pydantic_core import PydanticUseDefault
+
+MAX_EVENT_BYTES = 1_000_000
+MAX_REQUEST_BYTES = 16_000_000
+MAX_ID_CHARACTERS = 256
+MAX_MAP_ENTRIES = 100
+# Sums of squares of numbers up to this stay far from overflow.
+MAX_NUMBER = 1e15
+
+_MILLISECONDS_FROM = 1e11
+_EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def _whole_number_as_text(value: Any) -> Any:
+    if type(value) is int or (type(value) is float and value.is_integer()):
+        return str(int(value))
+    return value
+
+
+def _scalar_as_text(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+def _unix_time(value: Any) -> Any:
+    if type(value) not in (int, float):
+        return value
+    try:
+        return datetime.fromtimestamp(value / 1000 if value >= _MILLISECONDS_FROM else value, UTC)
+    except (OverflowError, OSError, ValueError):
+        raise ValueError("is not a time in Unix seconds or milliseconds") from None
+
+
+def _since_1970(time: datetime) -> datetime:
+    if time < _EARLIEST:
+        raise ValueError("must not be before 1970")
+    return time
+
+
+def _default_if_null(value: Any) -> Any:
+    if value is None:
+        raise PydanticUseDefault
+    return value
+
+
+def _none_if_empty(value: Any) -> Any:
+    return None if value == "" else _whole_number_as_text(value)
+
+
+_IdText = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_CHARACTERS)]
+
+Id = Annotated[
+    _IdText, BeforeValidator(_whole_number_as_text, json_schema_input_type=_IdText | int)
+]
+OptionalId = Annotated[
+    _IdText | None, BeforeValidator(_none_if_empty, json_schema_input_type=_IdText | int | None)
+]
+Time = Annotated[
+    AwareDatetime,
+    BeforeValidator(_unix_time, json_schema_input_type=AwareDatetime | float),
+    AfterValidator(_since_1970),
+]
+Number = Annotated[float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER, allow_inf_nan=False)]
+Amount = Annotated[float, Field(ge=0, le=MAX_NUMBER, allow_inf_nan=False)]
+Count = Annotated[int, Field(ge=0, lt=2**31)]
+Metrics = Annotated[dict[_IdText, Number], Field(max_length=MAX_MAP_ENTRIES)]
+TagValue = Annotated[str, BeforeValidator(_scalar_as_text)]
+Tags = Annotated[dict[_IdText, TagValue], Field(max_length=MAX_MAP_ENTRIES)]
+
+# Many serialisers write null for a field that was never set.
+NullIsDefault = BeforeValidator(_default_if_null)

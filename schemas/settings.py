@@ -1,0 +1,105 @@
+"""Settings, read from SPLITJUDGE_* environment variables."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
+
+from .errors import Refusal, explain
+
+ENV_PREFIX = "SPLITJUDGE_"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True)
+
+    # Kafka
+    kafka_brokers: str | None = None
+    kafka_security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
+    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_username: str | None = None
+    kafka_password: SecretStr | None = None
+    kafka_ca_file: Path | None = None
+    topic_prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")] = "splitjudge"
+    consumer_group: str = "splitjudge"
+    partitions: PositiveInt = 12
+    replication_factor: PositiveInt | None = None
+
+    # Postgres
+    database_url: str | None = None
+    database_connections: Annotated[int, Field(ge=4)] = 8
+
+    # Every role
+    host: str = "127.0.0.1"
+    drain_seconds: PositiveFloat = 20
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+
+    # The server and its clients
+    admin_key: SecretStr | None = None
+    url: str | None = None
+    api_key: SecretStr | None = None
+
+    # The worker
+    table_dir: Path | None = None
+    session_timeout_seconds: Annotated[float, Field(ge=6)] = 15
+    webhook_url: str | None = None
+    webhook_secret: SecretStr | None = None
+
+    # Privacy
+    mask_emails: bool = False
+    mask_patterns: list[re.Pattern[str]] = []
+    text_retention_days: PositiveFloat | None = None
+    retention_days: PositiveFloat | None = None
+
+    # The judge
+    judge_base_url: str | None = None
+    judge_model: str | None = None
+    judge_api_key: SecretStr | None = None
+    embedding_model: str | None = None
+    judge_parameters: dict[str, Any] = {}
+    judge_timeout_seconds: PositiveFloat = 60
+    judge_attempts: PositiveInt = 4
+    judge_concurrency: PositiveInt = 16
+    judge_backlog: NonNegativeInt = 100_000
+
+    @model_validator(mode="after")
+    def _sasl_has_credentials(self) -> Self:
+        if "SASL" in self.kafka_security_protocol and not (
+            self.kafka_username and self.kafka_password
+        ):
+            raise ValueError(
+                f"{self.kafka_security_protocol} needs"
+                f" {ENV_PREFIX}KAFKA_USERNAME and {ENV_PREFIX}KAFKA_PASSWORD"
+            )
+        return self
+
+    def need(self, name: str) -> str:
+        """The value of a setting that the caller cannot do without."""
+        value = getattr(self, name)
+        if value is None:
+            raise Refusal(f"{ENV_PREFIX}{name.upper()} is not set")
+        return value.get_secret_value() if isinstance(value, SecretStr) else value
+
+
+def load_settings() -> Settings:
+    """The environment's settings; a wrong one is refused by its variable's name."""
+    try:
+        return Settings()
+    except SettingsError as error:
+        raise Refusal(f"{error}: lists and objects are written as JSON") from None
+    except ValidationError as error:
+        faults = (
+            {**fault, "loc": [ENV_PREFIX + str(name).upper() for name in fault["loc"][:1]]}
+            for fault in error.errors()
+        )
+        raise Refusal(explain(faults)) from None

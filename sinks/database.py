@@ -1,0 +1,128 @@
+"""Connections to Postgres, and the few ways in which the other sinks query it."""
+
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from enum import IntEnum
+from typing import Any, LiteralString
+
+import psycopg
+from psycopg.rows import DictRow, dict_row
+from psycopg_pool import AsyncConnectionPool
+from pydantic_core import to_json
+
+from ..schemas.errors import Refusal
+from ..schemas.settings import ENV_PREFIX, Settings
+
+Connection = psycopg.AsyncConnection[DictRow]
+Row = dict[str, Any]
+Parameters = Sequence[Any] | Mapping[str, Any]
+
+# The server is away or busy, or the transaction lost a race: the same work can be tried again.
+Transient = (
+    psycopg.OperationalError,
+    psycopg.errors.IdleInTransactionSessionTimeout,
+    psycopg.errors.ReadOnlySqlTransaction,
+)
+
+_CONNECT_SECONDS = 5
+_SESSION = """
+    SET timezone = 'UTC';
+    SET jit = off;
+    -- A frozen process must not hold its row locks for long.
+    SET idle_in_transaction_session_timeout = '15s'
+"""
+
+
+class Lock(IntEnum):
+    """Advisory locks."""
+
+    MIGRATION = 7_413_001
+    OUTBOX = 7_413_002
+    UPKEEP = 7_413_003
+    VERDICTS = 7_413_004
+    # Held shared by whatever stores a user's data, and alone by an erasure.
+    ERASURE = 7_413_005
+    RETENTION = 7_413_006
+    WEBHOOKS = 7_413_007
+
+
+class Database:
+    def __init__(self, pool: AsyncConnectionPool[Connection]) -> None:
+        self._pool = pool
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Connection]:
+        """Commits when the block ends, and rolls back if it raises."""
+        try:
+            async with self._pool.connection() as db:
+                yield db
+        except (psycopg.errors.AdminShutdown, psycopg.errors.ConnectionException):
+            # After a restart every idle connection is dead too.
+            await self._pool.check()
+            raise
+
+
+@asynccontextmanager
+async def open_database(settings: Settings) -> AsyncIterator[Database]:
+    url = settings.need("database_url")
+    try:
+        await (await psycopg.AsyncConnection.connect(url, connect_timeout=_CONNECT_SECONDS)).close()
+    except psycopg.ProgrammingError:
+        # libpq's message would quote the URL, and with it the password.
+        raise Refusal(f"{ENV_PREFIX}DATABASE_URL is not a Postgres URL") from None
+    except psycopg.Error as error:
+        raise Refusal(f"{ENV_PREFIX}DATABASE_URL: {str(error).splitlines()[0]}") from None
+    async with AsyncConnectionPool(
+        url,
+        connection_class=Connection,
+        kwargs={
+            "row_factory": dict_row,
+            "connect_timeout": _CONNECT_SECONDS,
+            "client_encoding": "utf8",
+            "keepalives_idle": 15,
+            "tcp_user_timeout": 30_000,
+            # A plan cached while a table was small would scan it for ever after.
+            "prepare_threshold": None,
+        },
+        configure=_configure,
+        min_size=1,
+        max_size=settings.database_connections,
+        timeout=10,
+        reconnect_timeout=_CONNECT_SECONDS,
+        open=False,
+    ) as pool:
+        yield Database(pool)
+
+
+async def _configure(db: Connection) -> None:
+    await db.execute(_SESSION)
+    await db.commit()
+
+
+async def rows(db: Connection, query: LiteralString, parameters: Parameters = ()) -> list[Row]:
+    return await (await db.execute(query, parameters or None)).fetchall()
+
+
+async def row(db: Connection, query: LiteralString, parameters: Parameters = ()) -> Row | None:
+    return await (await db.execute(query, parameters or None)).fetchone()
+
+
+async def value(db: Connection, query: LiteralString, parameters: Parameters = ()) -> Any:
+    """The first column of the first row, or None."""
+    found = await row(db, query, parameters)
+    return found and next(iter(found.values()))
+
+
+async def try_lock(db: Connection, lock: Lock) -> bool:
+    """Takes the lock until the transaction ends, unless another process has it."""
+    return await value(db, "SELECT pg_try_advisory_xact_lock(%s)", [lock.value])
+
+
+def as_json(content: Any) -> str:
+    """A parameter for `%s::jsonb`: any mix of models, dataclasses and plain values."""
+    return to_json(content).decode()
+
+
+def columns(tuples: Iterable[Sequence[Any]]) -> list[list[Any]]:
+    """Rows as one list per column, for `unnest`."""
+    return [list(column) for column in zip(*tuples, strict=True)]
