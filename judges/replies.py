@@ -1,0 +1,115 @@
+"""Reading what OpenAI-compatible servers really send."""
+
+import re
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AliasChoices, AliasPath, BaseModel, Field, FiniteFloat, ValidationError
+
+from ..rules.cleaning import clean_json
+from ..rules.parsing import read_json
+from ..schemas.errors import Refusal, explain
+from ..schemas.fields import Count
+from .errors import BadReply
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+_FENCE_OPENING = re.compile(r"```(?:json)?", re.IGNORECASE)
+
+
+class Usage(BaseModel):
+    prompt_tokens: Count | None = None
+    completion_tokens: Count | None = None
+    cached_tokens: Count | None = Field(
+        None, validation_alias=AliasPath("prompt_tokens_details", "cached_tokens")
+    )
+
+
+class _TextPart(BaseModel):
+    text: str = ""
+
+
+class _Message(BaseModel):
+    content: str | list[_TextPart] | None = None
+    refusal: str | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class Completion(BaseModel):
+    choices: Annotated[list[_Choice], Field(min_length=1)]
+    usage: Usage | None = None
+
+    @property
+    def text(self) -> str:
+        message = self.choices[0].message
+        if isinstance(message.content, list):
+            return "".join(part.text for part in message.content)
+        return message.content or message.refusal or ""
+
+    @property
+    def fault(self) -> str | None:
+        """Why the text is no whole answer."""
+        choice = self.choices[0]
+        if choice.message.refusal or choice.finish_reason == "content_filter":
+            return f"the model refused: {self.text[:200] or 'its content filter stopped it'}"
+        if choice.finish_reason == "length":
+            return "the reply was cut off at the model's token limit"
+        return None
+
+
+class _Embedding(BaseModel):
+    index: int = 0
+    embedding: list[FiniteFloat]
+
+
+class Embeddings(BaseModel):
+    data: Annotated[list[_Embedding], Field(min_length=1)]
+    usage: Usage | None = None
+
+    @property
+    def vectors(self) -> list[list[float]]:
+        return [each.embedding for each in sorted(self.data, key=lambda each: each.index)]
+
+    @property
+    def text(self) -> str:
+        return f"{len(self.data)} vectors of {len(self.data[0].embedding)} numbers"
+
+
+class ErrorBody(BaseModel):
+    message: Any = Field(
+        None,
+        validation_alias=AliasChoices(AliasPath("error", "message"), "error", "message", "detail"),
+    )
+    code: Any = Field(None, validation_alias=AliasChoices(AliasPath("error", "code"), "code"))
+    type: Any = Field(None, validation_alias=AliasChoices(AliasPath("error", "type"), "type"))
+
+
+def read_body(raw: bytes, model: type[_Model]) -> _Model | None:
+    try:
+        return model.model_validate_json(clean_json(raw))
+    except ValidationError:
+        return None
+
+
+def read_object(text: str, model: type[_Model]) -> _Model:
+    """The JSON object that a reply consists of, or that ends it in its only code fence.
+
+    An object in the middle of prose is never taken: it may be a quotation of the judged answer.
+    """
+    text = text.strip()
+    if not text.startswith(("{", "```")):
+        text = text.rpartition("</think>")[2].strip()
+    if not text:
+        raise BadReply("the reply is empty")
+    opening = _FENCE_OPENING.search(text[:-3])
+    if opening and text.endswith("```") and not text.startswith("<think>"):
+        text = text[opening.end() : -3]
+    try:
+        return model.model_validate(read_json(text.encode()))
+    except Refusal:
+        raise BadReply("the reply is not JSON") from None
+    except ValidationError as error:
+        raise BadReply(f"the reply is not as asked: {explain(error.errors())}") from None
