@@ -1,0 +1,90 @@
+"""Whether a variant does more harm than a margin allows, or passes a hard limit."""
+
+from dataclasses import dataclass
+from math import copysign, sqrt
+from typing import Literal
+
+from .effects import ByEpoch, Effect, Unknown, compare
+from .forecast import growth_until
+from .moments import Moments, total
+from .sequences import Confidence
+
+# A hard limit needs this many distinct users in each arm, and a gap of this many standard errors.
+LIMIT_USERS = 10
+LIMIT_ERRORS = 2.5
+
+State = Literal["safe", "breached", "unknown"]
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Which way a metric is better, 1 or -1, and the width of its range if it has one."""
+
+    sign: int = 1
+    span: float | None = None
+
+
+@dataclass(frozen=True)
+class Margin:
+    scale: Scale
+    size: float
+    relative: bool = False
+
+
+@dataclass(frozen=True)
+class Reading:
+    state: State
+    unknown: Unknown | None = None
+    # How many times today's users would settle it, if the difference stayed as it is.
+    growth: float | None = None
+
+
+def read_guardrail(
+    control: ByEpoch, variant: ByEpoch, margin: Margin, safe: Confidence, breach: Confidence
+) -> Reading:
+    sign, level = margin.scale.sign, total(control.values()).mean
+    factor = 1 - sign * copysign(margin.size, level) if margin.relative else 1
+    effect = compare(control, variant, factor)
+    if isinstance(effect, Unknown):
+        return Reading("unknown", effect)
+    excess = -sign * effect.difference - (0 if margin.relative else margin.size)
+    # With no range and no variance to go by, a user who differs is taken to differ by about
+    # the value itself.
+    span = margin.scale.span or (0 if effect.variance else max(abs(level), 1))
+    confidence = breach if excess > 0 else safe
+    if abs(excess) > _reach(effect, span, confidence):
+        return Reading("breached" if excess > 0 else "safe")
+    growth = growth_until(lambda times: abs(excess) > _reach(effect, span, confidence, times))
+    return Reading("unknown", growth=growth)
+
+
+def differs(
+    control: ByEpoch, variant: ByEpoch, tolerance: float, span: float, confidence: Confidence
+) -> bool:
+    """Whether the arms are shown to be further apart than `tolerance`, either way."""
+    effect = compare(control, variant)
+    if isinstance(effect, Unknown):
+        return False
+    return abs(effect.difference) - tolerance > _reach(effect, span, confidence.shared_by(2))
+
+
+def _reach(effect: Effect, span: float, confidence: Confidence, growth: float = 1) -> float:
+    """How far the truth may lie to one side: by the variance, or by events not seen yet."""
+    seen = confidence.one_sided(effect.users * growth) * sqrt(effect.variance / growth)
+    fewest = min(effect.control_users, effect.variant_users)
+    return max(seen, span * confidence.unseen_share(fewest * growth))
+
+
+def is_past(value: float, limit: float, scale: Scale) -> bool:
+    return scale.sign * (limit - value) > 0
+
+
+def passes_limit(control: Moments, variant: Moments, limit: float, scale: Scale) -> bool:
+    """Whether the variant alone is past the limit."""
+    if min(control.n, variant.n) < LIMIT_USERS:
+        return False
+    if is_past(control.mean, limit, scale) or not is_past(variant.mean, limit, scale):
+        return False
+    # In an outage of both arms, one of them crosses the limit first. That is not its fault.
+    noise = sqrt(control.variance / control.n + variant.variance / variant.n)
+    return abs(variant.mean - control.mean) > LIMIT_ERRORS * noise
