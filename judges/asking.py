@@ -57,7 +57,7 @@ class Asker:
 
         return await self._request(Embeddings, self._embedding(texts), "\n".join(texts), answer)
 
-    async def probe(self, expected: type[Reply], structured: bool = True) -> None:
+    async def probe(self, expected: type[Any], structured: bool = True) -> None:
         """One tiny request, which tells a broken endpoint from a request that it cannot take."""
         if expected is Embeddings:
             body = self._embedding(["ok"])

@@ -20,7 +20,7 @@ class Usage(BaseModel):
     prompt_tokens: Count | None = None
     completion_tokens: Count | None = None
     cached_tokens: Count | None = Field(
-        None, validation_alias=AliasPath("prompt_tokens_details", "cached_tokens")
+        default=None, validation_alias=AliasPath("prompt_tokens_details", "cached_tokens")
     )
 
 
@@ -80,11 +80,15 @@ class Embeddings(BaseModel):
 
 class ErrorBody(BaseModel):
     message: Any = Field(
-        None,
+        default=None,
         validation_alias=AliasChoices(AliasPath("error", "message"), "error", "message", "detail"),
     )
-    code: Any = Field(None, validation_alias=AliasChoices(AliasPath("error", "code"), "code"))
-    type: Any = Field(None, validation_alias=AliasChoices(AliasPath("error", "type"), "type"))
+    code: Any = Field(
+        default=None, validation_alias=AliasChoices(AliasPath("error", "code"), "code")
+    )
+    type: Any = Field(
+        default=None, validation_alias=AliasChoices(AliasPath("error", "type"), "type")
+    )
 
 
 def read_body(raw: bytes, model: type[_Model]) -> _Model | None:

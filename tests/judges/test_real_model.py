@@ -1,0 +1,58 @@
+"""The protocol against llama.cpp. A model this small says nothing of a judge's quality."""
+
+import pytest
+
+from splitjudge.judges.judge import Judge, JudgeUnavailable
+from splitjudge.schemas.judging import Sample
+from splitjudge.schemas.settings import Settings
+
+pytestmark = [pytest.mark.model, pytest.mark.timeout(1200)]
+
+SAMPLE = Sample(
+    input="What is the capital of France?",
+    output="The capital of France is Paris.",
+    contexts=["Paris is the capital and largest city of France."],
+    reference="Paris is the capital of France.",
+)
+
+
+@pytest.fixture(scope="module")
+def settings(tmp_path_factory):
+    from .llama import llama_server
+
+    with llama_server(tmp_path_factory.mktemp("models")) as url:
+        yield Settings(
+            judge_base_url=url,
+            judge_model="chat",
+            embedding_model="embedder",
+            judge_parameters={"temperature": 0, "max_tokens": 600, "repeat_penalty": 1.1},
+            judge_timeout_seconds=600,
+        )
+
+
+@pytest.mark.parametrize(
+    "evaluator",
+    ["rubric", "faithfulness", "answer_relevancy", "context_precision", "context_recall"],
+)
+async def test_a_real_model_completes(settings, evaluator):
+    async with Judge(settings) as judge:
+        judgment = await judge.evaluate(evaluator, SAMPLE)
+    assert judgment.status == "scored", (judgment.reason, judgment.calls[-1].reply)
+    lowest, highest = (1, 5) if evaluator == "rubric" else (0, 1)
+    assert lowest <= judgment.scores[evaluator] <= highest
+    assert judgment.reasons
+    assert all(call.input_tokens for call in judgment.calls)
+    print(judgment.scores, judgment.reasons)
+
+
+async def test_text_past_the_context_window_fails_alone(settings):
+    async with Judge(settings) as judge:
+        judgment = await judge.evaluate("rubric", Sample(output="word " * 10_000))
+    assert judgment.status == "failed"
+    assert "context" in judgment.reason
+
+
+async def test_an_unknown_model_makes_the_judge_unavailable(settings):
+    async with Judge(settings) as judge:
+        with pytest.raises(JudgeUnavailable, match="absent"):
+            await judge.evaluate("rubric", SAMPLE, model="absent")
