@@ -1,1 +1,5 @@
-"""Offline datasets and the CI gate."""
+"""Offline evaluation: a dataset in, a report with the gate's outcome out."""
+
+from .evaluation import evaluate
+
+__all__ = ["evaluate"]

@@ -1,0 +1,187 @@
+"""Answers and judges every case, a bounded number at a time."""
+
+import asyncio
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from itertools import product
+from statistics import fmean
+
+from pydantic_core import to_json
+
+from ..judges.answering import Answer, TargetFailed
+from ..judges.judge import Judge, JudgeUnavailable, estimate_tokens, lacks
+from ..rules.cleaning import clean_text
+from ..rules.pricing import price
+from ..schemas.config import Rubric
+from ..schemas.judging import Judgment, ModelCall, Sample
+from ..schemas.metrics import MODEL_FREE_EVALUATORS, RETRIEVAL_METRICS, Evaluator
+from ..schemas.reports import CaseResult, Unscored, Usage
+from ..schemas.settings import Settings
+from .cache import JudgmentCache
+from .gate import scale
+from .planning import as_if_answered
+from .targets import Ask, Target, open_target
+
+_ERROR_CHARACTERS = 1000
+
+
+@dataclass
+class Scorer:
+    settings: Settings
+    target: Target
+    metrics: list[Evaluator]
+    rubric: Rubric
+    cache: JudgmentCache
+    repeats: int
+    concurrency: int
+
+    usage: Usage = field(default_factory=Usage)
+    versions: dict[str, str] = field(default_factory=dict)
+    # Why the judge stopped the run, if it did.
+    outage: str | None = None
+
+    def estimate(self, cases: list[Sample]) -> str | None:
+        """What the judge will cost, in words. Answers yet to come are guessed from the dataset."""
+        paid: list[Evaluator] = [each for each in self.metrics if each not in MODEL_FREE_EVALUATORS]
+        if not paid:
+            return None
+        judgments = tokens_in = tokens_out = 0
+        for case, metric, repeat in product(cases, paid, range(self.repeats)):
+            sample = case if self.target is None else as_if_answered(case)
+            if lacks(metric, sample) or self.cache.get(self.cache.key(metric, sample, repeat)):
+                continue
+            read, written = estimate_tokens(metric, sample, self.rubric)
+            judgments, tokens_in, tokens_out = judgments + 1, tokens_in + read, tokens_out + written
+        if not judgments:
+            return "Every judgment is in the cache."
+        model = self.settings.judge_model
+        # Prices rise with the size of one request, so the mean one is priced.
+        each = price(model, tokens_in // judgments, tokens_out // judgments, 0, datetime.now(UTC))
+        cost = "at an unknown price" if each is None else f"${each * judgments:,.2f}"
+        guess = "" if self.target is None else ", less what is cached; long answers cost more"
+        tokens = f"about {tokens_in + tokens_out:,} tokens"
+        return f"Estimate: {judgments:,} judgments by {model}, {tokens}, {cost}{guess}."
+
+    async def score(self, cases: list[Sample], advance: Callable[[], None]) -> list[CaseResult]:
+        attempts: list[dict[int, CaseResult]] = [{} for _ in cases]
+
+        async def work(queue: Iterator[tuple[int, int]], ask: Ask, judge: Judge) -> None:
+            for index, repeat in queue:
+                attempts[index][repeat] = await self._attempt(cases[index], repeat, ask, judge)
+                advance()
+                # A case that needs no network never waits, and could not be interrupted.
+                await asyncio.sleep(0)
+
+        queue = product(range(len(cases)), range(self.repeats))
+        async with (
+            Judge(self.settings) as judge,
+            open_target(self.target, judge, self.concurrency) as ask,
+        ):
+            try:
+                async with asyncio.TaskGroup() as workers:
+                    for _ in range(self.concurrency):
+                        workers.create_task(work(queue, ask, judge))
+            except* JudgeUnavailable as outages:
+                self.outage = f"the judge is unavailable: {outages.exceptions[0]}"
+        return [
+            _merged([done[repeat] for repeat in sorted(done)]) if done else self._unreached(case)
+            for case, done in zip(cases, attempts, strict=True)
+        ]
+
+    async def _attempt(self, case: Sample, repeat: int, ask: Ask, judge: Judge) -> CaseResult:
+        result = _blank(case)
+        try:
+            answer = await ask(case)
+        except TargetFailed as error:
+            answer, result.error = Answer(None), clean_text(str(error))[:_ERROR_CHARACTERS]
+        result.answer, result.contexts = answer.text, answer.contexts
+        self._count([answer.call] if answer.call else [])
+        sample = replace(case, output=answer.text, contexts=answer.contexts)
+        for metric in self.metrics:
+            if reason := lacks(metric, as_if_answered(case)):
+                judgment = Judgment("skipped", reason)
+            elif reason := _why_lowest(metric, result):
+                judgment = Judgment("scored", reason, self._lowest(metric))
+            else:
+                judgment = await self._judge(metric, sample, repeat, judge)
+            result.scores |= judgment.scores
+            result.reasons |= _reasons(metric, judgment)
+            if judgment.status != "scored":
+                result.unscored[metric] = _UNSCORED.get(judgment.status, "failed")
+            if judgment.evaluator_version:
+                self.versions[metric] = judgment.evaluator_version
+        return result
+
+    async def _judge(
+        self, metric: Evaluator, sample: Sample, repeat: int, judge: Judge
+    ) -> Judgment:
+        if metric in MODEL_FREE_EVALUATORS or lacks(metric, sample):
+            return await judge.evaluate(metric, sample)
+        key = self.cache.key(metric, sample, repeat)
+        if judgment := self.cache.get(key):
+            self.usage.cached += 1
+            return judgment
+        judgment = await judge.evaluate(metric, sample, rubric=self.rubric)
+        self._count(judgment.calls)
+        self.cache.put(key, judgment)
+        return judgment
+
+    def _lowest(self, metric: Evaluator) -> dict[str, float]:
+        parts = [f"rubric.{each.key}" for each in self.rubric.criteria if metric == "rubric"]
+        return dict.fromkeys([metric, *parts], scale(metric)[0])
+
+    def _unreached(self, case: Sample) -> CaseResult:
+        result = _blank(case)
+        result.unscored = dict.fromkeys(self.metrics, "failed")
+        result.reasons = dict.fromkeys(self.metrics, "the run stopped before this case was done")
+        return result
+
+    def _count(self, calls: list[ModelCall]) -> None:
+        usage = self.usage
+        for call in calls:
+            usage.calls += 1
+            if usage.tokens is None or call.input_tokens is None or call.output_tokens is None:
+                usage.tokens = None
+            else:
+                usage.tokens += call.input_tokens + call.output_tokens
+            if usage.cost_usd is None or call.cost_usd is None:
+                usage.cost_usd = None
+            else:
+                usage.cost_usd += call.cost_usd
+
+
+_UNSCORED: dict[str, Unscored] = {"skipped": "skipped", "not_applicable": "not_applicable"}
+
+
+def _blank(case: Sample) -> CaseResult:
+    content = to_json([case.input, case.reference, sorted(case.reference_contexts or ())])
+    digest = hashlib.sha256(content).hexdigest()[:16]
+    return CaseResult(id=digest, question=case.input or "", ground_truth=case.reference)
+
+
+def _why_lowest(metric: Evaluator, result: CaseResult) -> str | None:
+    """An agent must not look better for giving nothing to judge."""
+    if result.error:
+        return f"the target failed: {result.error}"
+    if metric in RETRIEVAL_METRICS:
+        return "nothing was retrieved" if result.contexts == [] else None
+    return "the answer is empty" if result.answer is None else None
+
+
+def _reasons(metric: Evaluator, judgment: Judgment) -> dict[str, str]:
+    parts = (f"{name.partition('.')[2]}: {why}" for name, why in judgment.reasons.items())
+    return {metric: judgment.reasons.get(metric) or " ".join(parts) or judgment.reason}
+
+
+def _merged(attempts: list[CaseResult]) -> CaseResult:
+    if len(attempts) == 1:
+        return attempts[0]
+    worst = min(attempts, key=lambda each: (each.error is None, sum(each.scores.values())))
+    names = dict.fromkeys(name for each in attempts for name in each.scores)
+    scores = {
+        name: fmean(each.scores[name] for each in attempts if name in each.scores) for name in names
+    }
+    unscored = {name: why for name, why in worst.unscored.items() if name not in scores}
+    return worst.model_copy(update={"scores": scores, "unscored": unscored})

@@ -1,0 +1,50 @@
+"""The two things that an evaluation may ask of a server: a stored prompt, and to keep a report."""
+
+import os
+import subprocess
+from typing import Any
+
+import httpx
+
+from ..schemas.errors import Refusal
+from ..schemas.reports import Report
+from ..schemas.serving import PromptVersion
+from ..schemas.settings import ENV_PREFIX, Settings
+
+_TIMEOUT_SECONDS = 10
+
+
+def fetch_prompt(settings: Settings, agent: str, name: str) -> PromptVersion:
+    raise NotImplementedError
+
+
+def publish(settings: Settings, report: Report) -> None:
+    """Sends all but the cases. Raises a Refusal if the server does not take it."""
+    _request(settings, "POST", "reports", json=report.model_dump(mode="json", exclude={"cases"}))
+
+
+def current_commit() -> str | None:
+    """The commit that GitHub Actions, Jenkins or GitLab is building, or else the checkout's."""
+    for variable in ("GITHUB_SHA", "GIT_COMMIT", "CI_COMMIT_SHA"):
+        if commit := os.environ.get(variable):
+            return commit
+    try:
+        head = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, check=True)
+    except (OSError, subprocess.CalledProcessError):
+        return None
+    return head.stdout.decode().strip()
+
+
+def _request(settings: Settings, method: str, route: str, **options: Any) -> Any:
+    url = f"{settings.need('url').rstrip('/')}/api/eval/{route}"
+    headers = {"Authorization": f"Bearer {settings.need('api_key').strip()}"}
+    try:
+        response = httpx.request(method, url, headers=headers, timeout=_TIMEOUT_SECONDS, **options)
+        if not response.is_success:
+            raise Refusal(f"the server answered {response.status_code}: {response.text[:200]}")
+        return response.json()
+    except httpx.LocalProtocolError:
+        # Its message would quote the header.
+        raise Refusal(f"{ENV_PREFIX}API_KEY is not a key") from None
+    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+        raise Refusal(f"no answer from {ENV_PREFIX}URL: {type(error).__name__}: {error}") from None

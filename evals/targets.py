@@ -1,0 +1,111 @@
+"""What answers the questions: the file itself, an endpoint, a function or a stored prompt."""
+
+import asyncio
+import inspect
+import os
+import pkgutil
+import sys
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import anyio.to_thread
+import httpx
+
+from ..judges.answering import (
+    TARGET_SECONDS,
+    Answer,
+    TargetFailed,
+    ask_endpoint,
+    ask_prompt,
+    read_reply,
+)
+from ..judges.judge import Judge
+from ..schemas.errors import Refusal
+from ..schemas.judging import Sample
+from ..schemas.serving import PromptVersion
+
+Function = Callable[[dict[str, Any]], Any]
+Target = httpx.URL | Function | PromptVersion | None
+Ask = Callable[[Sample], Awaitable[Answer]]
+
+
+def find_target(target: str | Function) -> httpx.URL | Function:
+    if callable(target):
+        return target
+    if "://" in target:
+        try:
+            url = httpx.URL(target)
+        except httpx.InvalidURL as error:
+            raise Refusal(f"the target is no URL: {error}") from None
+        if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:
+            raise Refusal("a target's URL is http://host:port/path or https://host/path")
+        return url
+    module, _, name = target.partition(":")
+    if not all(part.isidentifier() for part in f"{module}.{name}".split(".")) or ".py:" in target:
+        raise Refusal(f"the target {target} is neither http(s)://… nor package.module:function")
+    if os.getcwd() not in sys.path:
+        sys.path.insert(0, os.getcwd())
+    try:
+        function = pkgutil.resolve_name(target)
+    except (Exception, SystemExit) as error:
+        raise Refusal(f"cannot import the target {target}: {_told(error)}") from error
+    if not callable(function):
+        raise Refusal(f"the target {target} is not a function")
+    return function
+
+
+def name_of(target: Target) -> str | None:
+    """For the report, which is shared: a URL loses its password and query."""
+    if isinstance(target, httpx.URL):
+        return str(target.copy_with(userinfo=b"", query=None))
+    if isinstance(target, PromptVersion):
+        return f"prompt {target.name}, version {target.version}"
+    return target and getattr(target, "__qualname__", type(target).__name__)
+
+
+@asynccontextmanager
+async def open_target(target: Target, judge: Judge, concurrency: int) -> AsyncIterator[Ask]:
+    if target is None:
+        yield _from_file
+    elif isinstance(target, PromptVersion):
+        yield partial(ask_prompt, judge, target.content)
+    elif isinstance(target, httpx.URL):
+        limits = httpx.Limits(max_connections=None, max_keepalive_connections=concurrency)
+        async with httpx.AsyncClient(limits=limits) as client:
+            yield partial(ask_endpoint, client, str(target))
+    else:
+        yield _Caller(target, anyio.CapacityLimiter(concurrency)).ask
+
+
+async def _from_file(case: Sample) -> Answer:
+    return Answer(case.output, case.contexts)
+
+
+@dataclass
+class _Caller:
+    function: Function
+    threads: anyio.CapacityLimiter
+
+    async def ask(self, case: Sample) -> Answer:
+        try:
+            async with asyncio.timeout(TARGET_SECONDS):
+                # A function that hangs is left behind in its thread.
+                reply = await anyio.to_thread.run_sync(
+                    self.function,
+                    {"question": case.input},
+                    abandon_on_cancel=True,
+                    limiter=self.threads,
+                )
+                if inspect.isawaitable(reply):
+                    reply = await reply
+        # A target's sys.exit(0) must not become the gate's exit status.
+        except (Exception, SystemExit) as error:
+            raise TargetFailed(_told(error)) from None
+        return read_reply(reply)
+
+
+def _told(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
