@@ -5,7 +5,7 @@ import os
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from .files import write_private
 from .jars import java, kafka_jars
@@ -176,6 +176,8 @@ class InMemoryKafka:
 
     durable = False
     NOTICE = "Kafka is librdkafka's in-memory cluster, not Apache Kafka: nothing in it is durable."
+    # What the roles need in order to run on it. It gives every topic four partitions.
+    VARIABLES: ClassVar = {"SPLITJUDGE_KAFKA_MANAGE_TOPICS": "false", "SPLITJUDGE_PARTITIONS": "4"}
 
     def __init__(self) -> None:
         self.address = ""

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -40,6 +41,7 @@ class Child:
         self.name = name
         self.log = log
         self._kill_signal = kill_signal
+        self._killing = threading.Lock()
         self._guard = subprocess.Popen(
             ["/bin/sh", "-c", _GUARD, kill_signal.name.removeprefix("SIG")],
             stdin=subprocess.PIPE,
@@ -90,9 +92,12 @@ class Child:
         self._process.send_signal(number)
 
     def stop(self, number: signal.Signals = signal.SIGTERM, seconds: float = 30) -> None:
-        """Asks it to end, and kills it if it takes too long."""
+        self.send(number)
+        self.await_exit(seconds)
+
+    def await_exit(self, seconds: float = 30) -> None:
+        """Gives it time to end, then kills it."""
         try:
-            self.send(number)
             self.send(signal.SIGCONT)
             with suppress(subprocess.TimeoutExpired):
                 self._process.wait(seconds)
@@ -100,12 +105,13 @@ class Child:
             self.kill()
 
     def kill(self) -> None:
-        if self._guard.returncode is None:  # until it is reaped, the group's id cannot be reused
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._guard.pid, self._kill_signal)
-                os.killpg(self._guard.pid, signal.SIGCONT)
-            self._guard.kill()
-            self._guard.communicate()
+        with self._killing:
+            if self._guard.returncode is None:  # until it is reaped, no other group has its id
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(self._guard.pid, self._kill_signal)
+                    os.killpg(self._guard.pid, signal.SIGCONT)
+                self._guard.kill()
+                self._guard.communicate()
         self._process.wait()
 
     def _failure(self, what: str) -> StartFailed:

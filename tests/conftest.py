@@ -106,7 +106,7 @@ def new_environment(services):
                 if services.durable:
                     cleanup.callback(_drop_topics, services.kafka_brokers, name.replace("_", "-"))
                 else:
-                    variables["SPLITJUDGE_KAFKA_MANAGE_TOPICS"] = "false"
+                    variables |= InMemoryKafka.VARIABLES
             server = services.postgres_url
             _execute(server, f"CREATE DATABASE {name}")
             cleanup.callback(_execute, server, f"DROP DATABASE {name} WITH (FORCE)")
