@@ -1,0 +1,6 @@
+apiVersion: v2
+name: splitjudge
+description: Tells a team whether a change to its LLM agent should ship.
+type: application
+version: 0.1.0
+appVersion: 0.1.0
