@@ -1,0 +1,219 @@
+"""The clients. After the constructor, nothing here raises into the agent."""
+
+import asyncio
+import concurrent.futures
+import copy
+import os
+import time
+import weakref
+from collections.abc import Awaitable, Callable, Generator
+from typing import Any, Literal, NamedTuple, Self
+
+import httpx
+
+from ..rules.connecting import kafka_options
+from ..schemas.errors import Refusal
+from ..schemas.events import Event, FeedbackSubmitted, ScoreReported, TurnCompleted
+from ..schemas.serving import ServingConfig
+from ..schemas.settings import Settings, load_settings
+from .encoding import Mask
+from .logs import log
+from .sending import FLUSH_SECONDS, Sender, Transport
+from .server import Server
+from .serving import Serving
+from .turns import Prompt, Turn, labelled
+from .values import as_id
+
+# The rest of the deadline is for waking up and drawing provisionally.
+_SHARE_WAITED = 0.9
+
+# Told of each prompt when it is served, and again (with True) if the caller reports its turn.
+prompt_observers: list[Callable[[Prompt, bool], None]] = []
+
+
+class _Process(NamedTuple):
+    """The threads, connections and buffers of one process. A forked child makes its own."""
+
+    serving: Serving
+    sender: Sender
+
+    def stop(self) -> None:
+        self.serving.stopping = self.sender.stopping = True
+
+
+class BaseClient:
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        deadline: float = 0.25,
+        mask: Mask | None = None,
+        transport: Literal["http", "kafka"] | None = None,
+        cached_users: int = 50_000,
+        buffer_events: int = 100_000,
+        buffer_bytes: int = 64_000_000,
+    ) -> None:
+        if transport not in (None, "http", "kafka"):
+            raise Refusal('transport must be "http" or "kafka"')
+        if not (0 <= deadline <= 3600 and min(cached_users, buffer_events, buffer_bytes) > 0):
+            raise Refusal("deadline must be 0 to 3600 seconds, and sizes must be positive")
+        settings = load_settings()
+        self._url = url or settings.url
+        self._api_key = api_key or (settings.need("api_key") if settings.api_key else "")
+        self._tls = httpx.create_ssl_context()
+        self._kafka = None
+        if transport == "kafka" or (not transport and not self._url and settings.kafka_brokers):
+            self._kafka = _kafka_factory(settings)
+        elif not self._url:
+            log.warning("SPLITJUDGE_URL is not set: fallbacks are served, and nothing is reported")
+        self._deadline, self._mask, self._cached_users = deadline, mask, cached_users
+        self._buffer = (buffer_events, buffer_bytes)
+        self._processes: dict[int, _Process] = {}
+        self._here()
+
+    @property
+    def dropped(self) -> int:
+        """How many events this process has had to drop."""
+        return self._here().sender.dropped
+
+    def turn(self, prompt: Prompt | None = None, **fields: Any) -> Turn:
+        """Times a `with` block and reports it. Without a prompt, give `agent` and `user_id`."""
+        if not isinstance(prompt, Prompt):
+            prompt = None
+        else:
+            for observe in prompt_observers:
+                observe(prompt, True)
+        return Turn(lambda final: self._report(TurnCompleted, labelled(prompt, final)), fields)
+
+    def _report(self, model: type[Event], fields: dict[str, Any]) -> None:
+        self._here().sender.report(model, fields)
+
+    def _served(self, serving: Serving, agent: str, user_id: str | None, fallback: str) -> Prompt:
+        answer = serving.answer(agent, user_id)
+        stored = answer.prompt
+        prompt = Prompt(
+            agent=agent,
+            user_id=user_id,
+            content=stored.content if stored else fallback,
+            name=stored.name if stored else None,
+            version=stored.version if stored else None,
+            experiment=answer.experiment,
+            variant=answer.variant,
+            epoch=answer.epoch,
+            params=copy.deepcopy(answer.params) if answer.params else {},
+            fallback=stored is None and answer.experiment is None,
+        )
+        for observe in prompt_observers:
+            observe(prompt, False)
+        return prompt
+
+    def _time_left(self, began: float) -> float:
+        return max(0, began + self._deadline * _SHARE_WAITED - time.monotonic())
+
+    def _close(self, timeout: float) -> None:
+        process = self._here()
+        process.sender.close(timeout)
+        process.stop()
+
+    def _here(self) -> _Process:
+        return self._processes.get(os.getpid()) or self._start()
+
+    def _start(self) -> _Process:
+        server = Server(self._url, self._api_key, self._tls) if self._url else None
+        # After a fork, the parent's configuration serves if the server is away.
+        parents = list(self._processes.values())
+        config = parents[-1].serving.config if parents else ServingConfig()
+        sender = Sender(self._kafka() if self._kafka else server, self._mask, *self._buffer)
+        serving = Serving(server, sender, self._deadline, self._cached_users, config)
+        made = _Process(serving, sender)
+        process = self._processes.setdefault(os.getpid(), made)
+        if process is made:
+            sender.start()
+            serving.start()
+            weakref.finalize(self, process.stop).atexit = False
+        return process
+
+
+class Client(BaseClient):
+    """Serves prompts and reports turns. One is enough for a process, and threads may share it."""
+
+    def prompt(self, agent: str, user_id: Any, fallback: str = "") -> Prompt:
+        """What this user gets from this agent, within the deadline."""
+        began, serving = time.monotonic(), self._here().serving
+        agent, user_id = as_id(agent) or "", as_id(user_id)
+        lookup = serving.look_up(agent, user_id)
+        if lookup and not concurrent.futures.wait([lookup], self._time_left(began)).done:
+            serving.worth_waiting = False
+        return self._served(serving, agent, user_id, fallback)
+
+    def feedback(self, *, user_id: Any, rating: float | str, **fields: Any) -> None:
+        """Rates a `run_id`, or every run behind a `message_id`; `reason` is optional."""
+        self._report(FeedbackSubmitted, {"user_id": user_id, "rating": rating, **fields})
+
+    def score(self, *, run_id: Any, metric: str, value: float) -> None:
+        """Reports one of your own metrics for a run, at any later time."""
+        self._report(ScoreReported, {"run_id": run_id, "metric": metric, "value": value})
+
+    def flush(self, timeout: float = FLUSH_SECONDS) -> bool:
+        """Waits for the events so far to be sent. False if some are still in the buffer."""
+        return self._here().sender.flush(timeout)
+
+    def close(self, timeout: float = FLUSH_SECONDS) -> None:
+        """Flushes, drops what is left, and ends the background work."""
+        self._close(timeout)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class _Done:
+    """The result of a call that has done its work: awaiting it is allowed, and not needed."""
+
+    def __await__(self) -> Generator[None, None, None]:
+        yield from ()
+
+
+class AsyncClient(BaseClient):
+    """The same for asyncio. It is tied to no event loop, and never blocks one."""
+
+    async def prompt(self, agent: str, user_id: Any, fallback: str = "") -> Prompt:
+        began, serving = time.monotonic(), self._here().serving
+        agent, user_id = as_id(agent) or "", as_id(user_id)
+        if lookup := serving.look_up(agent, user_id):
+            await asyncio.wait([asyncio.wrap_future(lookup)], timeout=self._time_left(began))
+            if not lookup.done():
+                serving.worth_waiting = False
+        return self._served(serving, agent, user_id, fallback)
+
+    def feedback(self, *, user_id: Any, rating: float | str, **fields: Any) -> Awaitable[None]:
+        self._report(FeedbackSubmitted, {"user_id": user_id, "rating": rating, **fields})
+        return _Done()
+
+    def score(self, *, run_id: Any, metric: str, value: float) -> Awaitable[None]:
+        self._report(ScoreReported, {"run_id": run_id, "metric": metric, "value": value})
+        return _Done()
+
+    async def flush(self, timeout: float = FLUSH_SECONDS) -> bool:
+        return await asyncio.to_thread(self._here().sender.flush, timeout)
+
+    async def close(self, timeout: float = FLUSH_SECONDS) -> None:
+        await asyncio.to_thread(self._close, timeout)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+def _kafka_factory(settings: Settings) -> Callable[[], Transport]:
+    try:
+        from .kafka import Kafka
+    except ModuleNotFoundError:
+        raise Refusal("sending to Kafka needs: pip install 'splitjudge[kafka]'") from None
+    options = kafka_options(settings)
+    return lambda: Kafka(options, settings.topic_prefix)

@@ -1,0 +1,76 @@
+"""Sending straight to Kafka, from the sender's thread."""
+
+import asyncio
+import contextlib
+import socket
+from collections.abc import Sequence
+from typing import Any
+
+from aiokafka import AIOKafkaProducer
+from aiokafka.errors import MessageSizeTooLargeError
+
+from .encoding import Record
+from .logs import log
+from .server import Unavailable
+
+_REQUEST_SECONDS = 10
+_BATCH_SECONDS = 30
+
+
+class _Loop(asyncio.SelectorEventLoop):
+    # asyncio resolves names in a thread pool, which is already shut when we flush at exit.
+    async def getaddrinfo(self, host: Any, port: Any, **options: Any) -> Any:
+        return socket.getaddrinfo(host, port, **options)
+
+
+class Kafka:
+    def __init__(self, options: dict[str, Any], topic_prefix: str) -> None:
+        self._options = options
+        self._topic_prefix = topic_prefix
+        self._runner = asyncio.Runner(loop_factory=_Loop)
+        self._producer: AIOKafkaProducer | None = None
+        self._failing = False
+
+    def send(self, records: Sequence[Record]) -> list[str]:
+        """Why each rejected event was. The others are on every in-sync replica."""
+        try:
+            rejected = self._runner.run(asyncio.wait_for(self._send(records), _BATCH_SECONDS))
+        except Exception as error:
+            if not self._failing:
+                log.warning(
+                    "Kafka is not available; check SPLITJUDGE_KAFKA_BROKERS if this lasts (%r)",
+                    error,
+                )
+            self._failing = True
+            self._disconnect()
+            raise Unavailable from None
+        self._failing = False
+        return rejected
+
+    def close(self) -> None:
+        self._disconnect()
+        self._runner.close()
+
+    async def _send(self, records: Sequence[Record]) -> list[str]:
+        if self._producer is None:
+            self._producer = AIOKafkaProducer(
+                **self._options, acks="all", request_timeout_ms=_REQUEST_SECONDS * 1000
+            )
+            await self._producer.start()
+        deliveries = [
+            await self._producer.send(topic.under(self._topic_prefix), value, key.encode())
+            for topic, key, value in records
+        ]
+        rejected = []
+        for outcome in await asyncio.gather(*deliveries, return_exceptions=True):
+            if isinstance(outcome, MessageSizeTooLargeError):
+                rejected.append("too large for the broker")
+            elif isinstance(outcome, BaseException):
+                raise outcome
+        return rejected
+
+    def _disconnect(self) -> None:
+        producer, self._producer = self._producer, None
+        if producer:
+            with contextlib.suppress(Exception):
+                self._runner.run(asyncio.wait_for(producer.stop(), _REQUEST_SECONDS))

@@ -1,0 +1,145 @@
+"""The three requests that a client makes. Only background threads wait for them."""
+
+import re
+import ssl
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import httpx
+from pydantic import BaseModel, ValidationError
+
+from ..schemas.serving import Resolution, ServingConfig
+from .encoding import Record
+from .logs import log
+
+_READ_SECONDS = 5
+_SEND_SECONDS = 30
+
+_REFUSED_KEY = "refuses the API key; set SPLITJUDGE_API_KEY to an ingest key"
+_WRONG_URL = "does not answer like a splitjudge server; check SPLITJUDGE_URL"
+_AWAY = "is not available; check SPLITJUDGE_URL if this lasts"
+
+T = TypeVar("T")
+
+
+class Unavailable(Exception):
+    """A request failed, the cause is logged, and it may work later."""
+
+    def __init__(self, status: int | None = None) -> None:
+        self.status = status
+
+
+class _Rejection(BaseModel):
+    error: str
+
+
+class _Receipt(BaseModel):
+    accepted: int
+    rejected: list[_Rejection]
+
+
+class Server:
+    def __init__(self, url: str, api_key: str, tls: ssl.SSLContext) -> None:
+        self._url = url.strip().rstrip("/")
+        key = api_key.strip().encode(errors="replace")
+        headers = {b"Authorization": b"Bearer " + key} if key else {}
+        self._http = httpx.Client(headers=headers, verify=tls)
+        self._faults: dict[str, str] = {}
+
+    def config(self, etag: str | None) -> tuple[ServingConfig, str | None] | None:
+        """The configuration and its ETag, or None if it is unchanged."""
+
+        def read(response: httpx.Response, body: bytes) -> tuple[ServingConfig, str | None] | None:
+            if response.status_code == 304:
+                return None
+            return ServingConfig.model_validate_json(body), response.headers.get("ETag")
+
+        return self._request("GET", "config", read, headers={"If-None-Match": etag} if etag else {})
+
+    def resolve(self, agent: str, user_id: str) -> Resolution:
+        return self._request(
+            "POST",
+            "assignments/resolve",
+            lambda _, body: Resolution.model_validate_json(body),
+            json={"user_id": user_id, "agent": agent},
+        )
+
+    def send(self, records: Sequence[Record]) -> list[str]:
+        """Why each rejected event was. The others are in Kafka."""
+        try:
+            receipt = self._request(
+                "POST",
+                "events",
+                lambda _, body: _Receipt.model_validate_json(body),
+                seconds=_SEND_SECONDS,
+                content=b"[%b]" % b",".join(record.value for record in records),
+                headers={"Content-Type": "application/json"},
+            )
+        except Unavailable as error:
+            if error.status != 413:
+                raise
+            # A proxy on the way has a lower limit than the server.
+            if half := len(records) // 2:
+                return self.send(records[:half]) + self.send(records[half:])
+            return ["too large for a proxy in front of the server"]
+        return [rejection.error for rejection in receipt.rejected]
+
+    def close(self) -> None:
+        self._http.close()
+
+    def _request(
+        self,
+        method: str,
+        route: str,
+        read: Callable[[httpx.Response, bytes], T],
+        seconds: float = _READ_SECONDS,
+        **options: Any,
+    ) -> T:
+        url, until = f"{self._url}/api/eval/{route}", time.monotonic() + seconds
+        try:
+            with self._http.stream(method, url, timeout=seconds, **options) as response:
+                body = _body(response, until)
+        except (httpx.InvalidURL, httpx.UnsupportedProtocol):
+            raise self._failed(route, _WRONG_URL, "not an http:// or https:// URL") from None
+        except httpx.LocalProtocolError:
+            raise self._failed(route, _REFUSED_KEY, "it cannot be sent in a header") from None
+        except Exception as error:
+            raise self._failed(route, _AWAY, f"{type(error).__name__}: {error}") from None
+        status = response.status_code
+        if status == 413:
+            raise Unavailable(status)
+        if not response.is_success and status != 304:
+            raise self._failed(route, _fault_of(status), f"HTTP {status}", status)
+        try:
+            answer = read(response, body)
+        except ValidationError:
+            raise self._failed(route, _WRONG_URL, "an unreadable answer") from None
+        if self._faults.pop(route, None) and not self._faults:
+            log.info("The splitjudge server answers again")
+        return answer
+
+    def _failed(self, route: str, fault: str, why: str, status: int | None = None) -> Unavailable:
+        """Warns once for a fault, however many requests meet it while it lasts."""
+        known = fault in list(self._faults.values())
+        self._faults[route] = fault
+        if not known and not self._http.is_closed:
+            without_password = re.sub(r"[^/]*@", "", self._url)
+            log.warning("%s %s (%s)", without_password, fault, why)
+        return Unavailable(status)
+
+
+def _body(response: httpx.Response, until: float) -> bytes:
+    # httpx times each read alone, which never ends an answer that drips.
+    chunks = []
+    for chunk in response.iter_bytes():
+        if time.monotonic() > until:
+            raise TimeoutError("the answer is too slow")
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _fault_of(status: int) -> str:
+    if status in (401, 403):
+        return _REFUSED_KEY
+    return _AWAY if status >= 500 or status in (408, 429) else _WRONG_URL

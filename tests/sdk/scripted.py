@@ -1,0 +1,103 @@
+"""A loopback server that answers like splitjudge's, or fails on demand."""
+
+import json
+import threading
+import time
+from datetime import UTC, datetime
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from splitjudge.rules.serving import default_for, draw, resolve, split_for
+from splitjudge.schemas.serving import Move, PromptVersion, ServingConfig, Split, Variant
+
+
+def eventually(condition, seconds=30):
+    until = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < until, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def variant(label, weight=50, agents=("support", "router")):
+    prompts = {agent: PromptVersion(name=label, version=3, content=label) for agent in agents}
+    return Variant(label=label, weight=weight, prompts=prompts)
+
+
+class Scripted(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.split = Split(
+            id="tone",
+            seed="tone",
+            epoch=1,
+            external=False,
+            agents=["support", "router"],
+            variants=[variant("control"), variant("terse")],
+        )
+        self.config = ServingConfig(experiments=[self.split])
+        self.stored = {}
+        self.events, self.lookups, self.sizes = [], [], []
+        # Route -> a status, "hang", "drip" or "html".
+        self.faults = {}
+        self.most_bytes = 16_000_000
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def fail(self, fault):
+        self.faults = dict.fromkeys(("config", "resolve", "events"), fault)
+
+    def move(self, user_id, label):
+        self.stored[user_id] = label
+        moves = [Move(user_id=user_id, time=datetime.now(UTC)), *self.config.moves]
+        self.config.moves = moves[:100]
+
+    def of_type(self, name):
+        return [event for event in self.events if event["type"].startswith(name)]
+
+    def stop(self):
+        self.fail("close")
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        pass
+
+    def answer(self, route, body):
+        if route == "config":
+            return self.config.model_dump_json()
+        if route == "events":
+            events = json.loads(body)
+            self.sizes.append(len(body))
+            self.events += events
+            return json.dumps({"accepted": len(events), "rejected": []})
+        asked = json.loads(body)
+        self.lookups.append(asked)
+        if split := split_for(self.config, asked["agent"]):
+            label = self.stored.setdefault(asked["user_id"], draw(split, asked["user_id"]))
+            return resolve(split, asked["agent"], label, split.epoch).model_dump_json()
+        return default_for(self.config, asked["agent"]).model_dump_json()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        route = self.path.rpartition("/")[2]
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        while (fault := self.server.faults.get(route)) == "hang":
+            time.sleep(0.01)
+        if len(body) > self.server.most_bytes:
+            fault = 413
+        if fault == "close":
+            return
+        self.send_response(fault if isinstance(fault, int) else 200)
+        self.end_headers()
+        while self.server.faults.get(route) == "drip":
+            self.wfile.write(b" ")
+            time.sleep(0.01)
+        self.wfile.write(b"<html>" if fault else self.server.answer(route, body).encode())
+
+    do_POST = do_GET
+
+    def log_message(self, *_):
+        pass
