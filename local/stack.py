@@ -66,7 +66,7 @@ def local_stack(
     """Starts and migrates the services, starts `roles`, and stops them all at the end.
 
     `port` is the server's, by default any free one. `variables` are further SPLITJUDGE_* settings.
-    `directory/env` exists while the stack is ready. Raises JarsUnavailable before starting anything.
+    `directory/env` exists while the stack is ready. JarsUnavailable comes before anything starts.
     """
     directory = directory.resolve()
     kept = _own_choices()

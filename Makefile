@@ -1,0 +1,46 @@
+# Each target sets up .venv by itself. It needs Python 3.11 or later, and nothing else.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-all test-model lint bench chaos constraints
+
+demo: .venv/installed-demo
+	$(BIN)/splitjudge demo
+
+test: .venv/installed-test
+	$(BIN)/pytest -m "not slow and not model" $(ARGS)
+
+test-all: .venv/installed-dev
+	$(BIN)/pytest -m "not model" $(ARGS)
+
+test-model: .venv/installed-dev
+	$(BIN)/pytest -m model $(ARGS)
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/pyright
+
+bench: .venv/installed-test
+	$(BIN)/python -m benchmarks.ingest $(ARGS)
+
+chaos: .venv/installed-test
+	$(BIN)/python -m benchmarks.chaos $(ARGS)
+
+# Keeps the pins that still fit pyproject.toml; `make constraints ARGS=--upgrade` moves them all.
+constraints: $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --quiet \
+		--no-annotate --custom-compile-command "make constraints" -o constraints.txt $(ARGS)
+
+.venv/installed-demo: EXTRAS := server,local
+.venv/installed-test: EXTRAS := test
+.venv/installed-dev: EXTRAS := dev
+.venv/installed-%: pyproject.toml constraints.txt | $(BIN)/pip
+	@echo "Installing splitjudge[$(EXTRAS)] into .venv"
+	$(BIN)/pip install --disable-pip-version-check -c constraints.txt -e ".[$(EXTRAS)]"
+	@touch $@
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
