@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import product
@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from ..judges.answering import Answer, TargetFailed
 from ..judges.judge import Judge, JudgeUnavailable, estimate_tokens, lacks
 from ..rules.cleaning import clean_text
+from ..rules.masking import Masker
 from ..rules.pricing import price
 from ..schemas.config import Rubric
 from ..schemas.judging import Judgment, ModelCall, Sample
@@ -49,7 +50,7 @@ class Scorer:
             return None
         judgments = tokens_in = tokens_out = 0
         for case, metric, repeat in product(cases, paid, range(self.repeats)):
-            sample = case if self.target is None else as_if_answered(case)
+            sample = self._masked(case if self.target is None else as_if_answered(case))
             if lacks(metric, sample) or self.cache.get(self.cache.key(metric, sample, repeat)):
                 continue
             read, written = estimate_tokens(metric, sample, self.rubric)
@@ -66,23 +67,21 @@ class Scorer:
 
     async def score(self, cases: list[Sample], advance: Callable[[], None]) -> list[CaseResult]:
         attempts: list[dict[int, CaseResult]] = [{} for _ in cases]
-
-        async def work(queue: Iterator[tuple[int, int]], ask: Ask, judge: Judge) -> None:
-            for index, repeat in queue:
-                attempts[index][repeat] = await self._attempt(cases[index], repeat, ask, judge)
-                advance()
-                # A case that needs no network never waits, and could not be interrupted.
-                await asyncio.sleep(0)
-
         queue = product(range(len(cases)), range(self.repeats))
-        async with (
-            Judge(self.settings) as judge,
-            open_target(self.target, judge, self.concurrency) as ask,
-        ):
+
+        async def work(judge: Judge) -> None:
+            async with open_target(self.target, judge) as ask:
+                for index, repeat in queue:
+                    attempts[index][repeat] = await self._attempt(cases[index], repeat, ask, judge)
+                    advance()
+                    # A case that needs no network never waits, and could not be interrupted.
+                    await asyncio.sleep(0)
+
+        async with Judge(self.settings) as judge:
             try:
                 async with asyncio.TaskGroup() as workers:
                     for _ in range(self.concurrency):
-                        workers.create_task(work(queue, ask, judge))
+                        workers.create_task(work(judge))
             except* JudgeUnavailable as outages:
                 self.outage = f"the judge is unavailable: {outages.exceptions[0]}"
         return [
@@ -91,14 +90,15 @@ class Scorer:
         ]
 
     async def _attempt(self, case: Sample, repeat: int, ask: Ask, judge: Judge) -> CaseResult:
-        result = _blank(case)
+        result = _blank(self._masked(case))
         try:
             answer = await ask(case)
         except TargetFailed as error:
-            answer, result.error = Answer(None), clean_text(str(error))[:_ERROR_CHARACTERS]
-        result.answer, result.contexts = answer.text, answer.contexts
+            answer = Answer(None)
+            result.error = Masker(self.settings).text(clean_text(str(error)))[:_ERROR_CHARACTERS]
         self._count([answer.call] if answer.call else [])
-        sample = replace(case, output=answer.text, contexts=answer.contexts)
+        sample = self._masked(replace(case, output=answer.text, contexts=answer.contexts))
+        result.answer, result.contexts = sample.output, sample.contexts
         for metric in self.metrics:
             if reason := lacks(metric, as_if_answered(case)):
                 judgment = Judgment("skipped", reason)
@@ -128,12 +128,24 @@ class Scorer:
         self.cache.put(key, judgment)
         return judgment
 
+    def _masked(self, sample: Sample) -> Sample:
+        """Only the target sees what the masking settings hide."""
+        mask = Masker(self.settings).text
+        return Sample(
+            input=sample.input and mask(sample.input),
+            output=sample.output and mask(sample.output),
+            contexts=sample.contexts and list(map(mask, sample.contexts)),
+            reference=sample.reference and mask(sample.reference),
+            reference_contexts=sample.reference_contexts
+            and list(map(mask, sample.reference_contexts)),
+        )
+
     def _lowest(self, metric: Evaluator) -> dict[str, float]:
         parts = [f"rubric.{each.key}" for each in self.rubric.criteria if metric == "rubric"]
         return dict.fromkeys([metric, *parts], scale(metric)[0])
 
     def _unreached(self, case: Sample) -> CaseResult:
-        result = _blank(case)
+        result = _blank(self._masked(case))
         result.unscored = dict.fromkeys(self.metrics, "failed")
         result.reasons = dict.fromkeys(self.metrics, "the run stopped before this case was done")
         return result

@@ -15,7 +15,12 @@ _TIMEOUT_SECONDS = 10
 
 
 def fetch_prompt(settings: Settings, agent: str, name: str) -> PromptVersion:
-    raise NotImplementedError
+    templates = _request(settings, "GET", "prompts", params={"agent": agent})["templates"]
+    for template in templates:
+        if template["name"] == name:
+            return PromptVersion.model_validate(template)
+    others = ", ".join(template["name"] for template in templates) or "none"
+    raise Refusal(f"{agent} has no prompt named {name}; it has {others}")
 
 
 def publish(settings: Settings, report: Report) -> None:

@@ -8,7 +8,7 @@ import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import anyio.to_thread
@@ -30,6 +30,10 @@ from ..schemas.serving import PromptVersion
 Function = Callable[[dict[str, Any]], Any]
 Target = httpx.URL | Function | PromptVersion | None
 Ask = Callable[[Sample], Awaitable[Answer]]
+
+# Shorter than servers keep theirs, so that one closing a connection is not blamed for it.
+_LIMITS = httpx.Limits(keepalive_expiry=1)
+_ssl_context = cache(httpx.create_ssl_context)
 
 
 def find_target(target: str | Function) -> httpx.URL | Function:
@@ -67,17 +71,17 @@ def name_of(target: Target) -> str | None:
 
 
 @asynccontextmanager
-async def open_target(target: Target, judge: Judge, concurrency: int) -> AsyncIterator[Ask]:
+async def open_target(target: Target, judge: Judge) -> AsyncIterator[Ask]:
+    """For one question at a time: httpx's pool slows with the square of its connections."""
     if target is None:
         yield _from_file
     elif isinstance(target, PromptVersion):
         yield partial(ask_prompt, judge, target.content)
     elif isinstance(target, httpx.URL):
-        limits = httpx.Limits(max_connections=None, max_keepalive_connections=concurrency)
-        async with httpx.AsyncClient(limits=limits) as client:
+        async with httpx.AsyncClient(limits=_LIMITS, verify=_ssl_context()) as client:
             yield partial(ask_endpoint, client, str(target))
     else:
-        yield _Caller(target, anyio.CapacityLimiter(concurrency)).ask
+        yield _Caller(target, anyio.CapacityLimiter(1)).ask
 
 
 async def _from_file(case: Sample) -> Answer:

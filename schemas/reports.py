@@ -98,3 +98,15 @@ class Report(ReportSummary):
 
 class PublishedReport(ReportSummary):
     id: int
+
+
+class TrendPoint(BaseModel):
+    """One published report, as a point on its agent's chart."""
+
+    id: int
+    time: Time
+    dataset: str | None
+    commit: str | None
+    outcome: Outcome
+    blame: Blame | None
+    metrics: dict[str, MetricSummary]

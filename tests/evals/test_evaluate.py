@@ -189,3 +189,17 @@ def test_by_default_it_computes_all_that_the_columns_and_settings_allow(judge):
     assert evaluate(dataset, target=echo).usage.calls == 0
     plain = evaluate(dataset, target=lambda case: "An answer, with no contexts.")
     assert [name for name in plain.metrics if "." not in name] == ["answer_relevancy", "rubric"]
+
+
+def test_masking_hides_an_address_from_the_judge_and_the_report(judge, monkeypatch):
+    monkeypatch.setenv("SPLITJUDGE_MASK_EMAILS", "true")
+    asked = []
+
+    def agent(case):
+        asked.append(case["question"])
+        return echo(case)
+
+    report = evaluate([{"question": "Mail a@example.com"}], target=agent, metrics=["rubric"])
+    assert asked == ["Mail a@example.com"]
+    assert report.cases[0].answer == "Mail [masked]"
+    assert "a@example.com" not in report.model_dump_json() + judge.requests[0].text
