@@ -92,8 +92,7 @@ class Endpoint:
         try:
             # The client's own timeout is per read, so a trickle of bytes would never reach it.
             async with asyncio.timeout(self._timeout):
-                # Its typed methods fail obscurely on a body that is not what they expect.
-                raw = await self._client.post(_PATHS[expected], body=body, cast_to=bytes)
+                raw = await self._exchange(_PATHS[expected], body)
         except TimeoutError:
             reason = f"the endpoint gave no reply in {self._timeout:g} s"
             raise Fault("passing", reason, maybe_billed=True) from None
@@ -106,6 +105,13 @@ class Endpoint:
         if reply := read_body(raw, expected):
             return reply
         raise self._fault(200, raw, 0)
+
+    async def _exchange(self, path: str, body: dict[str, Any]) -> bytes:
+        # The client's typed methods fail obscurely on a body that is not what they expect.
+        with suppress(openai.APIConnectionError):
+            return await self._client.post(path, body=body, cast_to=bytes)
+        # llama.cpp, for one, closes connections that it has offered to keep.
+        return await self._client.post(path, body=body, cast_to=bytes)
 
     def _fault(self, status: int, raw: bytes, retry_after: float) -> Fault:
         error = read_body(raw, ErrorBody) or ErrorBody()

@@ -3,6 +3,7 @@
 from functools import cache
 from importlib.util import find_spec
 
+from ..rules.budgets import tokens_in
 from ..schemas.config import RubricSpec
 from ..schemas.judging import Sample
 from ..schemas.metrics import MODEL_FREE_EVALUATORS, Evaluator
@@ -13,7 +14,6 @@ from .rubric import instructions
 # context_precision makes a call for each context.
 MAX_PRECISION_CONTEXTS = 100
 
-_BYTES_PER_TOKEN = 4
 _TEXT_NEEDED: dict[Evaluator, tuple[str, ...]] = {
     "rubric": (),
     "faithfulness": ("input", "output", "contexts"),
@@ -76,10 +76,6 @@ def estimate_tokens(
     rubric = rubric or default_rubric()
     prompt = tokens_in(instructions(rubric)) + question + answer + reference + contexts
     return prompt, 70 * len(rubric.criteria)
-
-
-def tokens_in(text: str | None) -> int:
-    return -(-len((text or "").encode(errors="replace")) // _BYTES_PER_TOKEN)
 
 
 def _has_text(value: str | list[str] | None) -> bool:

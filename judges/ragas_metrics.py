@@ -36,16 +36,20 @@ class _Model(InstructorBaseRagasLLM):
         raise TypeError("the judge is asynchronous")
 
     async def agenerate(self, prompt: str, response_model: Any) -> Any:
+        schema, asked = _schema(response_model), None
+        if response_model is NLIStatementOutput:
+            asked = len(self.replies[0].statements)
+            verdicts = schema["properties"]["statements"] | {"minItems": asked, "maxItems": asked}
+            schema = schema | {"properties": {"statements": verdicts}}
+
         def read(text: str) -> BaseModel:
             reply = read_object(text, response_model)
             _check(reply.model_dump())
-            if isinstance(reply, NLIStatementOutput):
-                given, asked = len(reply.statements), len(self.replies[0].statements)
-                if given != asked:
-                    raise BadReply(f"the reply has {given} verdicts for {asked} statements")
+            if asked and (given := len(reply.statements)) != asked:
+                raise BadReply(f"the reply has {given} verdicts for {asked} statements")
             return reply
 
-        self.replies.append(await self._asker.ask(None, prompt, _schema(response_model), read))
+        self.replies.append(await self._asker.ask(None, prompt, schema, read))
         return self.replies[-1]
 
 

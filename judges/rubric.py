@@ -57,7 +57,7 @@ _Grades = RootModel[dict[str, Grade]]
 
 
 def instructions(rubric: RubricSpec) -> str:
-    form = (f'"{each.key}": {{"reasoning": "...", "score": ...}}' for each in rubric.criteria)
+    form = (f'"{each.key}": {{"reasoning": <text>, "score": <number>}}' for each in rubric.criteria)
     return _INSTRUCTIONS.format(
         criteria="\n".join(f"- {each.key}: {each.description}" for each in rubric.criteria),
         form=f"{{{', '.join(form)}}}",

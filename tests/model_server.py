@@ -77,7 +77,7 @@ def valid(request, score=4, verdict=1):
             case "object":
                 return {key: fill(each, key) for key, each in node["properties"].items()}
             case "array":
-                return [fill(node["items"], name)]
+                return [fill(node["items"], name)] * node.get("minItems", 1)
             case "integer" | "number":
                 return {"score": score, "noncommittal": 0}.get(name, verdict)
             case "boolean":

@@ -1,14 +1,22 @@
 import pytest
 
+from splitjudge.control.installing import install_tables
 from splitjudge.judges import asking
 from splitjudge.judges.judge import Judge
 from splitjudge.schemas.settings import Settings
+from splitjudge.sinks.database import open_database
+from splitjudge.streams import judging, pausing
 from tests.model_server import ModelServer
+
+from .rig import Rig
 
 
 @pytest.fixture(autouse=True)
-def short_backoff(monkeypatch):
+def short_waits(monkeypatch):
     monkeypatch.setattr(asking, "_FIRST_WAIT_SECONDS", 0.001)
+    monkeypatch.setattr(judging, "_IDLE_SECONDS", 0.02)
+    monkeypatch.setattr(judging, "_HEARTBEAT_SECONDS", 0.05)
+    monkeypatch.setattr(pausing, "_LONGEST_WAIT_SECONDS", 0.1)
 
 
 @pytest.fixture
@@ -21,3 +29,14 @@ def server():
 async def judge(server):
     async with Judge(Settings(**server.settings(), judge_attempts=3)) as judge:
         yield judge
+
+
+@pytest.fixture
+async def rig(server, new_environment):
+    with new_environment(kafka=False) as variables:
+        url = variables["SPLITJUDGE_DATABASE_URL"]
+        settings = Settings(**server.settings(), database_url=url, judge_attempts=2)
+        async with open_database(settings) as database:
+            rig = Rig(database, settings)
+            await rig.call(install_tables)
+            yield rig

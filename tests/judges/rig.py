@@ -1,0 +1,106 @@
+"""The judge role in this process, on real Postgres, with runs stored as the worker stores them."""
+
+import asyncio
+import time
+from contextlib import asynccontextmanager, suppress
+from datetime import UTC, datetime
+
+from splitjudge.control.applying import apply_config
+from splitjudge.control.judgments import judgments_of
+from splitjudge.rules.folding import Totals
+from splitjudge.schemas.config import ConfigFile
+from splitjudge.schemas.events import TurnCompleted
+from splitjudge.sinks.configuration import read_snapshot
+from splitjudge.sinks.database import rows, value
+from splitjudge.sinks.ingest import store_turns
+from splitjudge.sinks.runs import read_run
+from splitjudge.sinks.sampling import queue_sampled
+from splitjudge.sinks.totals import add_totals
+from splitjudge.streams.judging import keep_judging
+from splitjudge.streams.loops import Pulse
+
+
+def turn(run_id, **fields):
+    defaults = {
+        "user_id": f"user-{run_id}",
+        "agent": "support",
+        "time": datetime.now(UTC),
+        "input": "Where is it?",
+        "output": f"The answer of {run_id}.",
+    }
+    return TurnCompleted(run_id=run_id, **defaults | fields)
+
+
+def turns(count, **fields):
+    return [turn(f"run-{number}", **fields) for number in range(count)]
+
+
+async def until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not await condition():
+        assert time.monotonic() < deadline, "timed out"
+        await asyncio.sleep(0.02)
+
+
+class Rig:
+    def __init__(self, database, settings):
+        self.database = database
+        self.settings = settings
+
+    async def apply(self, **config):
+        async with self.database.transaction() as db:
+            await apply_config(db, "test", ConfigFile.model_validate(config), None)
+
+    async def policy(self, agent="support", sample_rate=1, **fields):
+        await self.apply(judging=[{"agent": agent, "sample_rate": sample_rate, **fields}])
+
+    async def ingest(self, turns):
+        async with self.database.transaction() as db:
+            totals = Totals()
+            stored = await store_turns(db, turns, totals)
+            await queue_sampled(db, stored.new, await read_snapshot(db))
+            await add_totals(db, totals)
+
+    @asynccontextmanager
+    async def judging(self, **settings):
+        role = keep_judging(self.database, self.settings.model_copy(update=settings), Pulse())
+        task = asyncio.create_task(role)
+        try:
+            yield
+        finally:
+            task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task
+
+    async def judge_all(self, **settings):
+        async with self.judging(**settings):
+            await self.until_pending(0)
+
+    async def until_pending(self, most):
+        await self.until(f"SELECT count(*) <= {most} FROM judgments WHERE status = 'pending'")
+
+    async def until(self, query):
+        await until(lambda: self.call(value, query))
+
+    async def call(self, function, *arguments, **options):
+        async with self.database.transaction() as db:
+            return await function(db, *arguments, **options)
+
+    async def execute(self, statement):
+        await self.call(lambda db: db.execute(statement))
+
+    async def rows(self, query):
+        return [tuple(each.values()) for each in await self.call(rows, query)]
+
+    async def statuses(self):
+        return dict(await self.rows("SELECT status, count(*) FROM judgments GROUP BY status"))
+
+    async def totals(self, metric="rubric"):
+        """The count and sum of all time, by variant."""
+        found = await self.rows(
+            f"SELECT variant, count, total FROM buckets WHERE width = 0 AND metric = '{metric}'"
+        )
+        return {variant: (count, total) for variant, count, total in found}
+
+    async def shown(self, run_id):
+        return await self.call(judgments_of, await self.call(read_run, run_id))
