@@ -1,0 +1,145 @@
+"""`splitjudge results`: an experiment's verdict and its evidence."""
+
+import json
+from collections.abc import Iterator
+from math import ceil, copysign
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+from rich.console import Console, Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from ..schemas.results import Comparison, Forecast, Interval, Results, VariantResult
+from ..stats.decision import figure
+from .printing import printable
+from .remote import call
+
+commands = typer.Typer()
+
+# Cells on each side of zero.
+_HALF_BAR = 7
+_COLOURS = {"ship": "green", "roll_back": "red", "invalid": "red", "wait": "yellow"}
+_GUARDRAIL_STATES = {"safe": "safe", "breached": "breached", "unknown": "not yet known"}
+
+
+@commands.command()
+def results(
+    experiment: str,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the whole document.")] = False,
+) -> None:
+    """Show an experiment's verdict and its evidence."""
+    document = call("GET", f"/experiments/{quote(experiment, safe='')}/results")
+    if as_json:
+        typer.echo(json.dumps(document, indent=2))
+    else:
+        Console().print(draw_results(Results.model_validate(document)))
+
+
+def draw_results(results: Results) -> RenderableType:
+    """The verdict, then a table for each challenger, for a Rich console to print."""
+    verdict, (control, *challengers) = results.verdict, results.variants
+    heading = _text(f"{results.experiment} ({results.status}): ", "bold")
+    heading.append(verdict.decision, _COLOURS.get(verdict.decision))
+    parts: list[RenderableType] = [heading, _text(verdict.reason)]
+    for variant in challengers:
+        disabled = ", disabled" if variant.disabled else ""
+        title = f"{variant.label} ({variant.users:,} users{disabled})"
+        parts += ["", _text(f"{title} against {control.label} ({control.users:,} users)", "bold")]
+        if variant.reason and variant.reason != verdict.reason:
+            parts.append(_text(variant.reason))
+        parts.append(_table(results, control, variant))
+        parts += map(_text, _notes(results, control, variant))
+    parts += (_text(f"Unhealthy: {problem}.", "yellow") for problem in results.health.problems)
+    return Group(*parts)
+
+
+def _text(content: str, style: str = "") -> Text:
+    return Text(printable(content), style)
+
+
+def _table(results: Results, control: VariantResult, variant: VariantResult) -> Table:
+    table = Table(box=None, pad_edge=False, padding=(0, 1, 0, 0), header_style="dim")
+    table.add_column("metric", overflow="fold")
+    for title in (control.label, variant.label, "difference", "interval"):
+        table.add_column(_text(title), justify="right", overflow="fold")
+    table.add_column("0".center(2 * _HALF_BAR + 1), no_wrap=True)
+    for each in results.comparisons:
+        if each.variant != variant.label:
+            continue
+        means = (
+            figure(arm.metrics[each.metric].mean) if each.metric in arm.metrics else "-"
+            for arm in (control, variant)
+        )
+        name = _text(each.metric, "bold" if each.metric == results.primary else "")
+        table.add_row(name, *means, *_effect(each, each.difference, each.interval))
+        if corrected := each.corrected:
+            table.add_row(
+                " corrected", "", "", *_effect(each, corrected.difference, corrected.interval)
+            )
+    return table
+
+
+def _effect(
+    comparison: Comparison, difference: float | None, interval: Interval | None
+) -> tuple[RenderableType, ...]:
+    shown = "-" if difference is None else _signed(difference)
+    if difference is None or interval is None:
+        return shown, "-", _text((comparison.unknown or "").replace("_", " "), "dim")
+    low, high = interval
+    good = (low > 0) == (comparison.better == "higher")
+    colour = "" if low <= 0 <= high else "green" if good else "red"
+    return shown, f"{_signed(low)} to {_signed(high)}", Text(_bar(difference, low, high), colour)
+
+
+def _signed(number: float) -> str:
+    return f"+{figure(number)}" if number > 0 else figure(number)
+
+
+def _bar(difference: float, low: float, high: float) -> str:
+    """The interval on a scale of its own, with zero in the middle."""
+
+    def cell(number: float) -> int:
+        # Only zero falls in the middle cell, so a bar crosses it only if the interval does.
+        return _HALF_BAR + int(copysign(ceil(abs(number) / max(-low, high) * _HALF_BAR), number))
+
+    cells = ["─" if cell(low) <= at <= cell(high) else " " for at in range(2 * _HALF_BAR + 1)]
+    cells[_HALF_BAR] = "┼" if low <= 0 <= high else "│"
+    cells[cell(difference)] = "●"
+    return "".join(cells)
+
+
+def _notes(results: Results, control: VariantResult, variant: VariantResult) -> Iterator[str]:
+    for each in variant.guardrails:
+        state = "past its hard limit" if each.limit_passed else _GUARDRAIL_STATES[each.state]
+        yield f"Guardrail on {each.metric}: {state}."
+    for evaluator in sorted(control.judging.keys() | variant.judging.keys()):
+        counts = (
+            f"{coverage.scored:,} of {coverage.sampled:,} scored in {arm.label}"
+            for arm in (control, variant)
+            if (coverage := arm.judging.get(evaluator))
+        )
+        yield f"{evaluator}: {', '.join(counts)}."
+    for arm in (control, variant):
+        if audits := arm.audits:
+            yield (
+                f"Audits of {arm.label}: {audits.count:,}; the judge agrees with"
+                f" {audits.agreement:.0%}, and is off by {_signed(audits.bias)}."
+            )
+    for each in results.comparisons:
+        if each.variant == variant.label and each.audits_needed and variant.audits:
+            yield f"The corrected effect needs about {each.audits_needed:,} more audits."
+    if variant.forecast and (needs := _needs(variant.forecast)):
+        yield f"At this rate a decision needs about {', '.join(needs)}."
+
+
+def _needs(forecast: Forecast) -> list[str]:
+    needs = [f"{forecast.users:,} more users"] if forecast.users else []
+    if forecast.days and forecast.days >= 0.05:
+        needs.append(f"{forecast.days:,.1f} days")
+    if forecast.judge_usd:
+        needs.append(f"${forecast.judge_usd:,.2f} of judging")
+    elif forecast.judge_tokens:
+        needs.append(f"{forecast.judge_tokens:,} judge tokens")
+    return needs

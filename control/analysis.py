@@ -1,0 +1,88 @@
+"""Gathers, from one snapshot of the database, all that an experiment's results are made from."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from ..schemas.experiments import Experiment
+from ..schemas.metrics import BUILT_IN_METRICS, JUDGED_METRICS, Direction, family
+from ..sinks import audits
+from ..sinks.analysis import Sums, reduce
+from ..sinks.buckets import WINDOW_SECONDS, Arm, read_sums
+from ..sinks.database import Connection, Row
+from ..sinks.recent import Freshness, freshness, recent_users
+from ..stats.decision import figure
+from ..stats.guardrails import Scale, is_past, passes_limit
+from ..stats.moments import Moments
+from ..stats.sequences import Interval
+
+_RANGES: dict[str, Interval] = {
+    **dict.fromkeys((*JUDGED_METRICS, "error_rate"), (0, 1)),
+    **dict.fromkeys(("rubric", "rating"), (1, 5)),
+}
+
+
+@dataclass(frozen=True)
+class Facts:
+    now: datetime
+    sums: Sums
+    # By variant.
+    audits: dict[str, list[Row]]
+    # By variant, then metric: how it passes its hard limit, as a clause.
+    passed_limits: dict[str, dict[str, str]]
+    freshness: Freshness
+
+
+async def gather(db: Connection, experiment: Experiment, now: datetime) -> Facts:
+    reviewed = defaultdict(list)
+    for audit in await audits.reviewed(db, experiment):
+        reviewed[audit["variant"]].append(audit)
+    passed_limits = await _passed_limits(db, experiment, now)
+    fresh = await freshness(db, experiment)
+    return Facts(now, await reduce(db, experiment), dict(reviewed), passed_limits, fresh)
+
+
+def is_judged(metric: str) -> bool:
+    return family(metric) in JUDGED_METRICS
+
+
+def range_of(metric: str) -> Interval | None:
+    return _RANGES.get(family(metric))
+
+
+def better(experiment: Experiment, metric: str) -> Direction:
+    return experiment.better.get(metric) or BUILT_IN_METRICS.get(family(metric), "higher")
+
+
+def scale_of(experiment: Experiment, metric: str) -> Scale:
+    bounds = range_of(metric)
+    sign = 1 if better(experiment, metric) == "higher" else -1
+    return Scale(sign, bounds[1] - bounds[0] if bounds else None)
+
+
+async def _passed_limits(
+    db: Connection, experiment: Experiment, now: datetime
+) -> dict[str, dict[str, str]]:
+    limits = {e.metric: e.limit for e in experiment.plan.guardrails if e.limit is not None}
+    if not limits:
+        return {}
+    window = await read_sums(db, experiment.agent, "5m", now)
+    live = [variant.label for variant in experiment.variants[1:] if not variant.disabled]
+    passed: dict[str, dict[str, str]] = defaultdict(dict)
+    for metric, limit in limits.items():
+        scale = scale_of(experiment, metric)
+        # The buckets are a cheap first look. They hold no users, so they cannot tell of `turns`.
+        totals = (window.get(Arm(experiment.id, label), {}).get(metric) for label in live)
+        if metric != "turns" and not any(
+            is_past(each.total / each.count, limit, scale) for each in totals if each
+        ):
+            continue
+        users = await recent_users(db, experiment, metric, timedelta(seconds=WINDOW_SECONDS["5m"]))
+        control = users.get(experiment.control.label, Moments())
+        for label in live:
+            if label in users and passes_limit(control, users[label], limit, scale):
+                passed[label][metric] = (
+                    f"over five minutes its {metric} was {figure(users[label].mean)}, past the"
+                    f" limit of {limit:g}, while the control's was {figure(control.mean)}"
+                )
+    return dict(passed)
