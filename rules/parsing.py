@@ -24,7 +24,7 @@ def parse_record(raw: bytes, topic: Topic, stamped: datetime) -> Event:
     raw = clean_json(raw)
     try:
         # Nearly every record is of its topic's first type, and this is the fast way to read it.
-        return _dated(topic.events[0].__pydantic_validator__.validate_json(raw), stamped)
+        return dated(topic.events[0].__pydantic_validator__.validate_json(raw), stamped)
     except ValidationError:
         event = parse_value(read_json(raw), stamped, topic)
     if TOPIC_OF[type(event)] is not topic:
@@ -42,7 +42,7 @@ def parse_value(value: Any, now: datetime, topic: Topic = TURNS) -> Event:
         raise Refusal(f"type: {json.dumps(name)[:80]} is not one of {', '.join(_MODELS)}")
     try:
         fields = {key: each for key, each in value.items() if key != "type"}
-        return _dated(model.model_validate(fields), now)
+        return dated(model.model_validate(fields), now)
     except ValidationError as error:
         raise Refusal(explain(error.errors(include_input=False))) from None
 
@@ -54,7 +54,7 @@ def read_json(raw: bytes) -> Any:
         raise Refusal(f"not valid JSON: {error}") from None
 
 
-def _dated(event: Event, stamped: datetime) -> Event:
+def dated(event: Event, stamped: datetime) -> Event:
     if event.time is None:
         event.time = stamped
     elif event.time - stamped > _MOST_AHEAD:

@@ -23,3 +23,10 @@ def rewrite_texts(event: Event, rewrite: Callable[[str], str]) -> None:
         fields["contexts"] = [rewrite(text) for text in fields["contexts"]]
     if fields.get("tags"):
         fields["tags"] = {name: rewrite(text) for name, text in fields["tags"].items()}
+
+
+def drop_texts(event: Event) -> None:
+    """Tags stay: they label a run, and sampling filters on them."""
+    fields = vars(event)
+    for name in fields.keys() & {*_TEXT_FIELDS, "contexts"}:
+        fields[name] = None

@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     kafka_username: str | None = None
     kafka_password: SecretStr | None = None
     kafka_ca_file: Path | None = None
+    kafka_manage_topics: bool = True
     topic_prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")] = "splitjudge"
     consumer_group: str = "splitjudge"
     partitions: PositiveInt = 12

@@ -38,12 +38,13 @@ class Lock(IntEnum):
 
     MIGRATION = 7_413_001
     OUTBOX = 7_413_002
-    UPKEEP = 7_413_003
+    RECHECKS = 7_413_003
     VERDICTS = 7_413_004
     # Held shared by whatever stores a user's data, and alone by an erasure.
     ERASURE = 7_413_005
     RETENTION = 7_413_006
     WEBHOOKS = 7_413_007
+    AGGREGATES = 7_413_008
 
 
 class Database:

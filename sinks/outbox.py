@@ -8,6 +8,11 @@ from ..schemas.topics import Topic
 from .database import Connection, Row, rows, value
 
 
+def record_id(*parts: str) -> str:
+    """One id from several, such that different parts never give the same."""
+    return "/".join(part.replace("%", "%25").replace("/", "%2F") for part in parts)
+
+
 async def publish(db: Connection, topic: Topic, records: Iterable[tuple[str, BaseModel]]) -> None:
     """Queues each (key, record)."""
     if encoded := [(topic.name, key, record.model_dump_json()) for key, record in records]:

@@ -32,9 +32,10 @@ CREATE TABLE runs (
     reference text,
     contexts jsonb
 );
-CREATE INDEX runs_by_agent ON runs (agent, time);
-CREATE INDEX runs_by_message ON runs (message_id) WHERE message_id IS NOT NULL;
-CREATE INDEX runs_by_parent_message ON runs (parent_message_id) WHERE parent_message_id IS NOT NULL;
+CREATE INDEX runs_by_agent ON runs (agent, time, run_id);
+CREATE INDEX runs_by_message ON runs (message_id, user_id) WHERE message_id IS NOT NULL;
+CREATE INDEX runs_by_parent_message ON runs (parent_message_id, user_id)
+    WHERE parent_message_id IS NOT NULL;
 
 CREATE TABLE spans (
     trace_id text COLLATE "C",
@@ -54,6 +55,7 @@ CREATE TABLE spans (
     trimmed boolean NOT NULL,
     PRIMARY KEY (trace_id, span_id)
 );
+CREATE INDEX spans_by_time ON spans (time);
 
 -- Ratings and reported scores as they were sent, whether or not their run has come.
 CREATE TABLE feedback (
@@ -67,8 +69,9 @@ CREATE TABLE feedback (
     reason text,
     time timestamptz NOT NULL,
     matched boolean NOT NULL DEFAULT false,
-    PRIMARY KEY (target, by_message, metric, author)
+    PRIMARY KEY (target, by_message, author, metric)
 );
+CREATE INDEX feedback_by_time ON feedback (time);
 CREATE INDEX feedback_waiting ON feedback (time) WHERE NOT matched;
 
 -- Feedback whose run may have been stored by an overlapping transaction. It is joined again
@@ -76,6 +79,8 @@ CREATE INDEX feedback_waiting ON feedback (time) WHERE NOT matched;
 CREATE TABLE rechecks (
     id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     target text COLLATE "C" NOT NULL,
+    -- Set when the target is a message.
+    rater text COLLATE "C",
     horizon xid8
 );
 
@@ -183,9 +188,10 @@ $$;
 
 -- What the aggregates topic last said for each id.
 CREATE TABLE published_aggregates (
-    id text COLLATE "C" PRIMARY KEY,
-    revision bigint NOT NULL,
-    body jsonb NOT NULL
+    agent text COLLATE "C",
+    id text COLLATE "C",
+    body json NOT NULL,
+    PRIMARY KEY (agent, id)
 );
 
 CREATE TABLE dead_letters (
@@ -223,4 +229,9 @@ CREATE TABLE offsets (
 ) WITH (fillfactor = 20);
 
 -- Digests of erased users, and of their runs and traces, so that a replay leaves them out.
-CREATE TABLE erased (digest bytea PRIMARY KEY);
+CREATE TABLE erased (kind text, digest bytea, PRIMARY KEY (kind, digest));
+
+-- One row. Runs before `rows_before` may be purged, so such events can no longer be told from
+-- repeats. Text before `text_before` is purged.
+CREATE TABLE retention (rows_before timestamptz NOT NULL, text_before timestamptz NOT NULL);
+INSERT INTO retention VALUES ('epoch', 'epoch');

@@ -1,0 +1,87 @@
+"""Who may call what, decided in one place before any body is read; and what a route is given."""
+
+import hmac
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends, Request
+from starlette.requests import HTTPConnection
+
+from ..control.keys import Caller, Keyring
+from ..control.serving import ServingCache
+from ..rules.masking import Masker
+from ..schemas.errors import Forbidden, Refusal
+from ..schemas.settings import Settings
+from ..sinks.database import Database
+from ..sinks.kafka import Producer
+
+API = "/api/eval"
+SESSION_COOKIE = "splitjudge_key"
+CSRF_HEADER = "x-csrf-token"
+
+OPEN_PATHS = {"/healthz", "/readyz", "/metrics", "/login"}
+_INGEST_ROUTES = {
+    ("POST", f"{API}/events"),
+    ("POST", f"{API}/feedback"),
+    ("POST", f"{API}/reports"),
+    ("POST", f"{API}/assignments/resolve"),
+    ("GET", f"{API}/config"),
+    ("POST", "/v1/traces"),
+}
+
+
+class Unauthenticated(Refusal):
+    status = 401
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    database: Database
+    producer: Producer
+    keyring: Keyring
+    masker: Masker
+    serving: ServingCache
+
+
+async def authorise(request: HTTPConnection, keyring: Keyring) -> Caller:
+    method, path = request.scope["method"], request.scope["path"]
+    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+    bearer = bearer.strip() if scheme.lower() == "bearer" else ""
+    key = bearer or request.cookies.get(SESSION_COOKIE)
+    if not key:
+        raise Unauthenticated("send an API key, as `Authorization: Bearer KEY`")
+    caller = await keyring.identify(key)
+    if caller is None:
+        raise Unauthenticated("the API key is unknown or revoked")
+    reading = method in ("GET", "HEAD")
+    # A browser sends the cookie with another site's requests too, but only our pages know this.
+    token = request.headers.get(CSRF_HEADER, "").encode()
+    if not (bearer or reading or hmac.compare_digest(token, csrf_token(key).encode())):
+        raise Forbidden("the CSRF token is missing or wrong; reload the page")
+    allowed = {
+        "admin": True,
+        "read": reading or path == "/logout",
+        "ingest": (method, path) in _INGEST_ROUTES,
+    }
+    if not allowed[caller.role]:
+        raise Forbidden(f"a key with the role {caller.role} may not do this")
+    return caller
+
+
+def csrf_token(key: str) -> str:
+    return hmac.new(key.encode(), b"csrf", "sha256").hexdigest()
+
+
+async def _services(request: Request) -> Services:
+    return request.app.state.services
+
+
+async def _caller(request: Request) -> Caller:
+    return request.state.caller
+
+
+# A route commits inside its body, `async with services.database.transaction() as db`, so that
+# the change is stored before the answer is sent.
+WithServices = Annotated[Services, Depends(_services)]
+WithCaller = Annotated[Caller, Depends(_caller)]

@@ -1,0 +1,69 @@
+"""The HTTP application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import Depends, FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from fastapi.security import HTTPBearer
+
+from ..control.keys import Caller, Keyring
+from ..control.serving import ServingCache
+from ..rules.masking import Masker
+from ..schemas.errors import explain
+from ..schemas.settings import Settings
+from ..sinks.database import open_database
+from ..sinks.kafka import Producer
+from ..sinks.migrating import require_migrated
+from . import (
+    assignments,
+    audits,
+    benchmarks,
+    config,
+    events,
+    experiments,
+    judging,
+    probes,
+    prompts,
+    results,
+    runs,
+    traces,
+)
+from .access import API, Services
+from .gate import Gate
+
+_UNDER_API = (
+    *(events, config, assignments, prompts, experiments),
+    *(results, audits, runs, judging, benchmarks),
+)
+
+
+@asynccontextmanager
+async def open_app(settings: Settings, trusted: Caller | None = None) -> AsyncIterator[FastAPI]:
+    app = FastAPI(title="splitjudge", version=version("splitjudge"), redoc_url=None)
+    # The gate checks keys. This only tells the OpenAPI document that they are needed.
+    needs_key = [Depends(HTTPBearer(auto_error=False))]
+    for module in _UNDER_API:
+        app.include_router(module.router, prefix=API, dependencies=needs_key)
+    app.include_router(traces.router, dependencies=needs_key)
+    app.include_router(probes.router)
+    app.add_middleware(Gate, trusted=trusted)
+    app.exception_handler(RequestValidationError)(_name_the_fields)
+
+    async with open_database(settings) as database, Producer(settings) as producer:
+        async with database.transaction() as db:
+            await require_migrated(db)
+        keyring = Keyring(database, settings)
+        await keyring.refresh()
+        app.state.services = Services(
+            settings, database, producer, keyring, Masker(settings), ServingCache()
+        )
+        yield app
+
+
+async def _name_the_fields(_: Request, error: RequestValidationError) -> JSONResponse:
+    # A location starts with "body" or "query".
+    faults = ({**fault, "loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors())
+    return JSONResponse({"detail": explain(faults)}, 422)

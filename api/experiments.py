@@ -1,0 +1,59 @@
+"""Starting, listing and ending experiments."""
+
+from typing import Any, Literal
+
+from fastapi import APIRouter
+
+from ..control import experiments
+from ..control.launching import launch
+from ..schemas.config import ExperimentSpec, Strict
+from ..schemas.errors import Refusal
+from ..schemas.experiments import Experiment
+from ..schemas.fields import Id
+from ..sinks.configuration import list_experiments
+from .access import WithCaller, WithServices
+
+router = APIRouter(tags=["experiments"])
+
+
+class Act(Strict):
+    action: Literal["disable_variant", "ship", "end"]
+    variant: str | Id | None = None
+
+
+@router.get("/experiments")
+async def get_experiments(services: WithServices) -> dict[str, Any]:
+    """Newest first."""
+    async with services.database.transaction() as db:
+        return {"experiments": [shown(each) for each in await list_experiments(db)]}
+
+
+@router.post("/experiments", status_code=201)
+async def start(spec: ExperimentSpec, services: WithServices, caller: WithCaller) -> dict[str, Any]:
+    """Starts an experiment, written as in the configuration file."""
+    async with services.database.transaction() as db:
+        return shown(await launch(db, caller.name, spec, services.settings.judge_model))
+
+
+@router.post("/experiments/{id}")
+async def act(id: str, body: Act, services: WithServices, caller: WithCaller) -> dict[str, Any]:
+    """Disables a variant, ships one, or ends the experiment with the defaults as they are."""
+    async with services.database.transaction() as db:
+        if body.action == "end":
+            return shown(await experiments.end(db, caller.name, id))
+        if body.variant is None:
+            raise Refusal(f"variant: is required for {body.action}")
+        change = experiments.ship if body.action == "ship" else experiments.disable_variant
+        return shown(await change(db, caller.name, id, body.variant))
+
+
+def shown(experiment: Experiment) -> dict[str, Any]:
+    listed = {"id", "agent", "agents", "status", "plan", "auto_rollback", "epochs", "shipped"}
+    return experiment.model_dump(mode="json", include=listed | {"started_at", "ended_at"}) | {
+        "variants": [
+            {"id": f"{experiment.id}/{variant.label}", "experiment": experiment.id}
+            | variant.model_dump(mode="json", exclude={"deleted"})
+            for variant in experiment.variants
+            if not variant.deleted
+        ]
+    }

@@ -1,0 +1,115 @@
+"""What every request passes: the key check, the size limit, and the turning of errors to answers."""
+
+import time
+from urllib.parse import quote
+
+import psycopg
+from aiokafka.errors import KafkaError
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ..control.keys import Caller
+from ..rules.cleaning import clean_json
+from ..rules.parsing import read_json
+from ..schemas.errors import Refusal
+from ..schemas.fields import MAX_REQUEST_BYTES
+from ..sinks import metrics
+from ..sinks.database import Transient
+from .access import API, OPEN_PATHS, Unauthenticated, authorise
+
+_OPEN_REQUEST_BYTES = 10_000
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+class Gate:
+    """With a `trusted` caller it asks for no key: that is for a command's own process."""
+
+    def __init__(self, app: ASGIApp, trusted: Caller | None) -> None:
+        self._app, self._trusted = app, trusted
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        started, request = time.monotonic(), Request(scope, receive)
+
+        async def timed_send(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                route = getattr(scope.get("route"), "path", "other")
+                status = f"{message['status'] // 100}xx"
+                metrics.REQUEST_SECONDS.labels(route, status).observe(time.monotonic() - started)
+            await send(message)
+
+        try:
+            is_open = scope["path"] in OPEN_PATHS
+            if not is_open:
+                keyring = request.app.state.services.keyring
+                request.state.caller = self._trusted or await authorise(request, keyring)
+            body = await _read(request, _OPEN_REQUEST_BYTES if is_open else MAX_REQUEST_BYTES)
+            await self._app(scope, _replaying(body, receive), timed_send)
+        except ClientDisconnect:
+            pass
+        except Exception as error:
+            if (answer := _answer(request, error)) is None:
+                raise
+            await answer(scope, receive, timed_send)
+
+
+async def _read(request: Request, limit: int) -> bytes:
+    too_large = TooLarge(f"a request may have at most {limit:,} bytes")
+    if int(request.headers.get("content-length", 0)) > limit:
+        raise too_large
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise too_large
+    path, raw = request.scope["path"], bytes(body)
+    if (
+        path.startswith(API)
+        and path != f"{API}/events"
+        and "json" in request.headers.get("content-type", "")
+    ):
+        # This parser refuses deep nesting, on which FastAPI's would overflow the stack.
+        if raw:
+            read_json(raw)
+        return clean_json(raw)
+    return raw
+
+
+def _replaying(body: bytes, receive: Receive) -> Receive:
+    unread = [body]
+
+    async def replay() -> Message:
+        return {"type": "http.request", "body": unread.pop()} if unread else await receive()
+
+    return replay
+
+
+def _answer(request: Request, error: Exception) -> Response | None:
+    match error:
+        case Unauthenticated() if _is_browser_page(request):
+            return RedirectResponse(f"/login?next={quote(request.scope['path'])}", 303)
+        case Unauthenticated():
+            return _problem(401, str(error), {"WWW-Authenticate": "Bearer"})
+        case Refusal():
+            return _problem(error.status, str(error))
+        case psycopg.DataError() | psycopg.errors.ProgramLimitExceeded():
+            return _problem(422, f"Postgres cannot take a value: {str(error).splitlines()[0]}")
+        case KafkaError() | TimeoutError():
+            return _problem(503, "Kafka cannot be reached; try again", {"Retry-After": "1"})
+        case _ if isinstance(error, Transient):
+            return _problem(503, "Postgres cannot be reached; try again", {"Retry-After": "1"})
+    return None
+
+
+def _is_browser_page(request: Request) -> bool:
+    wants_page = request.method == "GET" and "text/html" in request.headers.get("accept", "")
+    return wants_page and not request.scope["path"].startswith(API)
+
+
+def _problem(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:
+    return JSONResponse({"detail": detail}, status, headers)

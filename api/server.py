@@ -1,0 +1,42 @@
+"""Runs the application as the `serve` role."""
+
+import math
+import signal
+import socket
+
+import structlog
+import uvicorn
+import uvloop
+
+from ..schemas.errors import Refusal
+from ..schemas.settings import Settings
+from ..sinks.kafka import require_topics
+from .app import open_app
+
+
+def run_server(settings: Settings, port: int) -> None:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, port), family=family)
+    except OSError as error:
+        raise Refusal(f"cannot listen on {settings.host}:{port}: {error.strerror}") from None
+    uvloop.run(_serve(settings, listener))
+
+
+async def _serve(settings: Settings, listener: socket.socket) -> None:
+    await require_topics(settings)
+    async with open_app(settings) as app:
+        config = uvicorn.Config(
+            app,
+            lifespan="off",
+            log_config=None,
+            access_log=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=math.ceil(settings.drain_seconds),
+        )
+        server = uvicorn.Server(config)
+        # Once it has drained, uvicorn raises the signal again, which would skip the closing above.
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, server.handle_exit)
+        structlog.get_logger().info("listening", host=settings.host, port=listener.getsockname()[1])
+        await server.serve([listener])

@@ -1,0 +1,71 @@
+"""How a command calls a route.
+
+With SPLITJUDGE_DATABASE_URL set, the route runs in this process and no server is needed.
+Otherwise it goes to SPLITJUDGE_URL with SPLITJUDGE_API_KEY.
+"""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+import httpx
+
+from ..schemas.errors import Refusal
+from ..schemas.settings import ENV_PREFIX, Settings, load_settings
+
+_TIMEOUT_SECONDS = 120
+
+
+def actor() -> str:
+    """Who the audit log names when a command works on the database itself."""
+    return f"cli:{os.environ.get('USER', 'unknown')}"
+
+
+def call(method: str, path: str, **options: Any) -> Any:
+    """The JSON answer of a route under /api/eval. `options` are httpx's: json, params."""
+
+    async def once() -> Any:
+        async with open_api(load_settings()) as api:
+            return await request(api, method, path, **options)
+
+    return asyncio.run(once())
+
+
+@asynccontextmanager
+async def open_api(settings: Settings) -> AsyncIterator[httpx.AsyncClient]:
+    if settings.database_url:
+        from ..api.app import open_app
+        from ..control.keys import Caller
+
+        async with open_app(settings, trusted=Caller(actor(), "admin")) as app:
+            transport = httpx.ASGITransport(app)
+            async with httpx.AsyncClient(
+                transport=transport, base_url="http://self/api/eval"
+            ) as api:
+                yield api
+    elif settings.url:
+        async with httpx.AsyncClient(
+            base_url=f"{settings.url.rstrip('/')}/api/eval",
+            headers={"Authorization": f"Bearer {settings.need('api_key').strip()}"},
+            timeout=_TIMEOUT_SECONDS,
+        ) as api:
+            yield api
+    else:
+        raise Refusal(
+            f"set {ENV_PREFIX}URL and {ENV_PREFIX}API_KEY, or {ENV_PREFIX}DATABASE_URL;"
+            " `splitjudge up` writes all of them to .splitjudge/env"
+        )
+
+
+async def request(api: httpx.AsyncClient, method: str, path: str, **options: Any) -> Any:
+    try:
+        response = await api.request(method, path, **options)
+    except httpx.HTTPError as error:
+        raise Refusal(f"cannot reach {ENV_PREFIX}URL: {error or type(error).__name__}") from None
+    if "json" not in response.headers.get("content-type", ""):
+        raise Refusal(f"{response.url} answered {response.status_code}, and not with JSON")
+    if not response.is_success:
+        raise Refusal(str(response.json().get("detail", response.status_code)))
+    return response.json()

@@ -1,0 +1,92 @@
+"""Starting an experiment, which pins all that it will be measured with."""
+
+from datetime import UTC, datetime
+
+from ..rules.sampling import Snapshot
+from ..schemas.config import ExperimentSpec, Plan, Rubric, VariantSpec
+from ..schemas.errors import Conflict, NotFound, Refusal
+from ..schemas.experiments import Epoch, Experiment, StoredVariant
+from ..schemas.metrics import BUILT_IN_METRICS, Direction
+from ..sinks import configuration
+from ..sinks.audit_log import log_change
+from ..sinks.database import Connection
+from ..sinks.prompts import read_defaults
+from .prompts import get_template
+
+
+async def launch(
+    db: Connection, actor: str, spec: ExperimentSpec, judge_model: str | None
+) -> Experiment:
+    """`judge_model` is pinned for the agents whose judging entry names none."""
+    await configuration.begin_change(db)
+    snapshot = await configuration.read_snapshot(db)
+    assert spec.agent
+    named = (agent for variant in spec.variants for agent in variant.prompts)
+    agents = list(dict.fromkeys([spec.agent, *named]))
+    _refuse_clashes(snapshot, spec.id, agents)
+    judges = {agent: snapshot.judge_for(agent, None) for agent in agents}
+    for pin in judges.values():
+        pin.model = pin.model or judge_model
+    own = await configuration.read_own_metrics(db)
+    now = datetime.now(UTC)
+    experiment = Experiment(
+        id=spec.id,
+        agent=spec.agent,
+        agents=agents,
+        plan=plan_of(spec),
+        better={
+            metric: _direction(metric, own, judges[spec.agent].rubric)
+            for metric in (spec.primary, *(guardrail.metric for guardrail in spec.guardrails))
+        },
+        auto_rollback=spec.auto_rollback,
+        variants=[await pin_variant(db, agents, variant) for variant in spec.variants],
+        epochs=[
+            Epoch(number=1, started_at=now, weights={v.label: v.weight for v in spec.variants})
+        ],
+        judges=judges,
+        started_at=now,
+    )
+    await configuration.write_experiment(db, experiment)
+    await configuration.note_applied(db, "experiments", spec.id, spec)
+    await log_change(db, actor, "start_experiment", spec.id, weights=experiment.epochs[0].weights)
+    return experiment
+
+
+def plan_of(spec: ExperimentSpec) -> Plan:
+    return Plan(**{name: getattr(spec, name) for name in Plan.model_fields})
+
+
+async def pin_variant(db: Connection, agents: list[str], spec: VariantSpec) -> StoredVariant:
+    """What the variant leaves unsaid is pinned as it is served today. `agents[0]` is measured."""
+    if strangers := spec.prompts.keys() - set(agents):
+        raise Refusal(f"prompts: {min(strangers)} was not one of the experiment's agents at launch")
+    defaults = await read_defaults(db)
+    prompts = {a: prompt for a in agents if a in defaults and (prompt := defaults[a].prompt)}
+    for agent, name in spec.prompts.items():
+        try:
+            prompts[agent] = (await get_template(db, agent, name)).latest()
+        except NotFound as missing:
+            raise Refusal(f"prompts of the variant {spec.label}: {missing}") from None
+    params = defaults[agents[0]].params if agents[0] in defaults else {}
+    return StoredVariant(
+        label=spec.label, weight=spec.weight, prompts=prompts, params=params | spec.params
+    )
+
+
+def _refuse_clashes(snapshot: Snapshot, id: str, agents: list[str]) -> None:
+    if id in snapshot.experiments:
+        raise Conflict(f"id: {id} is taken; experiment ids are never reused")
+    for other in snapshot.experiments.values():
+        if other.status == "running" and (shared := set(agents) & set(other.agents)):
+            raise Conflict(f"the agent {min(shared)} is in the running experiment {other.id}")
+
+
+def _direction(metric: str, own: dict[str, Direction], rubric: Rubric) -> Direction:
+    criteria: dict[str, Direction] = {f"rubric.{each.key}": "higher" for each in rubric.criteria}
+    known = BUILT_IN_METRICS | criteria | own
+    if metric not in known:
+        raise Refusal(
+            f"the metric {metric} is unknown: declare it under `metrics`,"
+            f" or choose one of {', '.join(known)}"
+        )
+    return known[metric]

@@ -1,0 +1,55 @@
+"""Keeps the aggregates topic equal to the rolling windows."""
+
+from datetime import datetime
+
+from ..schemas.records import AggregateRecord, VariantTotals
+from ..schemas.topics import AGGREGATES
+from .buckets import WINDOW_SECONDS, Arm, compare_variants, summarise
+from .database import Connection, rows
+from .outbox import publish, record_id
+
+
+async def publish_aggregates(db: Connection, agent: str, now: datetime) -> None:
+    """Publishes each of the agent's rows that differs from what the topic last said."""
+    published = {
+        each["id"]: AggregateRecord.model_validate(each["body"])
+        for each in await rows(
+            db, "SELECT id, body FROM published_aggregates WHERE agent = %s", [agent]
+        )
+    }
+    changed = []
+    for window in WINDOW_SECONDS:
+        emptied = (
+            summarise(Arm(record.experiment or "", record.variant or ""), {})
+            for record in published.values()
+            if record.window == window
+        )
+        current = {
+            record_id(agent, each.experiment or "", each.variant or "", window): each
+            for each in (*emptied, *await compare_variants(db, agent, window, now))
+        }
+        for id, totals in current.items():
+            last = published.get(id)
+            if last is None or _figures(last) != _figures(totals):
+                # From the clock, so that it also rises across a restore from backup.
+                revision = max(int(now.timestamp() * 1000), last.revision + 1 if last else 0)
+                changed.append(
+                    AggregateRecord(
+                        id=id,
+                        revision=revision,
+                        time=now,
+                        agent=agent,
+                        window=window,
+                        **vars(totals),
+                    )
+                )
+    await db.cursor().executemany(
+        "INSERT INTO published_aggregates VALUES (%s, %s, %s)"
+        " ON CONFLICT (agent, id) DO UPDATE SET body = excluded.body",
+        [(agent, record.id, record.model_dump_json()) for record in changed],
+    )
+    await publish(db, AGGREGATES, ((record.id, record) for record in changed))
+
+
+def _figures(totals: VariantTotals) -> list[object]:
+    return [getattr(totals, name) for name in VariantTotals.model_fields]

@@ -1,0 +1,35 @@
+"""Queues a pending judgment for each sampled run."""
+
+from collections.abc import Iterable
+
+from ..rules.sampling import Snapshot, has_tags, is_sampled
+from ..schemas.events import LIVE_KINDS, TurnCompleted
+from ..schemas.metrics import MODEL_FREE_EVALUATORS
+from .database import Connection
+
+
+async def queue_sampled(db: Connection, turns: Iterable[TurnCompleted], snapshot: Snapshot) -> None:
+    """For turns that this transaction has just stored."""
+    pending = []
+    for turn in turns:
+        policy = snapshot.policies.get(turn.agent)
+        if not (
+            policy
+            and turn.kind in LIVE_KINDS
+            and is_sampled(turn.run_id, policy.sample_rate)
+            and has_tags(policy, turn.tags)
+        ):
+            continue
+        pin = snapshot.judge_for(turn.agent, turn.experiment)
+        run = turn.run_id, turn.user_id, turn.agent, turn.experiment, turn.variant
+        for evaluator in policy.evaluators:
+            rubric = (pin.rubric.id, pin.rubric.version) if evaluator == "rubric" else (None, None)
+            model = None if evaluator in MODEL_FREE_EVALUATORS else pin.model
+            pending.append((*run, evaluator, *rubric, model))
+    if pending:
+        async with db.cursor().copy(
+            "COPY judgments (run_id, user_id, agent, experiment, variant,"
+            " evaluator, rubric_id, rubric_version, model) FROM STDIN"
+        ) as copy:
+            for each in pending:
+                await copy.write_row(each)

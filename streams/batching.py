@@ -1,0 +1,256 @@
+"""Makes Faust deliver whole fetches, and commit only what an agent says is stored.
+
+Stock Faust starts four tasks for each record, acknowledges records whose agent raised, and drops
+queued records around a rebalance. Here each Faust event is a Batch that names the exact range of
+offsets that it covers, so an agent can prove that nothing was skipped before it.
+
+Every use of Faust's and aiokafka's private parts is in this file. Both are pinned exactly.
+"""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import faust
+from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from faust.transport.drivers import aiokafka as driver
+from faust.types import TP
+from faust.types.tuples import ConsumerMessage
+
+from ..rules.connecting import kafka_options
+from ..schemas.settings import Settings
+from .loops import Pulse
+
+_FETCH_BYTES = 4 * 1024 * 1024
+_MOST_RECORDS = 5000
+# A long poll on idle partitions holds up the next fetch for the busy ones.
+_FETCH_WAIT_MS = 250
+_QUIET_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Every record of one partition from `start` up to, but not including, `end`."""
+
+    topic: str
+    partition: int
+    start: int
+    end: int
+    records: list[ConsumerRecord]
+
+    def halves(self) -> tuple["Batch", "Batch"]:
+        half = len(self.records) // 2
+        middle = self.records[half].offset
+        return (
+            Batch(self.topic, self.partition, self.start, middle, self.records[:half]),
+            Batch(self.topic, self.partition, middle, self.end, self.records[half:]),
+        )
+
+
+class PassThrough(faust.Schema):
+    def loads_key(self, app: Any, message: Any, **_: Any) -> None:
+        return None
+
+    def loads_value(self, app: Any, message: Any, **_: Any) -> Batch:
+        return message.value
+
+
+class _Thread(driver.AIOKafkaConsumerThread):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # Where the next batch starts: the last seek, or the end of the last batch.
+        self._starts: dict[Any, int] = {}
+        self._delivered_at: dict[Any, float] = {}
+
+    def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
+        app: Any = self.app
+        session_ms = int(app.settings.session_timeout_seconds * 1000)
+        return AIOKafkaConsumer(
+            **kafka_options(app.settings),
+            client_id="splitjudge",
+            group_id=app.settings.consumer_group,
+            partition_assignment_strategy=[app.assignor],
+            enable_auto_commit=False,
+            auto_offset_reset="earliest",
+            isolation_level="read_committed",
+            max_poll_records=_MOST_RECORDS,
+            max_partition_fetch_bytes=_FETCH_BYTES,
+            fetch_max_wait_ms=_FETCH_WAIT_MS,
+            session_timeout_ms=session_ms,
+            rebalance_timeout_ms=session_ms,
+            request_timeout_ms=session_ms + 5000,
+            heartbeat_interval_ms=1000,
+            metadata_max_age_ms=30_000,
+        )
+
+    async def seek_to_committed(self) -> Mapping[TP, int]:
+        async def seek() -> Any:
+            committed = await self._ensure_consumer().seek_to_committed()
+            # aiokafka stays where it is when the group has no offset, or the offset 0.
+            for tp, offset in committed.items():
+                if (offset or 0) > 0:
+                    self._starts[tp] = offset
+                elif tp.topic not in self.app.tables.changelog_topics:
+                    await self.rewind(tp, 0)
+            return committed
+
+        return await self.call_thread(seek)
+
+    async def rewind(self, tp: TopicPartition, offset: int) -> None:
+        """Runs in this thread. An offset that retention has removed leads to the earliest."""
+        consumer = self._ensure_consumer()
+        if tp in consumer.assignment():
+            consumer.seek(tp, offset)
+            self._starts[tp] = offset
+
+    async def _fetch_records(self, consumer: Any, active_partitions: Any, **limits: Any) -> Any:  # type: ignore[override]
+        fetched: Any = await super()._fetch_records(consumer, active_partitions, **limits)
+        now = time.monotonic()
+        batches = []
+        for tp in consumer.assignment() & active_partitions:
+            state = consumer._subscription.subscription.assignment.state_value(tp)
+            records = fetched.get(tp, [])
+            # A quiet partition gets empty batches, which reveal a batch dropped at its very end.
+            quiet = now - self._delivered_at.get(tp, 0) > _QUIET_SECONDS and tp in self._starts
+            if records or (quiet and state.has_valid_position):
+                end = state.position if state.has_valid_position else records[-1].offset + 1
+                batches.append(Batch(*tp, self._starts.get(tp, 0), end, records))
+                self._starts[tp], self._delivered_at[tp] = end, now
+        return batches
+
+
+class BatchConsumer(driver.Consumer):
+    _thread: _Thread  # type: ignore[override]
+
+    def __post_init__(self) -> None:
+        self._stored: dict[TP, int] = {}
+
+    def mark_stored(self, batch: Batch) -> None:
+        """Lets the group's offset move to the end of this batch."""
+        self._stored[TP(batch.topic, batch.partition)] = batch.end
+
+    def is_stored(self, batch: Batch) -> bool:
+        return not batch.records and self._stored.get(TP(batch.topic, batch.partition)) == batch.end
+
+    async def rewind(self, batch: Batch, offset: int) -> None:
+        tp = TopicPartition(batch.topic, batch.partition)
+        await self._thread.call_thread(self._thread.rewind, tp, offset)
+
+    def lag(self, topic: str) -> int:
+        consumer = self._thread._ensure_consumer()
+        return sum(
+            max((consumer.last_stable_offset(tp) or 0) - self._stored[tp], 0)
+            for tp in consumer.assignment()
+            if tp.topic == topic and tp in self._stored
+        )
+
+    def _new_consumer_thread(self) -> _Thread:
+        return _Thread(self, loop=self.loop, beacon=self.beacon)
+
+    async def _drain_messages(self, fetcher: Any) -> None:
+        app: Any = self.app
+        while not (self.should_stop or fetcher.should_stop):
+            generation = app.consumer_generation_id
+            try:
+                batches: Any = (await self._wait_next_records(timeout=1.0))[0]
+            except self.consumer_stopped_errors:
+                if app.should_stop:
+                    return
+                raise
+            if not app.rebalancing:
+                app.pulse()
+            for batch in batches or ():
+                if not self.flow_active or generation != app.consumer_generation_id:
+                    break
+                if not self.is_stored(batch) and (
+                    batch.records or not self._is_changelog_tp(batch)
+                ):
+                    delivery = self.callback(_as_message(batch, generation))
+                    await self.wait_first(delivery, self.suspend_flow.wait())
+
+    def ack(self, message: Any) -> bool:
+        # Faust's own acknowledgement only tells a rebalance that the agent has let go.
+        acked = super().ack(message)
+        self._unacked_messages.discard(message)
+        self._acked.pop(message.tp, None)
+        self._acked_index.pop(message.tp, None)
+        return acked
+
+    def _filter_tps_with_pending_acks(self, topics: Any = None) -> Iterator[TP]:
+        return iter(self._stored.keys() & self.assignment())
+
+    def _new_offset(self, tp: TP) -> int | None:
+        return self._stored.get(tp)
+
+    def _should_commit(self, tp: TP, offset: int) -> bool:
+        return offset != (self._committed_offset[tp] or 0)
+
+    async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
+        self._stored.clear()
+        await super().on_partitions_assigned(assigned, generation_id)
+
+    def on_buffer_full(self, tp: TP) -> None:
+        """A full queue already blocks the fetcher. Pausing as well would cost it a second."""
+
+    async def verify_all_partitions_active(self) -> None:
+        """The pulse does this job. Faust's check logs an error for every idle partition."""
+
+
+class _Transport(driver.Transport):
+    Consumer = BatchConsumer
+
+
+class BatchApp(faust.App):
+    consumer: BatchConsumer  # type: ignore[assignment]
+
+    def __init__(self, settings: Settings, pulse: Pulse, partitions: int) -> None:
+        self.settings, self.pulse = settings, pulse
+        super().__init__(
+            settings.consumer_group,
+            broker="kafka://unused",
+            broker_commit_interval=1,
+            broker_session_timeout=settings.session_timeout_seconds,
+            topic_partitions=partitions,
+            topic_allow_declare=False,
+            topic_disable_leader=True,
+            table_standby_replicas=0,
+            recovery_consistency_check=False,
+            stream_recovery_delay=0,
+            # Faust's web server would let anyone browse the table.
+            web_enabled=False,
+        )
+        # The table writes its changelog through our own producer.
+        self.boot_strategy.enable_kafka_producer = False
+        self.on_rebalance_complete.connect(self._hold_fetching)
+
+    async def _hold_fetching(self, *_: Any, **__: Any) -> None:
+        # Faust resumes the input partitions before it seeks and clears its queues.
+        self.consumer.stop_flow()
+
+    def _new_transport(self) -> Any:
+        return _Transport(self.conf.broker_consumer, self, loop=self.loop)
+
+    def batches(self, topic: str, queued: int) -> Any:
+        """A topic whose values are batches, of which at most `queued` wait for the agent."""
+        return self.topic(topic, schema=PassThrough(), maxsize=queued)
+
+    def raise_if_stopped(self) -> None:
+        if self.should_stop:
+            raise self._crash_reason or RuntimeError("Faust has stopped")
+
+
+def _as_message(batch: Batch, generation: int) -> ConsumerMessage:
+    value: Any = batch
+    return ConsumerMessage(
+        *(batch.topic, batch.partition, batch.end - 1),
+        timestamp=0,
+        timestamp_type=0,
+        headers=None,
+        key=None,
+        value=value,
+        checksum=None,
+        serialized_key_size=0,
+        serialized_value_size=1,
+        generation_id=generation,
+    )

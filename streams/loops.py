@@ -1,0 +1,51 @@
+"""Background loops that outlast an outage, and the pulse that shows a loop is alive."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+
+import structlog
+from aiokafka.errors import KafkaError
+
+from ..sinks import metrics
+from ..sinks.database import Transient
+
+log = structlog.get_logger()
+
+_RETRY_SECONDS = 1
+
+
+class Pulse:
+    """A role's main loop calls it on every round, also while it waits for a service."""
+
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+        self.has_beaten = False
+
+    def __call__(self) -> None:
+        self._last = time.monotonic()
+        self.has_beaten = True
+
+    @property
+    def age(self) -> float:
+        return time.monotonic() - self._last
+
+
+def note_retry(task: str, error: BaseException) -> None:
+    metrics.RETRIES.labels(task).inc()
+    # Only the first line: the rest can quote users' text.
+    reason = str(error).partition("\n")[0]
+    log.warning("trying again", task=task, error=type(error).__name__, reason=reason)
+
+
+async def repeat(task: str, seconds: float, step: Callable[[], Awaitable[bool | None]]) -> None:
+    """Runs `step` for ever, resting between rounds unless it returns True for "more to do".
+
+    It waits out Postgres and Kafka. Any other error ends the loop, and with it the process.
+    """
+    while True:
+        try:
+            await asyncio.sleep(0 if await step() else seconds)
+        except (*Transient, KafkaError) as error:
+            note_retry(task, error)
+            await asyncio.sleep(max(seconds, _RETRY_SECONDS))

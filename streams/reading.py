@@ -1,0 +1,64 @@
+"""A batch's records as events. What is no event becomes a dead letter."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from aiokafka import ConsumerRecord
+
+from ..rules.cleaning import clean_text
+from ..rules.completing import complete
+from ..rules.masking import Masker
+from ..rules.parsing import parse_record
+from ..schemas.errors import Refusal
+from ..schemas.events import Event
+from ..schemas.topics import Topic
+from ..sinks.dead_letters import DeadLetter
+from .batching import Batch
+
+_LAST_TIMESTAMP_MS = 253_402_000_000_000
+
+
+@dataclass
+class Reading:
+    masker: Masker
+    events: list[Event] = field(default_factory=list)
+    # The record behind each event.
+    records: list[ConsumerRecord] = field(default_factory=list)
+    dead_letters: list[DeadLetter] = field(default_factory=list)
+
+    def letters_for(self, events: list, reason: str) -> list[DeadLetter]:
+        wanted = set(map(id, events))
+        return [
+            dead_letter(record, reason, self.masker)
+            for event, record in (zip(self.events, self.records, strict=True) if wanted else ())
+            if id(event) in wanted
+        ]
+
+
+def read_batch(batch: Batch, topic: Topic, masker: Masker) -> Reading:
+    reading = Reading(masker)
+    masking = bool(masker)
+    for record in batch.records:
+        try:
+            event = parse_record(record.value or b"", topic, time_of(record))
+        except Refusal as refusal:
+            reading.dead_letters.append(dead_letter(record, str(refusal), masker))
+            continue
+        if masking:
+            masker.event(event)
+        complete(event)
+        reading.events.append(event)
+        reading.records.append(record)
+    return reading
+
+
+def dead_letter(record: ConsumerRecord, reason: str, masker: Masker) -> DeadLetter:
+    raw = record.value or b""
+    origin = record.topic, record.partition, record.offset, time_of(record)
+    return DeadLetter(*origin, masker.text(clean_text(reason)), len(raw), masker.raw(raw))
+
+
+def time_of(record: ConsumerRecord) -> datetime:
+    # A producer can set any number here, and -1 stands for none.
+    stamp = record.timestamp or 0
+    return datetime.fromtimestamp(stamp / 1000 if 0 < stamp < _LAST_TIMESTAMP_MS else 0, UTC)

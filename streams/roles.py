@@ -1,0 +1,95 @@
+"""Runs the worker or the judge as a process: its probes, its metrics and its shutdown."""
+
+import asyncio
+import os
+import signal
+import threading
+from collections.abc import Awaitable, Callable
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import structlog
+import uvloop
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from ..schemas.errors import Refusal
+from ..schemas.settings import Settings
+from ..sinks.database import Database, open_database
+from ..sinks.migrating import require_migrated
+from .loops import Pulse
+
+log = structlog.get_logger()
+
+Role = Callable[[Database, Settings, Pulse], Awaitable[None]]
+
+_STALLED_SECONDS = 120
+
+
+def run_role(role: Role, settings: Settings, port: int) -> None:
+    """SIGTERM cancels the role, which may tidy up until the deadline."""
+    pulse = Pulse()
+    _serve_probes(settings.host, port, pulse)
+    uvloop.run(_run(role, settings, pulse))
+
+
+async def _run(role: Role, settings: Settings, pulse: Pulse) -> None:
+    task = asyncio.current_task()
+    assert task
+
+    def drain() -> None:
+        if not task.cancelling():
+            log.info("stopping")
+            exit_within(settings.drain_seconds)
+            task.cancel()
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, drain)
+    try:
+        async with open_database(settings) as database:
+            async with database.transaction() as db:
+                await require_migrated(db)
+            await role(database, settings, pulse)
+    except asyncio.CancelledError:
+        if not task.cancelling():
+            raise
+
+
+def exit_within(seconds: float) -> None:
+    """Nothing is lost by a hard exit: what was not committed is done again."""
+    deadline = threading.Timer(seconds, os._exit, [1])
+    deadline.daemon = True
+    deadline.start()
+
+
+def _serve_probes(host: str, port: int, pulse: Pulse) -> None:
+    class Probes(BaseHTTPRequestHandler):
+        timeout = 10
+
+        def do_GET(self) -> None:
+            alive = pulse.age < _STALLED_SECONDS
+            match self.path.partition("?")[0]:
+                case "/metrics":
+                    self._answer(200, generate_latest())
+                case "/healthz":
+                    self._answer(*((200, b"ok") if alive else (503, b"stalled")))
+                case "/readyz":
+                    ready = alive and pulse.has_beaten
+                    self._answer(*((200, b"ok") if ready else (503, b"not ready")))
+                case _:
+                    self._answer(404, b"not found")
+
+        def _answer(self, status: int, body: bytes) -> None:
+            self.send_response(status)
+            self.send_header("Content-Type", CONTENT_TYPE_LATEST)
+            self.send_header("Content-Length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, format: str, *args: object) -> None:
+            pass
+
+    try:
+        server = ThreadingHTTPServer((host, port), Probes)
+    except OSError as error:
+        raise Refusal(f"cannot listen on {host}:{port}: {error.strerror}") from None
+    threading.Thread(target=server.serve_forever, args=[60], daemon=True).start()
+    log.info("listening", host=host, port=server.server_port)

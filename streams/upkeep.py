@@ -1,0 +1,124 @@
+"""The worker's chores beside ingestion. Each that must run only once takes a lock."""
+
+import time
+from datetime import UTC, datetime
+
+import structlog
+
+from ..rules.folding import MINUTE, Totals
+from ..rules.masking import digest
+from ..schemas.fields import MAX_EVENT_BYTES
+from ..schemas.settings import Settings
+from ..schemas.topics import TOPICS
+from ..sinks import metrics, outbox, retention
+from ..sinks.aggregates import publish_aggregates
+from ..sinks.buckets import agent_activity
+from ..sinks.configuration import SnapshotCache
+from ..sinks.database import Database, Lock, try_lock
+from ..sinks.feedback import date_rechecks, recheck_feedback
+from ..sinks.judgments import bound_backlog, count_pending
+from ..sinks.kafka import Producer
+from ..sinks.offsets import hold_off_erasure
+from ..sinks.totals import add_totals
+from .admitting import cutoff
+from .sticky import StickyTable
+
+log = structlog.get_logger()
+
+_RELAYED_AT_ONCE = 2000
+_TOPICS = {topic.name: topic for topic in TOPICS}
+
+
+class Upkeep:
+    """Each step returns True when it has more to do at once."""
+
+    def __init__(
+        self,
+        database: Database,
+        settings: Settings,
+        producer: Producer,
+        table: StickyTable,
+        snapshots: SnapshotCache,
+    ) -> None:
+        self._database, self._settings, self._producer = database, settings, producer
+        self._table, self._snapshots = table, snapshots
+        self._published: dict[str, object] = {}
+        self._pruned_for: object = None
+
+    async def relay_outbox(self) -> bool:
+        """One worker at a time, so that each key's records stay in order."""
+        async with self._database.transaction() as db:
+            if not await try_lock(db, Lock.OUTBOX):
+                return False
+            taken = await outbox.take_oldest(db, _RELAYED_AT_ONCE)
+            records = [
+                (_TOPICS[each["topic"]], each["key"], each["value"].encode()) for each in taken
+            ]
+            fitting = [record for record in records if len(record[2]) <= MAX_EVENT_BYTES]
+            if len(fitting) < len(records):
+                log.error(
+                    "records too large for Kafka were left out", count=len(records) - len(fitting)
+                )
+            if fitting:
+                await self._producer.send(fitting)
+        return len(taken) == _RELAYED_AT_ONCE
+
+    async def recheck_feedback(self) -> bool:
+        async with self._database.transaction() as db:
+            if not await try_lock(db, Lock.RECHECKS):
+                return False
+            await date_rechecks(db)
+            await hold_off_erasure(db)
+            totals = Totals()
+            more = await recheck_feedback(db, totals)
+            await add_totals(db, totals)
+        return more
+
+    async def publish_aggregates(self) -> None:
+        """An agent's windows change with its totals, and as each minute passes."""
+        async with self._database.transaction() as db:
+            activity = await agent_activity(db)
+        for each in activity:
+            agent, state = each["agent"], (each["fingerprint"], time.time() // MINUTE)
+            if self._published.get(agent) != state:
+                async with self._database.transaction() as db:
+                    if not await try_lock(db, Lock.AGGREGATES):
+                        return
+                    await publish_aggregates(db, agent, datetime.now(UTC))
+                self._published[agent] = state
+
+    async def watch_queues(self) -> None:
+        async with self._database.transaction() as db:
+            await bound_backlog(db, self._settings.judge_backlog)
+            metrics.JUDGE_BACKLOG.set(await count_pending(db))
+            metrics.OUTBOX_DEPTH.set(await outbox.depth(db))
+
+    async def prune_table(self) -> None:
+        """Entries leave when their experiment ends, or their user is erased."""
+        async with self._database.transaction() as db:
+            snapshot = await self._snapshots.get(db)
+        ended = {id for id in snapshot.experiments if not snapshot.is_running(id)}
+        erased = snapshot.erased_users
+        state = ended, erased, self._table.recoveries
+        if (ended or erased) and state != self._pruned_for:
+            await self._table.forget(
+                lambda experiment, user_id: (
+                    experiment in ended or (bool(erased) and digest(user_id) in erased)
+                )
+            )
+        self._pruned_for = state
+
+    async def purge(self) -> bool:
+        settings, now = self._settings, datetime.now(UTC)
+        if settings.retention_days is None and settings.text_retention_days is None:
+            return False
+        async with self._database.transaction() as db:
+            await retention.close_before(db, cutoff(settings.retention_days, now))
+        more = True
+        while more:
+            async with self._database.transaction() as db:
+                more = await try_lock(db, Lock.RETENTION) and (
+                    await retention.purge_text(db, cutoff(settings.text_retention_days, now))
+                    or await retention.purge_rows(db)
+                )
+        return False

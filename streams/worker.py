@@ -1,0 +1,86 @@
+"""The worker: a Faust agent for each input topic, and the chores beside them."""
+
+import asyncio
+import gc
+from collections.abc import AsyncIterable
+from functools import partial
+
+from ..schemas.settings import Settings
+from ..schemas.topics import INPUT_TOPICS, STICKY_CHANGELOG, TURNS, Topic
+from ..sinks import metrics
+from ..sinks.configuration import SnapshotCache
+from ..sinks.database import Database
+from ..sinks.kafka import Producer, require_topics
+from .batching import Batch, BatchApp
+from .ingesting import Ingestion
+from .loops import Pulse, repeat
+from .roles import exit_within
+from .sticky import StickyTable
+from .upkeep import Upkeep
+from .verdicts import keep_verdicts
+
+_TURN_BATCHES_AT_ONCE = 3
+_QUEUED_BATCHES = 2
+
+
+async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> None:
+    app = BatchApp(settings, pulse, await require_topics(settings))
+    snapshots = SnapshotCache()
+    async with Producer(settings) as producer:
+        table = StickyTable(
+            app,
+            name="sticky",
+            changelog_topic=app.batches(STICKY_CHANGELOG.under(settings.topic_prefix), 100),
+            recovery_buffer_size=2,
+            producer=producer,
+            directory=settings.table_dir,
+        )
+        app.tables.add(table)
+        ingestion = Ingestion(app, database, table, snapshots)
+        for topic in INPUT_TOPICS:
+            _add_agent(app, topic, ingestion)
+        upkeep = Upkeep(database, settings, producer, table, snapshots)
+
+        # A batch is thousands of objects without cycles, which the collector would keep scanning.
+        gc.freeze()
+        gc.set_threshold(100_000)
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(app.start())
+                tasks.create_task(repeat("faust", 1, partial(_watch, app)))
+                tasks.create_task(repeat("outbox", 0.5, upkeep.relay_outbox))
+                tasks.create_task(repeat("rechecks", 1, upkeep.recheck_feedback))
+                tasks.create_task(repeat("aggregates", 2, upkeep.publish_aggregates))
+                tasks.create_task(repeat("queues", 5, upkeep.watch_queues))
+                tasks.create_task(repeat("table", 2, upkeep.prune_table))
+                tasks.create_task(repeat("retention", 60, upkeep.purge))
+                tasks.create_task(keep_verdicts(database, settings))
+        finally:
+            exit_within(settings.drain_seconds)
+            await app.stop()
+            table.save()
+
+
+def _add_agent(app: BatchApp, topic: Topic, ingestion: Ingestion) -> None:
+    async def agent(batches: AsyncIterable[Batch]) -> None:
+        async for batch in batches:
+            try:
+                await ingestion.ingest(topic, batch)
+            except Exception as error:
+                # Faust would restart the agent and go on. A new process starts from the commit.
+                await app.crash(error)
+                return
+
+    app.agent(
+        app.batches(topic.under(app.settings.topic_prefix), _QUEUED_BATCHES),
+        name=topic.name,
+        concurrency=_TURN_BATCHES_AT_ONCE if topic is TURNS else 1,
+    )(agent)
+
+
+async def _watch(app: BatchApp) -> None:
+    app.raise_if_stopped()
+    if app.pulse.has_beaten:
+        for topic in INPUT_TOPICS:
+            lag = app.consumer.lag(topic.under(app.settings.topic_prefix))
+            metrics.LAG.labels(topic.name).set(lag)
