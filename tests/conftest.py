@@ -16,6 +16,9 @@ from splitjudge.local.kafka import InMemoryKafka, Kafka
 from splitjudge.local.postgres import Postgres
 
 
+pytest_plugins = ["tests.stack"]
+
+
 def pytest_configure():
     # A developer's own settings would point the tests at their data.
     for name in list(os.environ):
