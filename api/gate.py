@@ -1,4 +1,4 @@
-"""What every request passes: the key check, the size limit, and the turning of errors to answers."""
+"""What every request passes: the key check, the size limit, and errors turned into answers."""
 
 import time
 from urllib.parse import quote

@@ -46,7 +46,7 @@ def read_config(path: Path) -> ConfigFile:
         if not isinstance(root, yaml.MappingNode):
             raise Refusal(f"{path} must start with one of {', '.join(ConfigFile.model_fields)}")
         _check_shape(path, root)
-        return ConfigFile.model_validate(loader.construct_document(root))
+        document = loader.construct_document(root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise Refusal(f"{path}, line {line}: not valid YAML: {error.problem}") from None
@@ -54,11 +54,12 @@ def read_config(path: Path) -> ConfigFile:
         raise Refusal(f"{path}: {str(error).splitlines()[0]}; save it as UTF-8") from None
     except RecursionError:
         raise Refusal(f"{path} nests more than {_DEEPEST} levels deep") from None
+    try:
+        return ConfigFile.model_validate(document)
     except ValidationError as error:
         faults = error.errors()
-        raise Refusal(
-            f"{path}, line {_line_of(root, faults[0]['loc'])}: {explain(faults)}"
-        ) from None  # type: ignore
+        line = _line_of(root, faults[0]["loc"])
+        raise Refusal(f"{path}, line {line}: {explain(faults)}") from None
 
 
 def _check_shape(path: Path, root: yaml.Node) -> None:
@@ -75,13 +76,11 @@ def _check_shape(path: Path, root: yaml.Node) -> None:
         elif isinstance(node, yaml.MappingNode):
             seen = set()
             for key, value in node.value:
-                if not isinstance(key, yaml.ScalarNode) or key.value in seen:
-                    problem = (
-                        f"the key {key.value} is repeated"
-                        if isinstance(key, yaml.ScalarNode)
-                        else "a value that starts with { needs quotes"
-                    )
-                    raise Refusal(f"{path}, line {key.start_mark.line + 1}: {problem}")
+                place = f"{path}, line {key.start_mark.line + 1}"
+                if not isinstance(key, yaml.ScalarNode):
+                    raise Refusal(f"{place}: text that starts with a brace needs quotes")
+                if key.value in seen:
+                    raise Refusal(f"{place}: the key {key.value} is repeated")
                 seen.add(key.value)
                 waiting.append((value, depth + 1))
     raise Refusal(f"{path} holds more than {_MOST_VALUES:,} values")

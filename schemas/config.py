@@ -18,7 +18,7 @@ from pydantic import (
 )
 
 from .fields import Amount, Id, NullIsDefault, Number, Tags
-from .metrics import Direction, Evaluator, is_built_in
+from .metrics import JUDGED_METRICS, Direction, Evaluator, family, is_built_in
 
 MAX_VARIANTS = 20
 MAX_CRITERIA = 20
@@ -85,10 +85,14 @@ class JudgingPolicy(Strict):
     evaluators: list[Evaluator] = ["rubric"]
     sample_rate: Annotated[float, Field(ge=0, le=1)] = 0.1
     model: Id | None = None
-    tags: Tags = Field({}, description="Only runs that carry all of these tags are sampled.")
+    tags: Tags = Field(
+        default={}, description="Only runs that carry all of these tags are sampled."
+    )
     daily_tokens: Annotated[int, Field(ge=0, lt=2**63)] | None = None
     daily_usd: Amount | None = None
-    target_url: AnyHttpUrl | None = Field(None, description="Answers the agent's benchmark cases.")
+    target_url: AnyHttpUrl | None = Field(
+        default=None, description="Answers the agent's benchmark cases."
+    )
 
     @model_validator(mode="after")
     def _evaluators_differ(self) -> Self:
@@ -126,7 +130,7 @@ class Guardrail(Strict):
 class VariantSpec(Strict):
     label: Name
     weight: Weight = 50
-    prompts: dict[Id, Id] = Field({}, description="Agent to prompt name.")
+    prompts: dict[Id, Id] = Field(default={}, description="Agent to prompt name.")
     params: dict[str, JsonValue] = {}
 
 
@@ -143,6 +147,14 @@ class Plan(Strict):
     seed: Id | None = None
     assignment: Literal["internal", "external"] = "internal"
     require_audits: bool = False
+
+    @model_validator(mode="after")
+    def _audits_have_a_judge(self) -> Self:
+        if self.require_audits and family(self.primary) not in JUDGED_METRICS:
+            raise ValueError(
+                f"require_audits needs a primary that a judge scores, not {self.primary}"
+            )
+        return self
 
     @model_validator(mode="after")
     def _guardrails_differ(self) -> Self:

@@ -35,7 +35,7 @@ class BaseEvent(BaseModel):
         alias_generator=to_camel, validate_by_name=True, loc_by_alias=False, cache_strings="keys"
     )
 
-    time: Time | None = Field(None, description="By default, the Kafka record's timestamp.")
+    time: Time | None = Field(default=None, description="By default, the Kafka record's timestamp.")
 
 
 class TurnCompleted(BaseEvent):
@@ -57,7 +57,7 @@ class TurnCompleted(BaseEvent):
     model: OptionalId = None
     input_tokens: Count | None = None
     output_tokens: Count | None = None
-    cached_tokens: Count | None = Field(None, description="A part of input_tokens.")
+    cached_tokens: Count | None = Field(default=None, description="A part of input_tokens.")
     cost_usd: Amount | None = None
     input: str | None = None
     output: str | None = None
@@ -67,10 +67,14 @@ class TurnCompleted(BaseEvent):
     message_id: OptionalId = None
     parent_message_id: OptionalId = None
     trace_id: OptionalId = None
-    span_id: OptionalId = Field(None, description="Spans below this one are shown with the run.")
+    span_id: OptionalId = Field(
+        default=None, description="Spans below this one are shown with the run."
+    )
     metrics: Metrics | None = None
     tags: Tags | None = None
-    trimmed: Annotated[bool, NullIsDefault] = Field(False, description="Text was cut to fit.")
+    trimmed: Annotated[bool, NullIsDefault] = Field(
+        default=False, description="Text was cut to fit."
+    )
 
 
 class SpanRecorded(BaseEvent):
@@ -136,7 +140,9 @@ class AssignmentMade(BaseEvent):
     variant: Id
     epoch: Count | None = None
     override: Annotated[bool, NullIsDefault] = False
-    agent: OptionalId = Field(None, description="Limits an override to one agent of a cohort.")
+    agent: OptionalId = Field(
+        default=None, description="Limits an override to one agent of a cohort."
+    )
 
 
 Event = TurnCompleted | SpanRecorded | FeedbackSubmitted | ScoreReported | AssignmentMade

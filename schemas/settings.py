@@ -19,6 +19,8 @@ from .errors import Refusal, explain
 
 ENV_PREFIX = "SPLITJUDGE_"
 
+_Url = Annotated[str, Field(pattern=r"^https?://")]
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True)
@@ -53,7 +55,7 @@ class Settings(BaseSettings):
     # The worker
     table_dir: Path | None = None
     session_timeout_seconds: Annotated[float, Field(ge=6)] = 15
-    webhook_url: str | None = None
+    webhook_url: _Url | None = None
     webhook_secret: SecretStr | None = None
 
     # Privacy
@@ -63,7 +65,7 @@ class Settings(BaseSettings):
     retention_days: PositiveFloat | None = None
 
     # The judge
-    judge_base_url: str | None = None
+    judge_base_url: _Url | None = None
     judge_model: str | None = None
     judge_api_key: SecretStr | None = None
     embedding_model: str | None = None

@@ -62,7 +62,8 @@ async def read_experiment(db: Connection, id: str) -> Experiment | None:
 
 async def write_experiment(db: Connection, experiment: Experiment) -> None:
     await db.execute(
-        "INSERT INTO experiments VALUES (%s, %s) ON CONFLICT (id) DO UPDATE SET body = excluded.body",
+        "INSERT INTO experiments VALUES (%s, %s)"
+        " ON CONFLICT (id) DO UPDATE SET body = excluded.body",
         [experiment.id, experiment.model_dump_json()],
     )
 
@@ -71,8 +72,8 @@ async def read_rubric(db: Connection, id: str, version: int | None = None) -> Ru
     """The latest version, unless one is named."""
     found = await row(
         db,
-        "SELECT id, version, criteria FROM rubrics WHERE id = %s AND version = coalesce(%s, version)"
-        " ORDER BY version DESC LIMIT 1",
+        "SELECT id, version, criteria FROM rubrics"
+        " WHERE id = %s AND version = coalesce(%s, version) ORDER BY version DESC LIMIT 1",
         [id, version],
     )
     return Rubric.model_validate(found) if found else None
@@ -88,7 +89,8 @@ async def add_rubric_version(db: Connection, spec: RubricSpec, version: int, aut
 
 async def write_policy(db: Connection, policy: JudgingPolicy) -> None:
     await db.execute(
-        "INSERT INTO policies VALUES (%s, %s) ON CONFLICT (agent) DO UPDATE SET body = excluded.body",
+        "INSERT INTO policies VALUES (%s, %s)"
+        " ON CONFLICT (agent) DO UPDATE SET body = excluded.body",
         [policy.agent, policy.model_dump_json()],
     )
 

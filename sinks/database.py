@@ -43,8 +43,7 @@ class Lock(IntEnum):
     # Held shared by whatever stores a user's data, and alone by an erasure.
     ERASURE = 7_413_005
     RETENTION = 7_413_006
-    WEBHOOKS = 7_413_007
-    AGGREGATES = 7_413_008
+    AGGREGATES = 7_413_007
 
 
 class Database:

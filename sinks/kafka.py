@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic
@@ -132,7 +133,8 @@ async def migrate_topics(settings: Settings) -> None:
             if topic not in counts
         ]
         if missing:
-            for name, code, message in (await admin.create_topics(missing)).topic_errors:
+            created: Any = await admin.create_topics(missing)
+            for name, code, message in created.topic_errors:
                 if code and code != TopicAlreadyExistsError.errno:
                     raise Refusal(f"cannot create {name}: {message or for_code(code).__name__}")
         if narrow := {

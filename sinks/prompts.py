@@ -20,7 +20,8 @@ async def list_templates(
             SELECT json_agg(v ORDER BY version DESC) FROM prompt_versions v
             WHERE (v.agent, v.name) = (p.agent, p.name)
         ) AS versions
-        FROM prompts p WHERE NOT deleted AND agent = coalesce(%s, agent) AND name = coalesce(%s, name)
+        FROM prompts p
+        WHERE NOT deleted AND agent = coalesce(%s, agent) AND name = coalesce(%s, name)
         ORDER BY built_in, agent, name
         """,
         [agent, name],
@@ -61,7 +62,8 @@ async def mark_deleted(db: Connection, agent: str, name: str) -> None:
 async def read_defaults(db: Connection) -> dict[str, Resolution]:
     found = await rows(
         db,
-        "SELECT * FROM defaults LEFT JOIN prompt_versions USING (agent, name, version) ORDER BY agent",
+        "SELECT * FROM defaults LEFT JOIN prompt_versions USING (agent, name, version)"
+        " ORDER BY agent",
     )
     return {
         each["agent"]: Resolution(

@@ -31,7 +31,8 @@ _PURGE_TEXT = (
     _AGENTS
     + """, purged AS (
         UPDATE runs SET input = NULL, output = NULL, contexts = NULL, reference = NULL, error = NULL
-        WHERE agent = ANY(ARRAY(SELECT agent FROM agents)) AND time >= %(since)s AND time < %(until)s
+        WHERE agent = ANY(ARRAY(SELECT agent FROM agents))
+            AND time >= %(since)s AND time < %(until)s
         RETURNING run_id
     ), of_scores AS (
         UPDATE scores SET reason = NULL

@@ -35,7 +35,8 @@ async def spans_of(db: Connection, run: Row) -> list[Row]:
         WITH RECURSIVE trace AS (
             SELECT span_id, parent_span_id FROM spans WHERE trace_id = %(trace_id)s
         ), below AS (
-            SELECT span_id FROM trace WHERE %(span_id)s::text IS NULL OR parent_span_id = %(span_id)s
+            SELECT span_id FROM trace
+            WHERE %(span_id)s::text IS NULL OR parent_span_id = %(span_id)s
             UNION
             SELECT trace.span_id FROM trace JOIN below ON trace.parent_span_id = below.span_id
         )

@@ -1,5 +1,7 @@
 """Adds to the per-user sums and the buckets."""
 
+from typing import LiteralString
+
 from ..rules.folding import Totals
 from .database import Connection, as_json
 
@@ -61,10 +63,11 @@ async def add_totals(db: Connection, totals: Totals) -> None:
     ]
     user_scores = [(*key, sums.count, sums.total) for key, sums in totals.user_scores.items()]
     buckets = [(*key, sums.count, sums.total, sums.sketch) for key, sums in totals.buckets.items()]
-    for query, additions in (
-        (_ADD_USER_TURNS, user_turns),
-        (_ADD_USER_SCORES, user_scores),
-        (_ADD_BUCKETS, buckets),
-    ):
-        if additions:
-            await db.execute(query, [as_json(sorted(additions))])
+    await _add(db, _ADD_USER_TURNS, user_turns)
+    await _add(db, _ADD_USER_SCORES, user_scores)
+    await _add(db, _ADD_BUCKETS, buckets)
+
+
+async def _add(db: Connection, query: LiteralString, additions: list) -> None:
+    if additions:
+        await db.execute(query, [as_json(sorted(additions))])

@@ -115,7 +115,8 @@ class _Thread(driver.AIOKafkaConsumerThread):
             quiet = now - self._delivered_at.get(tp, 0) > _QUIET_SECONDS and tp in self._starts
             if records or (quiet and state.has_valid_position):
                 end = state.position if state.has_valid_position else records[-1].offset + 1
-                batches.append(Batch(*tp, self._starts.get(tp, 0), end, records))
+                start = self._starts.get(tp, 0)
+                batches.append(Batch(tp.topic, tp.partition, start, end, records))
                 self._starts[tp], self._delivered_at[tp] = end, now
         return batches
 
@@ -124,7 +125,7 @@ class BatchConsumer(driver.Consumer):
     _thread: _Thread  # type: ignore[override]
 
     def __post_init__(self) -> None:
-        self._stored: dict[TP, int] = {}
+        self._stored: dict[Any, int] = {}
 
     def mark_stored(self, batch: Batch) -> None:
         """Lets the group's offset move to the end of this batch."""
