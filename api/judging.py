@@ -39,7 +39,7 @@ class JudgeRequest(Strict):
 
     run_id: Id
     # By default those of the agent's judging entry, else the rubric.
-    evaluators: Annotated[list[Evaluator], Field(max_length=len(JUDGED_METRICS))] = []
+    evaluators: Annotated[list[Evaluator], Field(max_length=len(JUDGED_METRICS))] | None = None
 
 
 class Judgments(BaseModel):

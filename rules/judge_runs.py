@@ -37,6 +37,8 @@ def judge_run(
         cached_tokens=sum(call.cached_tokens or 0 for call in calls) or None,
         cost_usd=_total(call.cost_usd for call in calls),
         trace_id=own_id if len(calls) > 1 else None,
+        span_id=None,
+        trimmed=False,
         tags={"judged_run_id": run_id, "evaluator": evaluator},
     )
     return run, _spans(own_id, calls, now) if len(calls) > 1 else []

@@ -76,7 +76,7 @@ _LEASE = """
     FROM leased LEFT JOIN runs USING (run_id) ORDER BY id
 """
 
-# Whoever finishes a judgment first takes it out of `pending`, and a second finisher changes nothing.
+# The first to finish a judgment wins, and a second changes nothing.
 _FINISH = """
     UPDATE judgments SET
         status = r->>1, reason = r->>2, scores = r->3, score = (r->3->>evaluator)::float8,

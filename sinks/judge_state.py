@@ -23,7 +23,8 @@ class JudgeState:
 async def judge_state(db: Connection) -> JudgeState:
     alive = await rows(
         db,
-        "SELECT * FROM judge_processes WHERE seen_at > now() - make_interval(secs => %s) ORDER BY id",
+        "SELECT * FROM judge_processes WHERE seen_at > now() - make_interval(secs => %s)"
+        " ORDER BY id",
         [LEASE_SECONDS],
     )
     return JudgeState(

@@ -7,8 +7,9 @@ from .database import Connection, Row, rows, value
 from .metrics import JUDGMENTS
 
 _COLUMNS = """
-    run_id, agent, experiment, variant, evaluator, requested, status, reason, score, scores, reasons,
-    rubric_id, rubric_version, model, tokens, cost_usd, judge_run_id, created_at, finished_at
+    run_id, agent, experiment, variant, evaluator, requested, status, reason, score, scores,
+    reasons, rubric_id, rubric_version, model, tokens, cost_usd, judge_run_id,
+    created_at, finished_at
 """
 
 
