@@ -5,37 +5,21 @@ import json
 import os
 import subprocess
 import sys
-import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 import httpx
-import psycopg
 import pytest
-from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
-from psycopg.rows import dict_row
+from confluent_kafka import Producer
 
+from benchmarks.watching import Watcher, eventually
 from splitjudge.control.installing import install_tables, migrate
 from splitjudge.local.roles import ROLES, Role, start_all
 from splitjudge.schemas.settings import Settings
 from splitjudge.sinks.database import open_database
 
 ADMIN_KEY = "admin-key-for-tests"
-
-
-def eventually(check, seconds=60):
-    """Calls `check` until it gives something true without a failed assertion, and returns that."""
-    deadline = time.monotonic() + seconds
-    while True:
-        try:
-            result = check()
-            assert result, f"still {result!r} after {seconds} s"
-            return result
-        except AssertionError:
-            if time.monotonic() > deadline:
-                raise
-        time.sleep(0.1)
 
 
 def settings_of(variables):
@@ -48,11 +32,11 @@ def unique(prefix):
     return f"{prefix}-{uuid.uuid4().hex[:8]}"
 
 
-class Stack:
+class Stack(Watcher):
     """A migrated database and topics, and whichever roles have been started on them."""
 
     def __init__(self, variables, directory, cleanup):
-        self.variables = {**variables, "SPLITJUDGE_ADMIN_KEY": ADMIN_KEY}
+        super().__init__({**variables, "SPLITJUDGE_ADMIN_KEY": ADMIN_KEY})
         self.directory = directory
         self.key = ADMIN_KEY
         self.roles = {}
@@ -119,19 +103,6 @@ class Stack:
         assert "Traceback" not in done.stderr
         return done
 
-    def sql(self, query, *parameters):
-        url = self.variables["SPLITJUDGE_DATABASE_URL"]
-        with psycopg.connect(url, autocommit=True, row_factory=dict_row) as db:
-            cursor = db.execute(query, parameters or None)
-            return cursor.fetchall() if cursor.description else None
-
-    def topic(self, name):
-        return f"{self.variables['SPLITJUDGE_TOPIC_PREFIX']}.{name}"
-
-    @property
-    def kafka(self):
-        return {"bootstrap.servers": self.variables["SPLITJUDGE_KAFKA_BROKERS"], "log_level": 3}
-
     def produce(self, topic, *values, **options):
         """Straight to Kafka: bytes as they are, anything else as JSON keyed by its user."""
         self._producer = self._producer or Producer(
@@ -143,19 +114,6 @@ class Stack:
             self._producer.produce(self.topic(topic), raw, **{"key": key} | options)
         assert self._producer.flush(60) == 0
 
-    def consume(self, topic):
-        """Every (key, parsed value) that the topic holds now."""
-        return read_topic(self.kafka, self.topic(topic))
-
-    def latest(self, topic):
-        """The topic as a reader keeps it: for each id, the record with the highest revision."""
-        records = sorted((value for _, value in self.consume(topic)), key=lambda r: r["revision"])
-        return {record["id"]: record for record in records}
-
-    def drain(self, seconds=120):
-        """Waits until all that the input topics hold is stored, joined and sent on."""
-        eventually(lambda: is_drained(self.variables), seconds)
-
 
 _JSON = {"Content-Type": "application/json"}
 
@@ -163,61 +121,6 @@ _JSON = {"Content-Type": "application/json"}
 def _json(response):
     assert response.is_success, f"{response.status_code} {response.text}"
     return response.json()
-
-
-@contextmanager
-def _reader(kafka):
-    consumer = Consumer(
-        kafka
-        | {"group.id": "unused", "enable.auto.commit": False, "enable.partition.eof": True}
-        | {"fetch.wait.max.ms": 10}
-    )
-    try:
-        yield consumer
-    finally:
-        consumer.close()
-
-
-def _partitions(consumer, topic):
-    numbers = consumer.list_topics(topic, timeout=60).topics[topic].partitions
-    return [TopicPartition(topic, number, OFFSET_BEGINNING) for number in numbers]
-
-
-def read_topic(kafka, topic):
-    records = []
-    with _reader(kafka) as consumer:
-        partitions = _partitions(consumer, topic)
-        consumer.assign(partitions)
-        unread = {each.partition for each in partitions}
-        while unread:
-            for message in consumer.consume(10_000, 0.05):
-                if message.error():
-                    unread.discard(message.partition())
-                else:
-                    key, value = message.key(), message.value()
-                    records.append((key and key.decode(), value and json.loads(value)))
-    return records
-
-
-def is_drained(variables):
-    with psycopg.connect(variables["SPLITJUDGE_DATABASE_URL"], autocommit=True) as db:
-        # The outbox feeds the assignments topic, so it is asked first.
-        queued = "SELECT EXISTS (SELECT FROM outbox) OR EXISTS (SELECT FROM rechecks)"
-        if db.execute(queued).fetchone()[0]:
-            return False
-        stored = {
-            (t, p): n for t, p, n in db.execute("SELECT topic, partition, next_offset FROM offsets")
-        }
-        with _reader(
-            {"bootstrap.servers": variables["SPLITJUDGE_KAFKA_BROKERS"], "log_level": 0}
-        ) as consumer:
-            prefix = variables.get("SPLITJUDGE_TOPIC_PREFIX", "splitjudge")
-            for name in ("turns", "feedback", "assignments"):
-                for each in _partitions(consumer, f"{prefix}.{name}"):
-                    end = consumer.get_watermark_offsets(each, timeout=60)[1]
-                    if stored.get((each.topic, each.partition), 0) < end:
-                        return False
-        return not db.execute(queued).fetchone()[0]
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,104 @@
+"""Looking at a running stack from outside, with plain Kafka and Postgres clients."""
+
+import json
+import time
+from contextlib import closing
+
+import psycopg
+from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
+from psycopg.rows import dict_row
+
+INPUT_TOPICS = ("turns", "feedback", "assignments")
+
+
+def eventually(check, seconds=60):
+    """Calls `check` until it gives something true without a failed assertion, and returns that."""
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            result = check()
+            assert result, f"still {result!r} after {seconds} s"
+            return result
+        except AssertionError:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(0.1)
+
+
+class Watcher:
+    """Of the stack that these SPLITJUDGE_* variables name."""
+
+    def __init__(self, variables):
+        self.variables = variables
+
+    @property
+    def kafka(self):
+        return {"bootstrap.servers": self.variables["SPLITJUDGE_KAFKA_BROKERS"], "log_level": 0}
+
+    def topic(self, name):
+        return f"{self.variables.get('SPLITJUDGE_TOPIC_PREFIX', 'splitjudge')}.{name}"
+
+    def sql(self, query, *parameters):
+        url = self.variables["SPLITJUDGE_DATABASE_URL"]
+        with psycopg.connect(url, autocommit=True, row_factory=dict_row) as db:
+            cursor = db.execute(query, parameters or None)
+            return cursor.fetchall() if cursor.description else None
+
+    def consume(self, name):
+        """Every (key, parsed value) that the topic holds now."""
+        records = []
+        with self._reader() as consumer:
+            partitions = self._partitions(consumer, name)
+            consumer.assign(partitions)
+            unread = {each.partition for each in partitions}
+            while unread:
+                for message in consumer.consume(10_000, 0.05):
+                    if message.error():
+                        unread.discard(message.partition())
+                    else:
+                        key, value = message.key(), message.value()
+                        records.append((key and key.decode(), value and json.loads(value)))
+        return records
+
+    def latest(self, name):
+        """The topic as a reader keeps it: for each id, the record with the highest revision."""
+        records = sorted((value for _, value in self.consume(name)), key=lambda r: r["revision"])
+        return {record["id"]: record for record in records}
+
+    def end_offsets(self):
+        with self._reader() as consumer:
+            return {
+                (each.topic, each.partition): consumer.get_watermark_offsets(each, timeout=60)[1]
+                for name in INPUT_TOPICS
+                for each in self._partitions(consumer, name)
+            }
+
+    def stored_offsets(self):
+        group = self.variables.get("SPLITJUDGE_CONSUMER_GROUP", "splitjudge")
+        found = self.sql("SELECT * FROM offsets WHERE consumer_group = %s", group)
+        return {(each["topic"], each["partition"]): each["next_offset"] for each in found}
+
+    def has_stored(self, end_offsets):
+        stored = self.stored_offsets()
+        return all(stored.get(partition, 0) >= end for partition, end in end_offsets.items())
+
+    def drain(self, seconds=120):
+        """Waits until all that the input topics hold is stored, joined and sent on."""
+        queued = "SELECT FROM outbox UNION ALL SELECT FROM rechecks LIMIT 1"
+        # The outbox feeds the assignments topic, so it comes first as well as last.
+        eventually(lambda: not self.sql("SELECT FROM outbox LIMIT 1"), seconds)
+        ends = self.end_offsets()
+        eventually(lambda: self.has_stored(ends) and not self.sql(queued), seconds)
+
+    def _reader(self):
+        options = {
+            "enable.auto.commit": False,
+            "enable.partition.eof": True,
+            "fetch.wait.max.ms": 10,
+        }
+        return closing(Consumer(self.kafka | options | {"group.id": "unused"}))
+
+    def _partitions(self, consumer, name):
+        topic = self.topic(name)
+        numbers = consumer.list_topics(topic, timeout=60).topics[topic].partitions
+        return [TopicPartition(topic, number, OFFSET_BEGINNING) for number in numbers]
