@@ -29,9 +29,9 @@ async def judge_all(rig, agent, count):
     while await rig.rows("SELECT 1 FROM judgments WHERE status = 'pending' LIMIT 1"):
         await asyncio.sleep(1)
     found = await rig.rows(
-        f"SELECT finished_at FROM judgments WHERE agent = '{agent}' AND status = 'scored' ORDER BY 1"
+        f"SELECT finished_at FROM judgments WHERE agent = '{agent}' AND status = 'scored'"
     )
-    times = [time for (time,) in found]
+    times = sorted(time for (time,) in found)
     first, last = times[len(times) // 10], times[-len(times) // 10]
     return sum(first < time <= last for time in times) / ((last - first).total_seconds() or 1)
 

@@ -9,6 +9,7 @@ from ..schemas.metrics import BUILT_IN_METRICS, JUDGED_METRICS, Direction, famil
 from ..sinks import audits
 from ..sinks.analysis import Sums, reduce
 from ..sinks.buckets import WINDOW_SECONDS, Arm, read_sums
+from ..sinks.configuration import read_own_metrics
 from ..sinks.database import Connection, Row
 from ..sinks.recent import Freshness, freshness, recent_users
 from ..stats.decision import figure
@@ -31,6 +32,8 @@ class Facts:
     # By variant, then metric: how it passes its hard limit, as a clause.
     passed_limits: dict[str, dict[str, str]]
     freshness: Freshness
+    # For every metric seen or named in the plan.
+    better: dict[str, Direction]
 
 
 async def gather(db: Connection, experiment: Experiment, now: datetime) -> Facts:
@@ -39,7 +42,11 @@ async def gather(db: Connection, experiment: Experiment, now: datetime) -> Facts
         reviewed[audit["variant"]].append(audit)
     passed_limits = await _passed_limits(db, experiment, now)
     fresh = await freshness(db, experiment)
-    return Facts(now, await reduce(db, experiment), dict(reviewed), passed_limits, fresh)
+    known = await read_own_metrics(db) | experiment.better
+    sums = await reduce(db, experiment)
+    seen = {metric for variant in sums.variants.values() for metric in variant.metrics}
+    better = {metric: BUILT_IN_METRICS.get(family(metric), "higher") for metric in seen} | known
+    return Facts(now, sums, dict(reviewed), passed_limits, fresh, better)
 
 
 def is_judged(metric: str) -> bool:
@@ -50,13 +57,10 @@ def range_of(metric: str) -> Interval | None:
     return _RANGES.get(family(metric))
 
 
-def better(experiment: Experiment, metric: str) -> Direction:
-    return experiment.better.get(metric) or BUILT_IN_METRICS.get(family(metric), "higher")
-
-
 def scale_of(experiment: Experiment, metric: str) -> Scale:
+    """For a metric that the plan names."""
     bounds = range_of(metric)
-    sign = 1 if better(experiment, metric) == "higher" else -1
+    sign = 1 if experiment.better[metric] == "higher" else -1
     return Scale(sign, bounds[1] - bounds[0] if bounds else None)
 
 

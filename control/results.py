@@ -22,7 +22,7 @@ from ..stats.evidence import Arm, Design, Evidence, weigh
 from ..stats.guardrails import Margin
 from ..stats.moments import total
 from ..stats.ratio import ratio_alarm
-from .analysis import Facts, better, is_judged, scale_of
+from .analysis import Facts, is_judged, scale_of
 from .corrections import audits_by_epoch, correct, summarise_audits
 
 MOST_MIXED_SHARE = 0.05
@@ -48,7 +48,7 @@ def write_results(experiment: Experiment, facts: Facts) -> Results:
         result.guardrails = _guardrails(experiment, evidence, facts)
         if ruling.decision == "wait" and experiment.status == "running":
             result.forecast = _forecast(experiment, growth_needed(design, evidence), facts)
-        for comparison in _compare(experiment, design, control, arm):
+        for comparison in _compare(experiment, design, control, arm, facts):
             if comparison.metric == design.primary and is_judged(design.primary):
                 correct(comparison, design, evidence, control, arm)
             comparisons.append(comparison)
@@ -212,7 +212,9 @@ def _forecast(experiment: Experiment, growth: float | None, facts: Facts) -> For
     )
 
 
-def _compare(experiment: Experiment, design: Design, control: Arm, arm: Arm) -> list[Comparison]:
+def _compare(
+    experiment: Experiment, design: Design, control: Arm, arm: Arm, facts: Facts
+) -> list[Comparison]:
     """The primary metric first, then the guardrails, then every other metric seen."""
     comparisons = []
     seen = sorted(control.metrics.keys() | arm.metrics.keys())
@@ -223,7 +225,7 @@ def _compare(experiment: Experiment, design: Design, control: Arm, arm: Arm) -> 
             Comparison(
                 variant=arm.label,
                 metric=metric,
-                better=better(experiment, metric),
+                better=facts.better[metric],
                 difference=effect.difference if isinstance(effect, Effect) else None,
                 interval=None if isinstance(bounds, Unknown) else bounds,
                 unknown=bounds.value if isinstance(bounds, Unknown) else None,

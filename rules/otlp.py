@@ -89,7 +89,7 @@ def from_json(body: bytes) -> ExportTraceServiceRequest:
         return json_format.ParseDict(
             export, ExportTraceServiceRequest(), ignore_unknown_fields=True
         )
-    except (Refusal, json_format.ParseError) as error:
+    except (Refusal, json_format.ParseError, OverflowError) as error:
         raise Malformed(f"not an OTLP trace export: {str(error)[:300]}") from None
 
 

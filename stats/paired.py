@@ -5,8 +5,6 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from scipy.special import stdtrit
-
 # (1.96 + 0.84)²: a 95% interval clears the margin in 80% of runs where nothing changed.
 _POWER_FACTOR = 7.8
 
@@ -27,6 +25,9 @@ class PairedDifference:
 
 def paired_difference(differences: Sequence[float]) -> PairedDifference | None:
     """None for fewer than two pairs, which have no variance."""
+    # Slow to import, and only a run with a baseline needs it.
+    from scipy.special import stdtrit
+
     count = len(differences)
     if count < 2:
         return None

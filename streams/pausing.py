@@ -26,7 +26,8 @@ class _Pause:
 
     def extend(self, error: JudgeUnavailable) -> None:
         asked = min(error.retry_after, _LONGEST_RETRY_AFTER_SECONDS)
-        self.reason, self.until = error.reason, time.monotonic() + max(self.wait, asked)
+        self.reason = error.reason
+        self.until = max(self.until, time.monotonic() + max(self.wait, asked))
 
 
 class Pauses:

@@ -15,7 +15,6 @@ from splitjudge.local.jars import JarsUnavailable
 from splitjudge.local.kafka import InMemoryKafka, Kafka
 from splitjudge.local.postgres import Postgres
 
-
 pytest_plugins = ["tests.stack"]
 
 

@@ -8,7 +8,10 @@ import pytest
 from splitjudge.schemas.judging import Sample
 from tests.model_server import Reply, valid
 
-pytestmark = pytest.mark.skipif(not find_spec("ragas"), reason="needs the ragas extra")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not find_spec("ragas"), reason="needs the ragas extra"),
+]
 
 SAMPLE = Sample("Where is it?", "In Paris.", ["First.", "Second."], "It is in Paris.")
 THREE = {"statements": ["A.", "B.", "C."]}

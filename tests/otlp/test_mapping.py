@@ -147,6 +147,7 @@ def test_a_turn_without_a_user_is_in_no_experiment():
         (from_json, b'{"resourceSpans": [{"resource": 1}]}'),
         (from_json, export(span(1, {}, name=5))),
         (from_json, export(span(1, {}, status=[None]))),
+        (from_json, export(span(1, {}, kind=float("inf")))),
         (from_protobuf, b"\xff\xff"),
         (inflate, b"plain"),
         (inflate, gzip.compress(b"cut short")[:-3]),
