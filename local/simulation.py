@@ -1,0 +1,130 @@
+"""A simulated bicycle shop's agents. No model writes their answers.
+
+Each prompt has a set chance that a sentence of the answer comes from the retrieved document, and
+not from thin air. Nothing here sets a score: the pipeline finds them by reading the text.
+"""
+
+import random
+from collections.abc import Iterator
+
+from ..sdk import Client, Prompt
+
+_DOCUMENTS = {
+    "support": {
+        "My brakes squeal. What should I do?": (
+            "Clean both rotors with isopropyl alcohol.",
+            "Bed in new pads with twenty firm stops.",
+            "Replace pads thinner than one millimetre.",
+        ),
+        "How often does the chain need oil?": (
+            "Oil the chain every three hundred kilometres.",
+            "Wipe off the excess with a dry rag.",
+            "After rain, dry the links before oiling them.",
+        ),
+        "What pressure do the tyres take?": (
+            "City tyres take four bar.",
+            "Gravel tyres take between two and three bar.",
+            "Check the pressure once a week.",
+        ),
+    },
+    "billing": {
+        "When will my refund arrive?": (
+            "Refunds reach your card within five working days.",
+            "We pay once the warehouse has the parcel.",
+            "Shipping charges are refunded for faulty goods.",
+        ),
+        "Can I pay in instalments?": (
+            "Orders above four hundred euros can be split into six payments.",
+            "The first payment is due at checkout.",
+            "Instalments carry no interest.",
+        ),
+    },
+    "delivery": {
+        "Where is my order?": (
+            "The tracking link is in your confirmation message.",
+            "Bicycles leave our workshop within three days.",
+            "The courier calls one hour before arriving.",
+        ),
+        "Does the bicycle come assembled?": (
+            "Only the pedals and the handlebar need fitting.",
+            "Both tools are in the box.",
+            "Any partner workshop will do it free of charge.",
+        ),
+    },
+}
+_INVENTIONS = (
+    "Most people never worry about that.",
+    "Everything probably sorts itself out by tomorrow.",
+    "Lifetime guarantees surely cover whatever happens.",
+    "Experts recommend simply ignoring it.",
+)
+_BASELINE = "You help the customers of a bicycle shop."
+_GROUNDED = f"{_BASELINE}\nAnswer from the documents only. If they are silent, say so."
+_CONFIDENT = f"{_BASELINE}\nNever admit doubt. Always give a reassuring answer."
+_CHANCE_OF_QUOTING = {_BASELINE: 0.7, _GROUNDED: 0.85, _CONFIDENT: 0.5}
+
+# Experiment: its agent, and the challenger's label and prompt.
+EXPERIMENTS = {
+    "better-prompt": ("support", "grounded", _GROUNDED),
+    "harmful-prompt": ("billing", "confident", _CONFIDENT),
+    "same-prompt": ("delivery", "copy", _BASELINE),
+}
+
+
+def configuration(rubric_tokens: int | None) -> dict[str, list[dict]]:
+    """With `rubric_tokens`, a model judges by the rubric too, until that many are spent in all."""
+    config: dict[str, list[dict]] = {"prompts": [], "judging": [], "experiments": []}
+    for experiment, (agent, label, prompt) in EXPERIMENTS.items():
+        config["prompts"] += [
+            {"agent": agent, "name": "baseline", "content": _BASELINE, "default": True},
+            {"agent": agent, "name": label, "content": prompt},
+        ]
+        judging = {"agent": agent, "evaluators": ["context_overlap"], "sample_rate": 1}
+        if rubric_tokens:
+            judging["evaluators"].append("rubric")
+            judging["daily_tokens"] = rubric_tokens // len(EXPERIMENTS)
+        config["judging"].append(judging)
+        config["experiments"].append(
+            {
+                "id": experiment,
+                "primary": "context_overlap",
+                "min_users": 100,
+                "min_duration": 0,
+                "min_lift": 0.06,
+                "auto_rollback": True,
+                "guardrails": [{"metric": "latency_ms", "relative_margin": 0.25}],
+                "variants": [
+                    {"label": "control", "prompts": {agent: "baseline"}},
+                    {"label": label, "prompts": {agent: label}},
+                ],
+            }
+        )
+    return config
+
+
+def converse(client: Client, agent: str, user_id: str) -> Iterator[Prompt]:
+    """One user's conversation, as a real agent would report it. Yields each turn's prompt."""
+    chance = random.Random(f"{agent}/{user_id}")
+    for number in range(chance.randint(1, 4)):
+        prompt = client.prompt(agent, user_id=user_id, fallback=_BASELINE)
+        question, facts = chance.choice(list(_DOCUMENTS[agent].items()))
+        # In the console, someone may have written a prompt that is not listed here.
+        quoting = _CHANCE_OF_QUOTING.get(prompt.content, _CHANCE_OF_QUOTING[_BASELINE])
+        quoted = [chance.random() < quoting for _ in facts]
+        sentences = zip(facts, chance.sample(_INVENTIONS, len(facts)), quoted, strict=True)
+        with client.turn(
+            prompt,
+            run_id=f"{agent}-{user_id}-{number}",
+            input=question,
+            contexts=[" ".join(facts)],
+            latency_ms=chance.lognormvariate(6.7, 0.35),
+            model="gpt-4o-mini",
+            tags={"traffic": "simulated"},
+        ) as turn:
+            turn.output = " ".join(fact if true else made_up for fact, made_up, true in sentences)
+            turn.input_tokens = chance.randint(200, 400)
+            turn.output_tokens = len(turn.output) // 4
+        if chance.random() < 0.2:
+            rating = "up" if chance.random() < sum(quoted) / len(quoted) else "down"
+            client.feedback(run_id=turn.run_id, user_id=user_id, rating=rating)
+        yield prompt
