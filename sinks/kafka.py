@@ -1,6 +1,7 @@
 """Kafka out: the topics, and a producer."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from typing import Any
@@ -94,16 +95,21 @@ async def open_admin(settings: Settings) -> AsyncIterator[AIOKafkaAdminClient]:
     admin = AIOKafkaAdminClient(
         **kafka_options(settings), request_timeout_ms=_REQUEST_SECONDS * 1000
     )
+    # aiokafka only logs why a connection failed. Its exception says no more than that it did.
+    logged: list[logging.LogRecord] = []
+    logging.getLogger("aiokafka").addFilter(logged.append)
     try:
         await admin.start()
         yield admin
     except (KafkaError, OSError) as error:
+        cause = logged[-1].getMessage() if logged else error
         raise Refusal(
             f"cannot use Kafka at {settings.kafka_brokers} over {settings.kafka_security_protocol}"
-            f" ({error}); check the {ENV_PREFIX}KAFKA_* address, CA file, user name and password"
+            f" ({cause}); check the {ENV_PREFIX}KAFKA_* address, CA file, user name and password"
         ) from None
     finally:
         await admin.close()
+        logging.getLogger("aiokafka").removeFilter(logged.append)
 
 
 async def migrate_topics(settings: Settings) -> None:

@@ -229,6 +229,9 @@ class BatchApp(faust.App):
         # Faust resumes the input partitions before it seeks and clears its queues.
         self.consumer.stop_flow()
 
+    def _create_directories(self) -> None:
+        """Faust would leave empty folders in the working directory, which may be read-only."""
+
     def _new_transport(self) -> Any:
         return _Transport(self.conf.broker_consumer, self, loop=self.loop)
 
