@@ -1,6 +1,22 @@
-"""Fills a running experiment with users, written straight into the sums that analysis reads."""
+"""A large experiment: users written straight into the sums, and live turns on top of them."""
 
+import hashlib
+import json
+import random
+import threading
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
 import psycopg
+
+from .messy_traffic import produce
+
+AGENT = "support"
+LABELS = ("control", "challenger")
+
+_WORDS = [f"word{number}" for number in range(200)]
 
 _STATEMENTS = (
     "SELECT setseed(0.5)",
@@ -33,8 +49,8 @@ _STATEMENTS = (
     """,
     """
     INSERT INTO judgments (run_id, evaluator, user_id, agent, experiment, variant, status, score)
-    SELECT user_id || turn, 'context_overlap', user_id, %(agent)s, %(experiment)s, variant,
-        'scored', score
+    SELECT concat(%(experiment)s::text, user_id, turn), 'context_overlap', user_id, %(agent)s,
+        %(experiment)s, variant, 'scored', score
     FROM judged
     """,
     """
@@ -48,9 +64,72 @@ _STATEMENTS = (
 )
 
 
-def populate(database_url, experiment, agent, labels, users):
+def post(stack, path, body):
+    headers = {"Authorization": f"Bearer {stack.admin_key}"}
+    response = httpx.post(f"{stack.url}/api/eval{path}", json=body, headers=headers, timeout=60)
+    assert response.is_success, response.text
+
+
+def launch(stack, experiment, **plan):
+    """Each variant serves the prompt of its own name."""
+    variants = [{"label": label, "prompts": {AGENT: label}} for label in LABELS]
+    config = {
+        "prompts": [{"agent": AGENT, "name": label, "content": label} for label in LABELS],
+        "judging": [{"agent": AGENT, "evaluators": ["context_overlap"], "sample_rate": 0.1}],
+        "experiments": [
+            {"id": experiment, "primary": "context_overlap", "variants": variants, **plan}
+        ],
+    }
+    post(stack, "/config", config)
+
+
+def populate(database_url, experiment, users):
     """Users with 1 to 9 turns each, split evenly between two variants that do not differ."""
-    parameters = {"experiment": experiment, "agent": agent, "labels": labels, "users": users}
+    parameters = {"experiment": experiment, "agent": AGENT, "labels": list(LABELS), "users": users}
     with psycopg.connect(database_url) as db:
         for statement in _STATEMENTS:
             db.execute(statement, parameters)
+    # Autovacuum would have done this long before real traffic reached such a size.
+    with psycopg.connect(database_url, autocommit=True) as db:
+        db.execute("VACUUM ANALYZE assignments, user_turns, user_scores, judgments")
+
+
+def turn(experiment, label, user_id, status="ok"):
+    """A record for `produce`."""
+    event = {
+        "run_id": uuid.uuid4().hex,
+        "user_id": user_id,
+        "agent": AGENT,
+        "experiment": experiment,
+        "variant": label,
+        "status": status,
+        "latency_ms": 2000 * random.random(),
+        "input_tokens": random.randrange(800),
+        "output_tokens": random.randrange(100),
+        "cost_usd": random.random() / 100,
+        "input": "Which of these words does the handbook use?",
+        "output": " ".join(random.choices(_WORDS, k=40)),
+        "contexts": [" ".join(_WORDS[::2])],
+    }
+    return "turns", user_id.encode(), json.dumps(event).encode()
+
+
+@contextmanager
+def returning_users(watcher, experiment, users, per_second):
+    """For as long as the block runs, users of the population keep sending turns through Kafka."""
+    ended = threading.Event()
+
+    def turns():
+        while not ended.is_set():
+            number = random.randint(1, users)
+            user_id = str(uuid.UUID(hashlib.md5(str(number).encode()).hexdigest()))
+            status = "error" if random.random() < 0.01 else "ok"
+            yield turn(experiment, LABELS[number % 2], user_id, status)
+
+    with ThreadPoolExecutor(1) as pool:
+        sending = pool.submit(produce, watcher, turns(), per_second=per_second)
+        try:
+            yield
+        finally:
+            ended.set()
+        sending.result()

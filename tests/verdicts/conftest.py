@@ -90,7 +90,7 @@ class Trial:
     async def sql(self, query):
         async with self.database.transaction() as db:
             cursor = await db.execute(query)
-            return await cursor.fetchall() if cursor.description else None
+            return await cursor.fetchall() if cursor.description is not None else None
 
 
 @pytest.fixture

@@ -99,8 +99,9 @@ async def test_extreme_numbers_neither_crash_nor_invent_a_difference(trial):
     )
     results = await trial.results()
     assert comparison(results, "quality").unknown == "no_variance"
+    # 3.257 standard errors of 0.0184, as for the same values without the 1e12.
     low, high = comparison(results, "large").interval
-    assert (low, high) == pytest.approx((-0.0555, 0.0555), abs=0.002)
+    assert (low, high) == pytest.approx((-0.0599, 0.0599), abs=1e-4)
     assert results.variants[0].metrics["large"].mean == fmean([1e12, 1e12 + 0.25, 1e12 + 0.5])
 
 
@@ -124,7 +125,7 @@ async def test_the_best_of_two_winners_is_shipped(trial):
     assert [each.decision for each in results.variants] == [None, "ship", "ship"]
     assert results.verdict.variant == "[red]b\x1b"
     assert "Ship [red]b\\x1b: quality is better by 1 " in drawn(results)
-    assert "│    ─●─" in drawn(results)
+    assert "│   ──●─" in drawn(results)
 
 
 async def test_a_missing_arm_makes_the_experiment_invalid(trial):
