@@ -18,6 +18,7 @@ from ..sinks.kafka import Producer
 API = "/api/eval"
 SESSION_COOKIE = "splitjudge_key"
 CSRF_HEADER = "x-csrf-token"
+STATIC = "/static"
 
 OPEN_PATHS = {"/healthz", "/readyz", "/metrics", "/login"}
 _INGEST_ROUTES = {
@@ -46,9 +47,7 @@ class Services:
 
 async def authorise(request: HTTPConnection, keyring: Keyring) -> Caller:
     method, path = request.scope["method"], request.scope["path"]
-    scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-    bearer = bearer.strip() if scheme.lower() == "bearer" else ""
-    key = bearer or request.cookies.get(SESSION_COOKIE)
+    bearer, key = _bearer(request), presented_key(request)
     if not key:
         raise Unauthenticated("send an API key, as `Authorization: Bearer KEY`")
     caller = await keyring.identify(key)
@@ -67,6 +66,15 @@ async def authorise(request: HTTPConnection, keyring: Keyring) -> Caller:
     if not allowed[caller.role]:
         raise Forbidden(f"a key with the role {caller.role} may not do this")
     return caller
+
+
+def presented_key(request: HTTPConnection) -> str:
+    return _bearer(request) or request.cookies.get(SESSION_COOKIE, "")
+
+
+def _bearer(request: HTTPConnection) -> str:
+    scheme, _, key = request.headers.get("authorization", "").partition(" ")
+    return key.strip() if scheme.lower() == "bearer" else ""
 
 
 def csrf_token(key: str) -> str:

@@ -4,10 +4,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
 from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
 
 from ..control.keys import Caller, Keyring
 from ..control.serving import ServingCache
@@ -32,7 +32,8 @@ from . import (
     traces,
 )
 from .access import API, Services
-from .gate import Gate
+from .console.site import mount_console
+from .gate import Gate, problem
 
 _UNDER_API = (
     *(events, config, assignments, prompts, experiments),
@@ -49,8 +50,10 @@ async def open_app(settings: Settings, trusted: Caller | None = None) -> AsyncIt
         app.include_router(module.router, prefix=API, dependencies=needs_key)
     app.include_router(traces.router, dependencies=needs_key)
     app.include_router(probes.router)
+    mount_console(app)
     app.add_middleware(Gate, trusted=trusted)
     app.exception_handler(RequestValidationError)(_name_the_fields)
+    app.exception_handler(HTTPException)(_no_such_route)
 
     async with open_database(settings) as database, Producer(settings) as producer:
         async with database.transaction() as db:
@@ -63,7 +66,11 @@ async def open_app(settings: Settings, trusted: Caller | None = None) -> AsyncIt
         yield app
 
 
-async def _name_the_fields(_: Request, error: RequestValidationError) -> JSONResponse:
+async def _name_the_fields(request: Request, error: RequestValidationError) -> Response:
     # A location starts with "body" or "query".
     faults = ({**fault, "loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors())
-    return JSONResponse({"detail": explain(faults)}, 422)
+    return problem(request, 422, explain(faults))
+
+
+async def _no_such_route(request: Request, error: HTTPException) -> Response:
+    return problem(request, error.status_code, error.detail, error.headers)

@@ -1,6 +1,7 @@
 """What every request passes: the key check, the size limit, and errors turned into answers."""
 
 import time
+from collections.abc import Mapping
 from urllib.parse import quote
 
 import psycopg
@@ -16,7 +17,8 @@ from ..schemas.errors import Refusal
 from ..schemas.fields import MAX_REQUEST_BYTES
 from ..sinks import metrics
 from ..sinks.database import Transient
-from .access import API, OPEN_PATHS, Unauthenticated, authorise
+from .access import API, OPEN_PATHS, STATIC, Unauthenticated, authorise
+from .console.rendering import page
 
 _OPEN_REQUEST_BYTES = 10_000
 
@@ -44,7 +46,7 @@ class Gate:
             await send(message)
 
         try:
-            is_open = scope["path"] in OPEN_PATHS
+            is_open = scope["path"] in OPEN_PATHS or scope["path"].startswith(f"{STATIC}/")
             if not is_open:
                 keyring = request.app.state.services.keyring
                 request.state.caller = self._trusted or await authorise(request, keyring)
@@ -92,17 +94,27 @@ def _replaying(body: bytes, receive: Receive) -> Receive:
 def _answer(request: Request, error: Exception) -> Response | None:
     match error:
         case Unauthenticated() if _is_browser_page(request):
-            return RedirectResponse(f"/login?next={quote(request.scope['path'])}", 303)
+            path, query = (
+                quote(request.scope["path"]),
+                request.scope["query_string"].decode("latin-1"),
+            )
+            return RedirectResponse(
+                f"/login?next={quote(f'{path}?{query}' if query else path)}", 303
+            )
         case Unauthenticated():
-            return _problem(401, str(error), {"WWW-Authenticate": "Bearer"})
+            return problem(request, 401, str(error), {"WWW-Authenticate": "Bearer"})
         case Refusal():
-            return _problem(error.status, str(error))
+            return problem(request, error.status, str(error))
         case psycopg.DataError() | psycopg.errors.ProgramLimitExceeded():
-            return _problem(422, f"Postgres cannot take a value: {str(error).splitlines()[0]}")
+            return problem(
+                request, 422, f"Postgres cannot take a value: {str(error).splitlines()[0]}"
+            )
         case KafkaError() | TimeoutError():
-            return _problem(503, "Kafka cannot be reached; try again", {"Retry-After": "1"})
+            return problem(request, 503, "Kafka cannot be reached; try again", {"Retry-After": "1"})
         case _ if isinstance(error, Transient):
-            return _problem(503, "Postgres cannot be reached; try again", {"Retry-After": "1"})
+            return problem(
+                request, 503, "Postgres cannot be reached; try again", {"Retry-After": "1"}
+            )
     return None
 
 
@@ -111,5 +123,10 @@ def _is_browser_page(request: Request) -> bool:
     return wants_page and not request.scope["path"].startswith(API)
 
 
-def _problem(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:
+def problem(
+    request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None
+) -> Response:
+    """A page for a browser, and JSON for anything else."""
+    if _is_browser_page(request):
+        return page(request, "problem", status, status=status, detail=detail)
     return JSONResponse({"detail": detail}, status, headers)

@@ -64,8 +64,11 @@ async def read_page(db: Connection, agent: str, cursor: str | None, limit: int) 
     runs = [_shown(run) for run in found[:limit]]
     if len(found) <= limit:
         return RunPage(runs=runs, next_cursor=None)
-    last = _CURSOR.dump_json((runs[-1]["time"], runs[-1]["run_id"]))
-    return RunPage(runs=runs, next_cursor=urlsafe_b64encode(last).decode())
+    return RunPage(runs=runs, next_cursor=cursor_before(runs[-1]["time"], runs[-1]["run_id"]))
+
+
+def cursor_before(time: datetime, run_id: str) -> str:
+    return urlsafe_b64encode(_CURSOR.dump_json((time, run_id))).decode()
 
 
 async def read_detail(db: Connection, run_id: str) -> dict[str, Any]:

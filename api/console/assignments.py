@@ -1,0 +1,64 @@
+"""Finding a user, and saying why they have their variant."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Request, Response
+
+from ...control.serving import running_experiments
+from ...rules.draw import choose, position
+from ...schemas.experiments import Experiment
+from ...sinks.assignments import list_assignments
+from ...sinks.database import Row
+from ..access import WithServices
+from .rendering import link, page
+
+router = APIRouter()
+
+_PAGE = 25
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One user in one running experiment."""
+
+    experiment: Experiment
+    stored: Row | None
+    # Where the hash puts them, from 0 to 1, and what that gives under `weights`.
+    point: float
+    weights: dict[str, float]
+    drawn: str
+
+
+def _standing(experiment: Experiment, user: str, stored: Row | None) -> Standing:
+    epoch = experiment.epochs[-1]
+    if stored and stored["since"]:
+        named = [each for each in experiment.epochs if each.number == stored["epoch"]]
+        begun = [each for each in experiment.epochs if each.started_at <= stored["since"]]
+        epoch = (named or begun or experiment.epochs[:1])[-1]
+    point = position(experiment.split().seed, user)
+    return Standing(experiment, stored, point, epoch.weights, choose(point, epoch.weights))
+
+
+@router.get("/assignments")
+async def show_assignments(
+    request: Request, services: WithServices, user: str = "", cursor: str = ""
+) -> Response:
+    after_experiment, _, after_user = cursor.partition("/")
+    async with services.database.transaction() as db:
+        running = {each.id: each for each in await running_experiments(db)}
+        limit = len(running) if user else _PAGE + 1
+        after = after_experiment, after_user
+        found = await list_assignments(db, list(running), user or None, after, limit)
+    if user:
+        stored = {each["experiment"]: each for each in found}
+        standings = [_standing(each, user, stored.get(id)) for id, each in running.items()]
+        return page(request, "user", user=user, standings=standings)
+    last = found[_PAGE - 1] if len(found) > _PAGE else None
+    return page(
+        request,
+        "assignments",
+        running=running,
+        found=found[:_PAGE],
+        first=link("assignments") if cursor else None,
+        next=last and link("assignments", cursor=f"{last['experiment']}/{last['user_id']}"),
+    )

@@ -1,0 +1,114 @@
+"""Charts over time, drawn as SVG by leather. The stylesheet colours them, by class."""
+
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, datetime
+from math import ceil, floor, log10
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+import leather
+from markupsafe import Markup
+
+COLOURS = 6
+WIDE, SMALL = (560, 230), (360, 170)
+
+_DAY = 86_400
+_TIME_STEPS = (1, 5, 15, 30, 60, 300, 900, 1800, 3600, 10_800, 21_600, 43_200, _DAY, 2 * _DAY)
+
+
+class Point(NamedTuple):
+    time: datetime
+    value: float
+    interval: tuple[float, float] | None = None
+
+
+def chart(
+    lines: Mapping[int, Sequence[Point]],
+    label: str,
+    show: Callable[[float], str],
+    size: tuple[int, int] = SMALL,
+) -> Markup | None:
+    """One line for each variant's number, over a band where it has intervals. Zero is in view."""
+    points = [point for line in lines.values() for point in line]
+    if len({point.time for point in points}) < 2:
+        return None
+    times = [point.time.timestamp() for point in points]
+    values = [0.0, *(end for point in points for end in point.interval or [point.value])]
+    drawing = leather.Chart()
+    drawing.set_x_scale(_time_scale(min(times), max(times)))
+    drawing.set_y_scale(_value_scale(min(values), max(values), show))
+    for number, line in lines.items():
+        if line:
+            rows = [(point.time.timestamp(), point.value, point.interval) for point in line]
+            drawing.add_series(leather.Series(rows), _Trace(number))
+    box = {"viewBox": f"0 0 {size[0]} {size[1]}", "role": "img", "aria-label": label}
+    svg = Element("svg", box | {"class": "chart wide" if size == WIDE else "chart"})
+    svg.append(drawing.to_svg_group(*size))
+    return Markup(tostring(svg, encoding="unicode"))
+
+
+class _Scale(leather.Scale):
+    """Unlike leather's own, it is not widened to a round number, and it takes tiny amounts."""
+
+    def __init__(self, low: float, high: float, step: float, show: Callable[[float], str]) -> None:
+        self._low, self._high, self._step, self._show = low, high, step, show
+
+    def contains(self, v: float) -> bool:
+        return True
+
+    def project(self, value: float, range_min: float, range_max: float) -> float:
+        share = (value - self._low) / (self._high - self._low)
+        return round(range_min + share * (range_max - range_min), 1)
+
+    def ticks(self) -> list[float]:
+        first, last = ceil(self._low / self._step - 1e-9), floor(self._high / self._step + 1e-9)
+        return [n * self._step for n in range(first, last + 1)]
+
+    def format_tick(self, value: float, i: int, count: int) -> str:
+        return self._show(value)
+
+
+def _time_scale(first: float, last: float) -> _Scale:
+    least = (last - first) / 5
+    step = next((each for each in _TIME_STEPS if each >= least), ceil(least / _DAY) * _DAY)
+
+    def show(seconds: float) -> str:
+        form = "%d %b" if seconds % _DAY == 0 else "%H:%M" if step >= 60 else "%H:%M:%S"
+        return datetime.fromtimestamp(seconds, UTC).strftime(form)
+
+    return _Scale(first, last, step, show)
+
+
+def _value_scale(low: float, high: float, show: Callable[[float], str]) -> _Scale:
+    high = high if high - low > 1e-12 else 0.01
+    least = (high - low) / 4
+    step = next(s for n in (1, 2, 5, 10) if (s := n * 10 ** floor(log10(least))) >= least)
+    return _Scale(floor(low / step) * step, ceil(high / step) * step, step, show)
+
+
+class _Trace(leather.Line):
+    """A line with a band under it and a dot at its end. The page draws the legend."""
+
+    def __init__(self, number: int) -> None:
+        super().__init__("currentColor")
+        self._class = f"trace v{number % COLOURS}"
+
+    def legend_to_svg(self, series: Any, palette: Any) -> list[Any]:
+        return []
+
+    def to_svg(
+        self, width: float, height: float, x_scale: Any, y_scale: Any, series: Any, palette: Any
+    ) -> Element:
+        def place(x: float, y: float) -> tuple[str, str]:
+            return str(x_scale.project(x, 0, width)), str(y_scale.project(y, height, 0))
+
+        group = super().to_svg(width, height, x_scale, y_scale, series, palette)
+        group.set("class", self._class)
+        rows = [each.row for each in series.data()]
+        lows, highs = ([place(x, ends[side]) for x, _, ends in rows if ends] for side in (0, 1))
+        if lows:
+            outline = " ".join(map(",".join, highs + lows[::-1]))
+            group.insert(0, Element("polygon", points=outline))
+        x, y = place(*rows[-1][:2])
+        SubElement(group, "circle", cx=x, cy=y, r="3")
+        return group

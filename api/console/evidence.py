@@ -1,0 +1,84 @@
+"""An experiment's results, arranged as its page shows them."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from markupsafe import Markup
+
+from ...schemas.experiments import Experiment
+from ...schemas.metrics import GENERATION_METRICS, JUDGED_METRICS, RETRIEVAL_METRICS, family
+from ...schemas.results import Comparison, IntervalPoint, Results
+from ...sinks.browsing import TIMELINE_METRICS
+from ...sinks.database import Row
+from .charts import WIDE, Point, chart
+from .wording import amount, signed, title
+
+# The first intervals are so wide that they would flatten the rest of the chart.
+_WIDEST_DRAWN = 8
+
+
+class Evidence:
+    def __init__(self, experiment: Experiment, results: Results) -> None:
+        self._results = results
+        self.control, *self.challengers = results.variants
+        # A variant's number picks its colour.
+        self.numbers = {each.label: n for n, each in enumerate(experiment.variants)}
+        self.evaluators = sorted({name for each in results.variants for name in each.judging})
+        self._comparisons = {(each.variant, each.metric): each for each in results.comparisons}
+
+    def comparison(self, variant: str, metric: str) -> Comparison | None:
+        return self._comparisons.get((variant, metric))
+
+    def groups(self) -> dict[str, list[str]]:
+        """The metrics that have a value, by the part of the agent that they speak of."""
+        groups = {name: [] for name in ("Rubric", "Retrieval", "Generation", "Users and cost")}
+        for metric in sorted({name for each in self._results.variants for name in each.metrics}):
+            groups[_group(metric)].append(metric)
+        return {name: metrics for name, metrics in groups.items() if metrics}
+
+    def has_scores(self) -> bool:
+        return any(family(m) in JUDGED_METRICS for v in self._results.variants for m in v.metrics)
+
+    def reach(self) -> float:
+        """How far from zero the primary's intervals go, so that all are drawn on one scale."""
+        primary = [
+            each for each in self._results.comparisons if each.metric == self._results.primary
+        ]
+        effects = [*primary, *(each.corrected for each in primary if each.corrected)]
+        return max((abs(end) for each in effects for end in each.interval or ()), default=0)
+
+    def narrowing(self, history: Sequence[IntervalPoint]) -> Markup | None:
+        lines = {}
+        for label, number in self.numbers.items():
+            if points := [each for each in history if each.variant == label]:
+                widest = _WIDEST_DRAWN * (points[-1].high - points[-1].low)
+                drawn = [each for each in points[:-2] if each.high - each.low <= widest]
+                lines[number] = [
+                    Point(each.time, each.difference, (each.low, each.high))
+                    for each in drawn + points[-2:]
+                ]
+        show = partial(signed, metric=self._results.primary)
+        return chart(lines, "The difference and its likely range over time", show, WIDE)
+
+    def traffic(self, buckets: Sequence[Row]) -> dict[str, Markup]:
+        charts = {}
+        for metric in TIMELINE_METRICS:
+            lines = {
+                number: [
+                    Point(each["time"], each["mean"])
+                    for each in buckets
+                    if (each["variant"], each["metric"]) == (label, metric)
+                ]
+                for label, number in self.numbers.items()
+            }
+            if drawn := chart(lines, f"{title(metric)} over time", partial(amount, metric=metric)):
+                charts[metric] = drawn
+        return charts
+
+
+def _group(metric: str) -> str:
+    if family(metric) == "rubric":
+        return "Rubric"
+    if metric in RETRIEVAL_METRICS:
+        return "Retrieval"
+    return "Generation" if metric in GENERATION_METRICS else "Users and cost"

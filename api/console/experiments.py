@@ -1,0 +1,85 @@
+"""The list of experiments, one experiment, and its review queue."""
+
+from datetime import UTC, datetime
+
+from fastapi import APIRouter, Request, Response
+
+from ...control.analysis import is_judged
+from ...control.audits import next_audit
+from ...control.experiments import get_experiment
+from ...control.verdicts import current_results, interval_history, stored_results
+from ...schemas.metrics import family
+from ...schemas.records import Window
+from ...sinks.browsing import count_reviews, timeline
+from ...sinks.buckets import compare_variants
+from ...sinks.configuration import list_experiments, read_snapshot
+from ...sinks.judge_state import judge_state
+from ...sinks.judgments import worst_judgments
+from ..access import WithCaller, WithServices
+from .evidence import Evidence
+from .rendering import page
+
+router = APIRouter()
+
+_ENDED_SHOWN = 25
+_WORST_PER_VARIANT = 3
+
+
+@router.get("/")
+async def show_experiments(request: Request, services: WithServices, all: bool = False) -> Response:
+    async with services.database.transaction() as db:
+        experiments = await list_experiments(db)
+        running = [each for each in experiments if each.status == "running"]
+        ended = [each for each in experiments if each.status != "running"]
+        shown = running + (ended if all else ended[:_ENDED_SHOWN])
+        listed = [(each, await stored_results(db, each.id)) for each in shown]
+    return page(request, "experiments", listed=listed, older=len(experiments) - len(shown))
+
+
+@router.get("/experiments/{id}")
+async def show_experiment(
+    request: Request, id: str, services: WithServices, window: Window = "1h"
+) -> Response:
+    results, now = await current_results(services.database, id), datetime.now(UTC)
+    async with services.database.transaction() as db:
+        experiment = await get_experiment(db, id)
+        evidence, agent = Evidence(experiment, results), experiment.agent
+        policy = (await read_snapshot(db)).policies.get(agent)
+        judged = is_judged(results.primary)
+        evaluator = family(results.primary) if judged else next(iter(evidence.evaluators), "rubric")
+        worst = {
+            label: await worst_judgments(db, id, agent, label, evaluator, _WORST_PER_VARIANT)
+            for label in evidence.numbers
+        }
+        rolling = await compare_variants(db, agent, window, now)
+        history = await interval_history(db, id)
+        buckets = await timeline(db, agent, id, results.health.last_turn_at or now)
+        judge = await judge_state(db)
+    return page(
+        request,
+        "experiment",
+        experiment=experiment,
+        results=results,
+        evidence=evidence,
+        judged=judged,
+        evaluator=evaluator,
+        policy=policy,
+        judge=judge,
+        worst=worst,
+        window=window,
+        rolling={each.variant: each for each in rolling if each.experiment == id},
+        narrowing=evidence.narrowing(history),
+        traffic=evidence.traffic(buckets),
+    )
+
+
+@router.get("/experiments/{id}/review")
+async def show_review(
+    request: Request, id: str, services: WithServices, caller: WithCaller
+) -> Response:
+    async with services.database.transaction() as db:
+        experiment = await get_experiment(db, id)
+        # Drawing a turn reserves it, so it is not done for someone who cannot score it.
+        task = await next_audit(db, id) if caller.role == "admin" else None
+        reviewed = await count_reviews(db, id)
+    return page(request, "review", experiment=experiment, task=task, reviewed=reviewed)

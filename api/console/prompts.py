@@ -1,0 +1,64 @@
+"""Prompts with their versions, the cohorts that serve them, and starting an experiment."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from ...control.prompts import get_template
+from ...control.serving import running_experiments
+from ...schemas.errors import NotFound
+from ...schemas.metrics import BUILT_IN_METRICS
+from ...sinks.browsing import list_agents
+from ...sinks.configuration import read_own_metrics, read_snapshot
+from ...sinks.prompts import list_templates
+from ..access import WithServices
+from .rendering import page
+
+router = APIRouter()
+
+
+@router.get("/prompts")
+async def show_prompts(request: Request, services: WithServices) -> Response:
+    async with services.database.transaction() as db:
+        templates, running = await list_templates(db), await running_experiments(db)
+        agents = await list_agents(db)
+    return page(request, "prompts", templates=templates, running=running, agents=agents)
+
+
+@router.get("/prompt")
+async def show_prompt(
+    request: Request, services: WithServices, agent: str, name: str, version: int | None = None
+) -> Response:
+    async with services.database.transaction() as db:
+        template = await get_template(db, agent, name)
+    earlier = [each for each in template.versions if version is None or each.version <= version]
+    if not earlier:
+        raise NotFound(f"{name} has no version {version}")
+    previous = earlier[1] if len(earlier) > 1 else None
+    return page(request, "prompt", template=template, chosen=earlier[0], previous=previous)
+
+
+@router.get("/new-experiment")
+async def show_launch(
+    request: Request,
+    services: WithServices,
+    agent: str = "",
+    also: Annotated[list[str] | None, Query()] = None,
+) -> Response:
+    """`agent` is measured. Those in `also` get their prompts from the same draw."""
+    async with services.database.transaction() as db:
+        snapshot, templates = await read_snapshot(db), await list_templates(db)
+        agents, own = await list_agents(db), await read_own_metrics(db)
+    criteria = [f"rubric.{each.key}" for each in snapshot.rubric_of(agent).criteria]
+    running = [each for each in snapshot.experiments.values() if each.status == "running"]
+    return page(
+        request,
+        "launch",
+        agent=agent,
+        cohort=list(dict.fromkeys([agent, *(also or [])])),
+        agents=agents,
+        busy={name: each.id for each in running for name in each.agents},
+        templates=templates,
+        metrics=sorted([*BUILT_IN_METRICS, *criteria, *own]),
+        policy=snapshot.policies.get(agent),
+    )

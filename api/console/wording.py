@@ -1,0 +1,114 @@
+"""Numbers, times and names as a person reads them. What is unknown is a dash, never 0."""
+
+import json
+import shlex
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+from math import floor, log10
+
+from ...schemas.metrics import JUDGED_METRICS, family
+from ...schemas.results import Comparison, Interval
+
+UNKNOWN = "\N{EN DASH}"
+
+_METRICS = {
+    "rubric": "Rubric score",
+    "rating": "User rating",
+    "latency_ms": "Latency",
+    "tokens": "Tokens per turn",
+    "cost_usd": "Cost per turn",
+    "error_rate": "Error rate",
+    "turns": "Turns per user",
+}
+_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
+
+
+def title(metric: str) -> str:
+    """A user's own metrics keep the names that they were given."""
+    if metric in _METRICS:
+        return _METRICS[metric]
+    if family(metric) in JUDGED_METRICS:
+        return words(metric.partition(".")[2] or metric)
+    return metric
+
+
+def words(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+def count(number: float | None, noun: str = "") -> str:
+    if number is None:
+        return UNKNOWN
+    plural = "s" if noun and round(number) != 1 else ""
+    return f"{number:,.0f} {noun}{plural}".strip()
+
+
+def amount(number: float | None, metric: str = "") -> str:
+    """In the metric's own unit."""
+    if number is None:
+        return UNKNOWN
+    sign, size = "\N{MINUS SIGN}" if number < 0 else "", abs(number)
+    match family(metric):
+        case "latency_ms":
+            return f"{sign}{size:.0f} ms" if size < 1000 else f"{sign}{_digits(size / 1000)} s"
+        case "cost_usd":
+            return f"{sign}${size:,.2f}" if size >= 0.1 else f"{sign}${_digits(size, 2)}"
+        case "error_rate":
+            return f"{sign}{size:.1%}"
+        case "rubric" | "rating":
+            return f"{sign}{size:.2f}"
+        case judged if judged in JUDGED_METRICS:
+            return f"{sign}{size:.3f}"
+    return sign + _digits(size)
+
+
+def _digits(size: float, significant: int = 3) -> str:
+    if not 1e-9 < size < 1e12:
+        return f"{size:.{significant}g}"
+    return f"{size:,.{max(significant - 1 - floor(log10(size)), 0)}f}"
+
+
+def signed(number: float | None, metric: str = "") -> str:
+    return ("+" if number and number > 0 else "") + amount(number, metric)
+
+
+def between(interval: Interval | None, metric: str = "") -> str:
+    return " to ".join(signed(end, metric) for end in interval) if interval else UNKNOWN
+
+
+def percent(share: float | None) -> str:
+    return UNKNOWN if share is None else f"{share:.1%}".replace(".0%", "%")
+
+
+def duration(seconds: float) -> str:
+    name, size = next((unit for unit in _UNITS if seconds >= 1.5 * unit[1]), _UNITS[-1])
+    return count(seconds / size, name)
+
+
+def ago(time: datetime) -> str:
+    seconds = (datetime.now(UTC) - time).total_seconds()
+    if seconds < -60:
+        return f"in {duration(-seconds)}"
+    return "just now" if seconds < 90 else f"{duration(seconds)} ago"
+
+
+def stamp(time: datetime) -> str:
+    return f"{time.astimezone(UTC):%d %b %Y, %H:%M:%S} UTC"
+
+
+def tone(comparison: Comparison, interval: Interval | None) -> str:
+    """Good or bad only once the whole interval is on one side of zero."""
+    if interval is None or interval[0] <= 0 <= interval[1]:
+        return "unsure"
+    return "good" if (interval[0] > 0) == (comparison.better == "higher") else "bad"
+
+
+FILTERS: dict[str, Callable[..., str]] = {
+    "metric": title,
+    "counted": count,
+    "literal": partial(json.dumps, ensure_ascii=False),
+    "shell": shlex.quote,
+    **{each.__name__: each for each in (words, amount, signed, between, percent)},
+    **{each.__name__: each for each in (duration, ago, stamp, tone)},
+}
