@@ -1,4 +1,7 @@
-"""One judge process on real Postgres, against a scripted endpoint that takes a fixed time."""
+"""One judge process on real Postgres, against a scripted endpoint that takes a fixed time.
+
+python -m benchmarks.judging [--runs 12000] [--concurrency 200] [--delay 0.5]
+"""
 
 import argparse
 import asyncio

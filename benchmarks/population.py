@@ -41,22 +41,22 @@ _STATEMENTS = (
         turns, turns * 2000 * random(), turns, turns * 900 * random(), turns, turns * random() / 100
     FROM population
     """,
-    # A tenth of the turns are judged, which reaches about two users in five.
+    # A tenth of the turns are judged, which reaches about two users in five. 3% get no score.
     """
     CREATE TEMPORARY TABLE judged ON COMMIT DROP AS
-    SELECT user_id, variant, turn, random() AS score
+    SELECT user_id, variant, turn, CASE WHEN random() > 0.03 THEN random() END AS score
     FROM population, generate_series(1, turns) turn WHERE random() + 0 * turn < 0.1
     """,
     """
     INSERT INTO judgments (run_id, evaluator, user_id, agent, experiment, variant, status, score)
     SELECT concat(%(experiment)s::text, user_id, turn), 'context_overlap', user_id, %(agent)s,
-        %(experiment)s, variant, 'scored', score
+        %(experiment)s, variant, CASE WHEN score IS NULL THEN 'failed' ELSE 'scored' END, score
     FROM judged
     """,
     """
     INSERT INTO user_scores (experiment, user_id, agent, variant, metric, count, total)
     SELECT %(experiment)s, user_id, %(agent)s, variant, 'context_overlap', count(*), sum(score)
-    FROM judged GROUP BY user_id, variant
+    FROM judged WHERE score IS NOT NULL GROUP BY user_id, variant
     UNION ALL
     SELECT %(experiment)s, user_id, %(agent)s, variant, 'rating', 1, 1 + floor(random() * 5)
     FROM population WHERE random() < 0.2

@@ -90,11 +90,15 @@ def _effect(
     low, high = interval
     good = (low > 0) == (comparison.better == "higher")
     colour = "" if low <= 0 <= high else "green" if good else "red"
-    return shown, f"{_signed(low)} to {_signed(high)}", Text(_bar(difference, low, high), colour)
+    return shown, _span(interval), Text(_bar(difference, low, high), colour)
 
 
 def _signed(number: float) -> str:
     return f"+{figure(number)}" if number > 0 else figure(number)
+
+
+def _span(interval: Interval) -> str:
+    return " to ".join(map(_signed, interval))
 
 
 def _bar(difference: float, low: float, high: float) -> str:
@@ -123,9 +127,11 @@ def _notes(results: Results, control: VariantResult, variant: VariantResult) -> 
         yield f"{evaluator}: {', '.join(counts)}."
     for arm in (control, variant):
         if audits := arm.audits:
+            bounds = f" ({_span(audits.bias_interval)})" if audits.bias_interval else ""
             yield (
                 f"Audits of {arm.label}: {audits.count:,}; the judge agrees with"
-                f" {audits.agreement:.0%}, and is off by {_signed(audits.bias)}."
+                f" {audits.agreement:.0%}, and is off by {_signed(audits.bias)}{bounds};"
+                f" answers average {audits.mean_answer_length:,.0f} characters."
             )
     for each in results.comparisons:
         if each.variant == variant.label and each.audits_needed and variant.audits:

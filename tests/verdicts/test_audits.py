@@ -10,6 +10,7 @@ from splitjudge.control import experiments
 from splitjudge.control.audits import next_audit, review
 from splitjudge.schemas.errors import Conflict, NotFound, Refusal
 from splitjudge.schemas.results import AuditAnswer
+from tests.verdicts.test_analysis import drawn
 
 
 async def judged(trial, users, lift=0, bias=0, turns=1, **plan):
@@ -51,6 +52,9 @@ async def test_audits_undo_a_judges_favour_and_outlive_their_runs(trial):
     assert a.bias_interval[1] < 0.05 < 0.2 < b.bias_interval[0]
     assert b.corrected_mean == pytest.approx(0.35, abs=0.05)
     assert await trial.call(next_audit, "e") is None
+    shown = " ".join(drawn(results).split())
+    assert f"off by +{b.bias:.3g} (+{b.bias_interval[0]:.3g} to " in shown
+    assert "answers average 5 characters" in shown
 
 
 async def test_with_require_audits_only_the_corrected_effect_ships(trial):

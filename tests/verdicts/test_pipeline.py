@@ -98,8 +98,7 @@ def test_results_equal_a_recomputation_from_the_raw_events(new_stack):
         stack.drain()
         produce(stack, sent[1::2])
         stack.drain()
-        due = "SELECT 1 FROM judgments WHERE status = 'pending' UNION ALL SELECT 1 FROM rechecks"
-        eventually(lambda: not stack.sql(due), 120)
+        eventually(lambda: not stack.sql("SELECT 1 FROM judgments WHERE status = 'pending'"), 120)
         results = stack.get("/experiments/live/results")
         (experiment,) = stack.get("/experiments")["experiments"]
 
