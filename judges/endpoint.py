@@ -57,7 +57,8 @@ class Endpoint:
             max_retries=0,
             timeout=openai.Timeout(None, connect=10),
             # The default transport spends more time on its pool the more calls are in flight.
-            http_client=openai.DefaultAioHttpClient(),
+            # This one stops at 100 connections unless it is given limits.
+            http_client=openai.DefaultAioHttpClient(limits=openai.DEFAULT_CONNECTION_LIMITS),
         )
 
     async def close(self) -> None:

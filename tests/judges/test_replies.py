@@ -1,5 +1,6 @@
 """Whatever an endpoint sends ends in the right status, and never in a wrong number."""
 
+import asyncio
 import json
 import time
 from email.utils import formatdate
@@ -125,6 +126,18 @@ async def test_a_hang_times_out_with_unknown_usage(server):
         with pytest.raises(JudgeUnavailable, match=r"no reply in 0\.1 s") as raised:
             await judge.evaluate("rubric", SAMPLE)
     assert [call.input_tokens for call in raised.value.calls] == [None] * 3
+
+
+async def test_hundreds_of_calls_can_be_in_flight(server):
+    server.script = lambda request: hang()
+    async with Judge(Settings(**server.settings())) as judge, asyncio.timeout(30):
+        calls = [asyncio.create_task(judge.evaluate("rubric", SAMPLE)) for _ in range(200)]
+        while len(server.requests) < len(calls):
+            await asyncio.sleep(0.01)
+        assert not any(call.done() for call in calls)
+        for call in calls:
+            call.cancel()
+        await asyncio.wait(calls)
 
 
 @pytest.mark.parametrize("first", [error(429), error(500), HTML, grades(accuracy=9)])
