@@ -11,6 +11,7 @@ from ..rules.connecting import kafka_options
 from ..schemas.settings import Settings
 from ..schemas.topics import INPUT_TOPICS
 from .database import Database
+from .kafka import Producer
 from .offsets import list_offsets
 
 _KAFKA_SECONDS = 3
@@ -26,10 +27,10 @@ class Backlog:
     delay_seconds: float | None
 
 
-async def read_backlog(database: Database, settings: Settings) -> list[Backlog]:
+async def read_backlog(database: Database, producer: Producer, settings: Settings) -> list[Backlog]:
     topics = [topic.under(settings.topic_prefix) for topic in INPUT_TOPICS]
     try:
-        held = await asyncio.wait_for(_held(settings, topics), _KAFKA_SECONDS)
+        held = await asyncio.wait_for(_held(producer, settings, topics), _KAFKA_SECONDS)
     except (KafkaError, TimeoutError):
         held = {}
     async with database.transaction() as db:
@@ -53,16 +54,19 @@ async def read_backlog(database: Database, settings: Settings) -> list[Backlog]:
     return [backlog(topic) for topic in topics]
 
 
-async def _held(settings: Settings, topics: list[str]) -> dict[TopicPartition, tuple[int, int]]:
+async def _held(
+    producer: Producer, settings: Settings, topics: list[str]
+) -> dict[TopicPartition, tuple[int, int]]:
     """Each partition's first offset, and its next."""
+    connected = await producer.connect()
+    partitions = [
+        TopicPartition(topic, number)
+        for topic in topics
+        for number in await connected.partitions_for(topic) or ()
+    ]
     consumer = AIOKafkaConsumer(**kafka_options(settings))
     try:
         await consumer.start()
-        partitions = [
-            TopicPartition(topic, number)
-            for topic in topics
-            for number in consumer.partitions_for_topic(topic) or ()
-        ]
         starts = await consumer.beginning_offsets(partitions)
         ends = await consumer.end_offsets(partitions)
         return {each: (starts[each], ends[each]) for each in partitions}

@@ -10,7 +10,10 @@ import leather
 from markupsafe import Markup
 
 COLOURS = 6
-WIDE, SMALL = (560, 230), (360, 170)
+WIDE, SMALL = (560, 200), (360, 150)
+
+leather.theme.margin = 0.025
+leather.theme.tick_font_char_width = 7
 
 _DAY = 86_400
 _TIME_STEPS = (1, 5, 15, 30, 60, 300, 900, 1800, 3600, 10_800, 21_600, 43_200, _DAY, 2 * _DAY)

@@ -25,7 +25,7 @@ async def show_system(
     services: WithServices,
     before: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
 ) -> Response:
-    topics = await read_backlog(services.database, services.settings)
+    topics = await read_backlog(services.database, services.producer, services.settings)
     async with services.database.transaction() as db:
         changes = await list_changes(db, _CHANGES + 1, before)
         more = len(changes) > _CHANGES

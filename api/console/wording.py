@@ -55,7 +55,7 @@ def amount(number: float | None, metric: str = "") -> str:
         case "cost_usd":
             return f"{sign}${size:,.2f}" if size >= 0.1 else f"{sign}${_digits(size, 2)}"
         case "error_rate":
-            return f"{sign}{size:.1%}"
+            return f"{sign}{size:.2%}" if 0 < size < 0.01 else sign + percent(size)
         case "rubric" | "rating":
             return f"{sign}{size:.2f}"
         case judged if judged in JUDGED_METRICS:
