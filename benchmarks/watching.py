@@ -42,7 +42,7 @@ class Watcher:
         url = self.variables["SPLITJUDGE_DATABASE_URL"]
         with psycopg.connect(url, autocommit=True, row_factory=dict_row) as db:
             cursor = db.execute(query, parameters or None)
-            return cursor.fetchall() if cursor.description else None
+            return None if cursor.description is None else cursor.fetchall()
 
     def consume(self, name):
         """Every (key, parsed value) that the topic holds now."""

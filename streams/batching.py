@@ -59,8 +59,8 @@ class PassThrough(faust.Schema):
 class _Thread(driver.AIOKafkaConsumerThread):
     def __post_init__(self) -> None:
         super().__post_init__()
-        # Where the next batch starts: the last seek, or the end of the last batch.
-        self._starts: dict[Any, int] = {}
+        # Where a partition was rewound to, until a batch has gone past that.
+        self._rewound: dict[Any, int] = {}
         self._delivered_at: dict[Any, float] = {}
 
     def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
@@ -86,14 +86,8 @@ class _Thread(driver.AIOKafkaConsumerThread):
 
     async def seek_to_committed(self) -> Mapping[TP, int]:
         async def seek() -> Any:
-            committed = await self._ensure_consumer().seek_to_committed()
-            # aiokafka stays where it is when the group has no offset, or the offset 0.
-            for tp, offset in committed.items():
-                if (offset or 0) > 0:
-                    self._starts[tp] = offset
-                elif tp.topic not in self.app.tables.changelog_topics:
-                    await self.rewind(tp, 0)
-            return committed
+            self._rewound.clear()
+            return await self._ensure_consumer().seek_to_committed()
 
         return await self.call_thread(seek)
 
@@ -102,22 +96,28 @@ class _Thread(driver.AIOKafkaConsumerThread):
         consumer = self._ensure_consumer()
         if tp in consumer.assignment():
             consumer.seek(tp, offset)
-            self._starts[tp] = offset
+            self._rewound[tp] = offset
 
     async def _fetch_records(self, consumer: Any, active_partitions: Any, **limits: Any) -> Any:  # type: ignore[override]
-        fetched: Any = await super()._fetch_records(consumer, active_partitions, **limits)
+        # Faust changes this set from its own thread, also while we wait.
+        active = set(active_partitions)
+        fetched: Any = await super()._fetch_records(consumer, active, **limits) if active else {}
         now = time.monotonic()
         batches = []
-        for tp in consumer.assignment() & active_partitions:
+        for tp in consumer.assignment() & active:
             state = consumer._subscription.subscription.assignment.state_value(tp)
             records = fetched.get(tp, [])
             # A quiet partition gets empty batches, which reveal a batch dropped at its very end.
-            quiet = now - self._delivered_at.get(tp, 0) > _QUIET_SECONDS and tp in self._starts
+            quiet = now - self._delivered_at.get(tp, 0) > _QUIET_SECONDS
             if records or (quiet and state.has_valid_position):
                 end = state.position if state.has_valid_position else records[-1].offset + 1
-                start = self._starts.get(tp, 0)
+                # A gap before the records is real, such as an aborted transaction, only if it is
+                # still there after a rewind to its start.
+                start = self._rewound.pop(tp, records[0].offset if records else end)
+                if start == end and not records:
+                    self._rewound[tp] = start
                 batches.append(Batch(tp.topic, tp.partition, start, end, records))
-                self._starts[tp], self._delivered_at[tp] = end, now
+                self._delivered_at[tp] = now
         return batches
 
 

@@ -87,6 +87,12 @@ def services(tmp_path_factory):
         yield Services(tmp_path_factory.mktemp("services"), cleanup)
 
 
+@pytest.fixture
+def real_kafka(services):
+    if not services.durable:
+        pytest.skip("needs Apache Kafka, not the in-memory cluster")
+
+
 @pytest.fixture(scope="session")
 def new_environment(services):
     """`with new_environment() as variables`: settings for an empty database and unused topics.

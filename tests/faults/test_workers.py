@@ -1,0 +1,90 @@
+"""Workers that die, restart and meet odd producers lose nothing and count nothing twice."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from confluent_kafka import Producer
+
+from benchmarks import chaos
+from benchmarks.messy_traffic import CONFIG, messy_records, produce
+from benchmarks.recount import Recount
+from tests.stack import eventually, unique
+
+pytestmark = pytest.mark.usefixtures("real_kafka")
+
+
+def count_runs(stack):
+    return stack.sql("SELECT count(*) FROM runs")[0]["count"]
+
+
+@pytest.mark.slow
+def test_two_workers_with_one_killed_equal_an_independent_count(new_stack):
+    records = messy_records(100_000, seed=1)
+    with new_stack("serve", "judge", partitions=12, session_timeout_seconds=6) as stack:
+        stack.apply(CONFIG)
+        doomed, _ = stack.start("worker", "worker")
+        with ThreadPoolExecutor(1) as pool:
+            sending = pool.submit(produce, stack, records, per_second=20_000)
+            eventually(lambda: count_runs(stack) > 30_000)
+            doomed.kill()
+            stored_by_then = count_runs(stack)
+            sending.result()
+        expected = Recount(records)
+        assert stored_by_then < len(expected.runs)
+        expected.check(stack)
+
+
+@pytest.mark.slow
+def test_restarts_on_a_backlog_and_a_changelog_skip_no_record(new_stack):
+    # With no repeats, which would hide a skipped record.
+    records = list({each[2]: each for each in messy_records(24_000, seed=2)}.values())
+    with new_stack("serve", "judge", partitions=4) as stack:
+        stack.apply(CONFIG)
+        for start in range(8):
+            produce(stack, records[start::8])
+            assert bool(stack.consume("sticky-changelog")) == (start > 0)
+            before = count_runs(stack)
+            (worker,) = stack.start("worker")
+            eventually(lambda before=before: count_runs(stack) > before)
+            eventually(lambda: stack.consume("sticky-changelog"))
+            worker.stop()
+        stack.start("worker")
+        Recount(records).check(stack)
+
+
+@pytest.mark.slow
+def test_partitions_can_be_added_under_traffic(new_stack):
+    records = messy_records(6000, seed=3)
+    with new_stack("serve", "judge", "worker") as stack:
+        stack.apply(CONFIG)
+        produce(stack, records[::3])
+        stack.cli("migrate", SPLITJUDGE_PARTITIONS="5")
+        produce(stack, records[1::3])
+        stack.roles["worker"].stop()
+        stack.start("worker")
+        produce(stack, records[2::3])
+        Recount(records).check(stack)
+        assert len(stack.end_offsets()) == 15 and all(stack.end_offsets().values())
+
+
+def test_aborted_transactions_are_neither_counted_nor_waited_for(stack):
+    agent = unique("agent")
+    producer = Producer(stack.kafka | {"transactional.id": agent})
+    producer.init_transactions(60)
+    for number, commits in enumerate([False, True, False, False, True, False]):
+        producer.begin_transaction()
+        for user in range(10):
+            turn = {"run_id": f"{agent}-{number}-{user}", "user_id": user, "agent": agent}
+            turn["status"] = "ok" if commits else "error"
+            producer.produce(stack.topic("turns"), json.dumps(turn), str(user))
+        producer.flush(60)
+        (producer.commit_transaction if commits else producer.abort_transaction)(60)
+    stack.drain()
+    (row,) = stack.get("/runs/compare", agent=agent)["variants"]
+    assert (row["runs"], row["errors"]) == (20, 0)
+
+
+@pytest.mark.slow
+def test_a_short_fault_run(tmp_path):
+    assert "agree" in chaos.run(tmp_path, events=20_000, seed=1, brokers=1)
