@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-all test-model lint bench chaos constraints
+.PHONY: demo test test-all test-model lint bench chaos constraints schemas
 
 demo: .venv/installed-demo
 	$(BIN)/splitjudge demo
@@ -26,6 +26,9 @@ bench: .venv/installed-test
 
 chaos: .venv/installed-test
 	$(BIN)/python -m benchmarks.chaos $(ARGS)
+
+schemas: .venv/installed-test
+	$(BIN)/python -m splitjudge.schemas.exporting
 
 # Keeps the pins that still fit pyproject.toml; `make constraints ARGS=--upgrade` moves them all.
 constraints: $(BIN)/pip

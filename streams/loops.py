@@ -21,8 +21,12 @@ class Pulse:
     def __init__(self) -> None:
         self._last = time.monotonic()
         self.has_beaten = False
+        # Where the probes answer, for the log.
+        self.port: int | None = None
 
     def __call__(self) -> None:
+        if not self.has_beaten:
+            log.info("ready", port=self.port)
         self._last = time.monotonic()
         self.has_beaten = True
 

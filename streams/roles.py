@@ -92,4 +92,4 @@ def _serve_probes(host: str, port: int, pulse: Pulse) -> None:
     except OSError as error:
         raise Refusal(f"cannot listen on {host}:{port}: {error.strerror}") from None
     threading.Thread(target=server.serve_forever, args=[60], daemon=True).start()
-    log.info("listening", host=host, port=server.server_port)
+    pulse.port = server.server_port

@@ -203,6 +203,7 @@ def test_a_wrong_password_or_ca_stops_the_start_with_one_line(folder, broker, ne
                 timeout=120,
             )
             assert result.returncode == 2, result.stderr
-            [line] = (result.stdout + result.stderr).splitlines()
+            line, *more = (result.stdout + result.stderr).splitlines()
+            assert not more, (role, line, more)
             assert ("password" if wrong is password else "CA file") in line
             assert "not-this-one" not in line

@@ -1,0 +1,61 @@
+# Every key of the configuration file. Apply it with: splitjudge apply examples/splitjudge.yaml
+# Each section is optional. A later `apply` changes only what the file has changed since.
+
+prompts:
+  - agent: support
+    name: baseline
+    content: You are a support agent.
+    default: true            # served outside experiments
+  - agent: support
+    name: terse
+    content: Answer in two sentences, from the documents only.
+    note: Users stop reading after two lines.   # kept with this version
+  - {agent: router, name: baseline, content: Pick the team that should answer., default: true}
+  - {agent: router, name: strict, content: "Pick the team that should answer, or say unknown."}
+
+rubrics:
+  - id: rubric_support       # rubric_<agent>; an agent without one uses rubric_default
+    criteria:                # each is scored from 1 to 5; weights are relative
+      - {key: accuracy, description: Agrees with the documents., weight: 0.6}
+      - {key: relevance, description: Answers the question asked., weight: 0.4}
+
+judging:                     # an agent without an entry is not judged
+  - agent: support
+    # Also faithfulness, answer_relevancy, context_precision and context_recall.
+    evaluators: [rubric, context_overlap]
+    sample_rate: 0.1
+    model: gpt-4o-mini       # by default SPLITJUDGE_JUDGE_MODEL
+    tags: {}                 # with {plan: paid}, only runs that carry this tag are sampled
+    daily_tokens: 2000000    # budgets hold across all judge processes, and reset at 00:00 UTC
+    daily_usd: 5
+    target_url: null         # an endpoint of yours that answers this agent's benchmark cases
+
+metrics:                     # your own, from a turn's `metrics` or from score.reported
+  - {name: resolved, better: higher}
+
+experiments:
+  - id: support-tone         # applying it starts it; an id is never reused
+    agent: support           # whose turns are measured; optional if the prompts name one agent
+    primary: rubric          # the metric that decides
+    min_users: 100           # in each variant, before any verdict
+    min_duration: P7D        # before "ship"; ISO 8601, or seconds
+    max_duration: P28D       # after this, no winner means "keep_control"
+    min_lift: 0.05           # once so large a lift is ruled out, "keep_control"
+    alpha: 0.05              # the chance of a false winner, however often you look
+    require_audits: false    # if true, only the effect corrected by audits can earn "ship"
+    auto_rollback: true      # disable a variant as soon as it is shown to be harmful
+    assignment: internal     # `external` if your own flag system assigns the users
+    seed: support-tone       # of the draw; by default the id
+    guardrails:
+      # `margin` is how much worse than the control is tolerable. `limit` is a hard bound on the
+      # last five minutes.
+      - {metric: error_rate, margin: 0.01, limit: 0.2}
+      - {metric: latency_ms, relative_margin: 0.25}
+    variants:                # the first is the control; weights are relative, from 0 to 100
+      - label: control
+        weight: 50
+        prompts: {support: baseline, router: baseline}
+      - label: terse
+        weight: 50
+        prompts: {support: terse, router: strict}   # a cohort: one draw decides both agents
+        params: {temperature: 0.2}                  # anything; handed to the agent as it is
