@@ -64,7 +64,8 @@ async def _held(
         for topic in topics
         for number in await connected.partitions_for(topic) or ()
     ]
-    consumer = AIOKafkaConsumer(**kafka_options(settings))
+    # It learns of one topic at a time, and pauses after each.
+    consumer = AIOKafkaConsumer(**kafka_options(settings), retry_backoff_ms=10)
     try:
         await consumer.start()
         starts = await consumer.beginning_offsets(partitions)

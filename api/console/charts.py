@@ -84,7 +84,7 @@ def _time_scale(first: float, last: float) -> _Scale:
 
 def _value_scale(low: float, high: float, show: Callable[[float], str]) -> _Scale:
     high = high if high - low > 1e-12 else 0.01
-    least = (high - low) / 4
+    least = (high - low) / 5
     step = next(s for n in (1, 2, 5, 10) if (s := n * 10 ** floor(log10(least))) >= least)
     return _Scale(floor(low / step) * step, ceil(high / step) * step, step, show)
 

@@ -97,6 +97,18 @@ def stamp(time: datetime) -> str:
     return f"{time.astimezone(UTC):%d %b %Y, %H:%M:%S} UTC"
 
 
+def plainly(value: object) -> str:
+    """JSON without its punctuation."""
+    match value:
+        case dict():
+            return ", ".join(f"{name} {plainly(each)}" for name, each in value.items())
+        case list():
+            return ", ".join(map(plainly, value))
+        case float():
+            return f"{value:g}"
+    return str(value)
+
+
 def tone(comparison: Comparison, interval: Interval | None) -> str:
     """Good or bad only once the whole interval is on one side of zero."""
     if interval is None or interval[0] <= 0 <= interval[1]:
@@ -110,5 +122,5 @@ FILTERS: dict[str, Callable[..., str]] = {
     "literal": partial(json.dumps, ensure_ascii=False),
     "shell": shlex.quote,
     **{each.__name__: each for each in (words, amount, signed, between, percent)},
-    **{each.__name__: each for each in (duration, ago, stamp, tone)},
+    **{each.__name__: each for each in (duration, ago, stamp, plainly, tone)},
 }

@@ -56,7 +56,7 @@ def test_an_experiment_from_its_prompts_to_its_rollback(page, site):
     page.get_by_role("link", name="New experiment").click()
     page.get_by_label("Agent", exact=True).fill(agent)
     press(page, "Continue")
-    page.get_by_label("Name").fill(id)
+    page.get_by_role("textbox", name="Name").fill(id)
     page.get_by_label("Fewest days").fill("2")
     for row, name in enumerate(("old", "new")):
         page.get_by_label(f"Prompt for {agent}").nth(row).select_option(name)
@@ -113,7 +113,9 @@ def test_editing_a_rubric_judging_a_run_and_running_a_case(page, site):
     page.goto(f"/agent?name={agent}")
     page.get_by_role("button", name="Remove").first.click()
     press(page, "Add criterion")
-    page.keyboard.type("brevity\t3\tUses few words.")
+    for text in ("brevity", "3", "Uses few words."):
+        page.keyboard.type(text)
+        page.keyboard.press("Tab")
     press(page, "Save rubric")
     expect(page.locator("#rubric")).to_contain_text(f"rubric_{agent} v1")
 

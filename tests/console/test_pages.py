@@ -2,12 +2,16 @@
 
 import html
 import re
+import socket
 from contextlib import contextmanager
 
 import httpx
 import pytest
 
 from benchmarks.watching import eventually
+from splitjudge.schemas.settings import Settings
+from splitjudge.sinks.backlog import read_backlog
+from splitjudge.sinks.kafka import Producer
 from tests.console.conftest import launch, new_key, turn
 from tests.console.hostile import plant
 
@@ -123,3 +127,12 @@ def test_a_new_installation_says_what_to_do_and_shows_what_waits_in_kafka(new_st
         stack.send(*(turn(id, "long", str(n)) for n in range(7)))
         waiting = r'\.turns</td>\s*<td class="number">7<'
         assert eventually(lambda: re.search(waiting, client.get("/system").text))
+
+
+async def test_without_kafka_the_backlog_is_unknown_and_not_zero(database):
+    with socket.socket() as unanswered:
+        unanswered.bind(("127.0.0.1", 0))
+        settings = Settings(kafka_brokers=f"127.0.0.1:{unanswered.getsockname()[1]}")
+        async with Producer(settings) as producer:
+            backlog = await read_backlog(database, producer, settings)
+    assert [each.waiting for each in backlog] == [None] * 3
