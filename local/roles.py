@@ -75,7 +75,8 @@ class Role:
     def __exit__(self, *_: object) -> None:
         self.stop()
 
-    def _launch(self) -> Child:
+    def launch(self) -> Child:
+        """Only starts the process: it neither waits for it nor restarts it."""
         self.process = _run([self.name, "--port", str(self.port)], self._variables, self.log)
         return self.process
 
@@ -89,7 +90,7 @@ class Role:
         while not self._stopping.wait(_RESTART_SECONDS):
             if self.process and not self.process.running:
                 self.process.kill()  # whatever it left behind
-                self._launch()
+                self.launch()
                 self.restarts += 1
 
     def _end_supervision(self) -> None:
@@ -102,7 +103,7 @@ def start_all(roles: Iterable[Role]) -> None:
     """Starts the roles side by side. If one does not get ready, none is left running."""
     roles = list(roles)
     try:
-        for role, process in [(role, role._launch()) for role in roles]:
+        for role, process in [(role, role.launch()) for role in roles]:
             process.wait_until(role.is_ready)
             role._begin_supervision()
     except BaseException:

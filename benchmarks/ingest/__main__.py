@@ -1,0 +1,83 @@
+"""How fast events get from Kafka into Postgres, beside the alternatives.
+
+python -m benchmarks.ingest [PART ...] [--turns N] [--spans N] [--grow-to N] [--runs N]
+"""
+
+import argparse
+from dataclasses import astuple
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from splitjudge.local.stack import local_stack
+
+from . import contenders, scenarios
+from .rig import Rate
+
+PARTS = ("kafka", "otlp", "hot", "freshness", "idle", "growth")
+
+
+def report(title, runs):
+    """Prints each contender's medians, and returns the first one's rate."""
+    print(f"\n{title}\n{'':18}events/s   first/this   CPU µs: own  Postgres  Kafka   each run")
+    first = None
+    for name in runs[0]:
+        rate = Rate(*map(median, zip(*(astuple(run[name]) for run in runs), strict=True)))
+        first = first or rate.per_second
+        print(
+            f"{name:16}{rate.per_second:10,.0f}{first / rate.per_second:13.2f}{rate.own:14.0f}"
+            f"{rate.postgres:10.0f}{rate.kafka:7.0f}  ",
+            *(f"{run[name].per_second:,.0f}" for run in runs),
+            flush=True,
+        )
+    return first
+
+
+def measure(stack, parts, options):
+    seeds, turns, top = range(options.runs), options.turns, None
+    if "kafka" in parts:
+        runs = [contenders.from_kafka(stack, turns, seed) for seed in seeds]
+        top = report(f"A backlog of {turns:,} turns in Kafka", runs)
+    if "otlp" in parts:
+        runs = [contenders.over_otlp(stack, options.spans, seed) for seed in seeds]
+        report(f"{options.spans:,} spans over OTLP", runs)
+    if "hot" in parts:
+        shares = {"one hot user": 0.1, "none": 0}
+        runs = [
+            {
+                name: scenarios.backlog_rate(stack, turns, seed, share)
+                for name, share in shares.items()
+            }
+            for seed in seeds
+        ]
+        report("One user sends a tenth of the turns", runs)
+    if "freshness" in parts:
+        top = top or scenarios.backlog_rate(stack, turns, seed=0).per_second
+        print(f"\nFreshness {scenarios.freshness(stack, top / 2)}", flush=True)
+    if "idle" in parts:
+        print(f"\nIdle: {scenarios.idleness(stack)}", flush=True)
+    if "growth" in parts:
+        print("\nGrowth")
+        for line in scenarios.growth(stack, options.grow_to):
+            print(line, flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; by default all")
+    parser.add_argument("--turns", type=int, default=300_000)
+    parser.add_argument("--spans", type=int, default=20_000)
+    parser.add_argument("--grow-to", type=int, default=5_000_000)
+    parser.add_argument("--runs", type=int, default=3)
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {min(unknown)}")
+    with (
+        TemporaryDirectory(prefix="splitjudge-bench-") as directory,
+        local_stack(Path(directory), roles=(), heap_mb=1024) as stack,
+    ):
+        measure(stack, options.parts or PARTS, options)
+
+
+if __name__ == "__main__":
+    main()
