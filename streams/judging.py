@@ -61,6 +61,7 @@ class _Process:
         # can be lost to a crash, or be unknown to the budget.
         self._calling: dict[asyncio.Task[None], Job] = {}
         self._a_call_ended = asyncio.Event()
+        self._starting = asyncio.Lock()
         self._batch: list[Job] = []
 
     async def judge_with_models(self) -> None:
@@ -117,6 +118,10 @@ class _Process:
                 await forget_process(db, self._id)
 
     async def _call(self, job: Job) -> None:
+        # Started together, no request would leave until all were built, and the replies would
+        # come back as one crowd that waits to be stored.
+        async with self._starting:
+            await asyncio.sleep(0)
         try:
             await perform(self._judge, job)
         except JudgeUnavailable as error:

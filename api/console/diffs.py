@@ -12,7 +12,7 @@ Piece = tuple[Literal["same", "removed", "added"], str]
 _MOST_TOKENS = 1500
 # Below this share in common, a rewrite reads better whole than as a scatter of words.
 _LEAST_ALIKE = 0.4
-_WORD = re.compile(r"\w+\s*|\W\s*")
+_WORD = re.compile(r"\s*\w+|\s*\S|\s+")
 
 
 @lru_cache(64)

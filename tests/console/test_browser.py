@@ -103,6 +103,51 @@ def test_an_experiment_from_its_prompts_to_its_rollback(page, site):
         ).to_be_visible()
 
 
+def test_a_cohort_gains_a_variant_and_a_user_moves_for_one_agent(page, site):
+    first, second, id = unique("first"), unique("second"), unique("cohort")
+    prompts = [{"agent": a, "name": n, "content": n} for a in (first, second) for n in "pq"]
+    site.apply({"prompts": prompts})
+    page.goto(f"/prompt?agent={first}&name=q")
+    press(page, "Delete")
+    press(dialog(page), "Delete")
+    page.wait_for_url("**/prompts")
+    assert [each["name"] for each in site.get("/prompts", agent=first)["templates"]] == ["p"]
+
+    page.goto(f"/new-experiment?agent={first}")
+    page.get_by_text("(a cohort)").click()
+    page.get_by_label(second).check()
+    press(page, "Update")
+    page.get_by_label(f"Prompt for {second}").last.select_option("p")
+    page.get_by_role("textbox", name="Name").fill(id)
+    press(page, "Start experiment")
+    press(dialog(page), "Start experiment")
+    page.wait_for_url(f"**/experiments/{id}")
+
+    page.goto("/prompts")
+    card = page.locator("section").filter(has_text=f"Cohorts of {id}")
+    press(card, "Add variant")
+    dialog(page).get_by_label("Label").fill("third")
+    dialog(page).get_by_label("Weight").fill("0")
+    dialog(page).get_by_label(f"Prompt for {second}").select_option("q")
+    press(dialog(page), "Add and serve")
+    expect(card.get_by_role("row").last).to_contain_text("q v1")
+
+    page.goto("/assignments?user=u2")
+    move = f"Move for {second} only"
+    page.get_by_label(move).select_option(label="third")
+    press(page, move)
+    press(dialog(page), move)
+    expect(page.get_by_text(f"to third, for {second} only")).to_be_visible()
+    assert served(site, second, "u2")["variant"] == "third" != served(site, first, "u2")["variant"]
+
+    press(page, "Sign out")
+    page.wait_for_url("**/login")
+    page.goto("/assignments?user=u2")
+    page.get_by_label("API key").fill(site.key)
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("User id")).to_have_value("u2")
+
+
 def test_editing_a_rubric_judging_a_run_and_running_a_case(page, site):
     agent = unique("agent")
     site.apply({"prompts": [{"agent": agent, "name": "p", "content": "Help.", "default": True}]})

@@ -26,8 +26,8 @@ def test_a_diff_spells_both_texts(old, new):
 def test_a_diff_marks_only_the_words_that_changed():
     pieces = diff("Be kind.\nAnswer in two sentences.", "Be kind.\nAnswer in ten sentences.")
     assert [each for each in pieces if each[0] != "same"] == [
-        ("removed", "two "),
-        ("added", "ten "),
+        ("removed", " two"),
+        ("added", " ten"),
     ]
 
 

@@ -97,6 +97,30 @@ def test_a_bad_address_gets_a_page_that_says_why(site, address, status, words):
     assert words in page.text
 
 
+def test_an_automatic_rollback_is_told_on_the_experiment_and_to_its_users(site):
+    guardrails = [{"metric": "error_rate", "limit": 0.2}]
+    id = launch(site, "context_overlap", guardrails=guardrails, auto_rollback=True, min_users=10)
+    site.send(
+        *(turn(id, "long", f"long{n}") for n in range(100)),
+        *(turn(id, "short", f"short{n}", status="error") for n in range(100)),
+    )
+    site.drain()
+    with visitor(site, site.key) as client:
+        page = client.get(f"/experiments/{id}").raise_for_status().text
+        assert "Rolled back short" in page and "Past its limit" in page
+        assert "Rolled back short" in client.get("/").text
+        assert "short is disabled" in client.get("/assignments?user=short0").text
+
+
+def test_a_split_that_is_off_the_weights_is_not_to_be_trusted(site):
+    id = launch(site, "context_overlap", min_users=10)
+    site.send(*(turn(id, "long" if n % 10 else "short", f"user{n}") for n in range(300)))
+    site.drain()
+    with visitor(site, site.key) as client:
+        page = client.get(f"/experiments/{id}").raise_for_status().text
+    assert "Do not trust these numbers" in page and "Off the weights" in page
+
+
 def test_paging_reaches_every_run_and_user_once(site):
     id = launch(site, "context_overlap")
     site.send(*(turn(id, "long", f"{id}.{n}", input=f"{id}:{n}") for n in range(45)))
