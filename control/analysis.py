@@ -45,8 +45,8 @@ async def gather(db: Connection, experiment: Experiment, now: datetime) -> Facts
     known = await read_own_metrics(db) | experiment.better
     sums = await reduce(db, experiment)
     seen = {metric for variant in sums.variants.values() for metric in variant.metrics}
-    better = {metric: BUILT_IN_METRICS.get(family(metric), "higher") for metric in seen} | known
-    return Facts(now, sums, dict(reviewed), passed_limits, fresh, better)
+    better: dict[str, Direction] = {m: BUILT_IN_METRICS.get(family(m), "higher") for m in seen}
+    return Facts(now, sums, dict(reviewed), passed_limits, fresh, better | known)
 
 
 def is_judged(metric: str) -> bool:

@@ -97,7 +97,12 @@ async def open_admin(settings: Settings) -> AsyncIterator[AIOKafkaAdminClient]:
     )
     # aiokafka only logs why a connection failed. Its exception says no more than that it did.
     logged: list[logging.LogRecord] = []
-    logging.getLogger("aiokafka").addFilter(logged.append)
+
+    def keep(record: logging.LogRecord) -> bool:
+        logged.append(record)
+        return False
+
+    logging.getLogger("aiokafka").addFilter(keep)
     try:
         await admin.start()
         yield admin
@@ -109,7 +114,7 @@ async def open_admin(settings: Settings) -> AsyncIterator[AIOKafkaAdminClient]:
         ) from None
     finally:
         await admin.close()
-        logging.getLogger("aiokafka").removeFilter(logged.append)
+        logging.getLogger("aiokafka").removeFilter(keep)
 
 
 async def migrate_topics(settings: Settings) -> None:
