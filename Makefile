@@ -1,6 +1,8 @@
 # Each target sets up .venv by itself. It needs Python 3.11 or later, and nothing else.
 PYTHON ?= python3
 BIN := .venv/bin
+# Each of the two starts its own Kafka and Postgres.
+TWO_AT_ONCE := -n 2 --dist loadfile
 
 .PHONY: demo test test-all test-model lint bench chaos constraints schemas
 
@@ -8,10 +10,10 @@ demo: .venv/installed-demo
 	$(BIN)/splitjudge demo
 
 test: .venv/installed-test
-	$(BIN)/pytest -m "not slow and not model" $(ARGS)
+	$(BIN)/pytest $(TWO_AT_ONCE) -m "not slow and not model" $(ARGS)
 
 test-all: .venv/installed-dev
-	$(BIN)/pytest -m "not model" $(ARGS)
+	$(BIN)/pytest $(TWO_AT_ONCE) -m "not model" $(ARGS)
 
 test-model: .venv/installed-dev
 	$(BIN)/pytest -m model $(ARGS)

@@ -21,8 +21,11 @@ def doctor() -> None:
     """Check Postgres, Kafka, the server and the judge. Exits with 1 if one fails."""
     # The libraries would log what the lines below say better.
     logging.disable()
-    if not asyncio.run(_check_all(load_settings())):
-        raise typer.Exit(1)
+    try:
+        if not asyncio.run(_check_all(load_settings())):
+            raise typer.Exit(1)
+    finally:
+        logging.disable(logging.NOTSET)
 
 
 async def _check_all(settings: Settings) -> bool:

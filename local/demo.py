@@ -10,10 +10,10 @@ import httpx
 from ..schemas.errors import Refusal
 from ..schemas.results import Results
 from ..sdk import Client
-from .simulation import EXPERIMENTS, configuration, converse
+from .simulation import EXPERIMENTS, configuration, converse, visitors
 from .stack import Stack
 
-_USERS_A_ROUND = 20
+_VISITS_A_ROUND = 25
 _ROUND_SECONDS = 0.5
 # Traffic goes on until the rollback shows in it.
 _SPARED_TURNS = 50
@@ -33,7 +33,7 @@ class Standing:
 
 
 def run_experiments(stack: Stack, rubric_tokens: int | None) -> Iterator[Standing]:
-    """Yields after each round of new users."""
+    """Yields after each round of visits."""
     with (
         httpx.Client(
             base_url=f"{stack.url}/api/eval",
@@ -47,15 +47,15 @@ def run_experiments(stack: Stack, rubric_tokens: int | None) -> Iterator[Standin
         # The client may have read the configuration before it was there.
         while any(client.prompt(agent, None).fallback for agent, *_ in EXPERIMENTS.values()):
             time.sleep(0.1)
-        deadline, users = time.monotonic() + _MOST_SECONDS, itertools.count(1)
+        deadline, visits = time.monotonic() + _MOST_SECONDS, visitors()
         standing = Standing()
         while standing.spared < _SPARED_TURNS or not standing.is_decided:
             began = time.monotonic()
             if began > deadline:
                 raise Refusal(f"no verdict after {_MOST_SECONDS} s; is this machine overloaded?")
-            for number in itertools.islice(users, _USERS_A_ROUND):
+            for user, visit in itertools.islice(visits, _VISITS_A_ROUND):
                 for agent, *_ in EXPERIMENTS.values():
-                    for prompt in converse(client, agent, f"user-{number}"):
+                    for prompt in converse(client, agent, user, visit):
                         standing.turns += 1
                         standing.spared += prompt.experiment is None
             time.sleep(max(began + _ROUND_SECONDS - time.monotonic(), 0))

@@ -4,6 +4,7 @@ Each prompt has a set chance that a sentence of the answer comes from the retrie
 not from thin air. Nothing here sets a score: the pipeline finds them by reading the text.
 """
 
+import itertools
 import random
 from collections.abc import Iterator
 
@@ -102,9 +103,17 @@ def configuration(rubric_tokens: int | None) -> dict[str, list[dict]]:
     return config
 
 
-def converse(client: Client, agent: str, user_id: str) -> Iterator[Prompt]:
+def visitors() -> Iterator[tuple[str, int]]:
+    """Each visit's user, and which of their visits it is. One in five is a second visit."""
+    for number in itertools.count(1):
+        yield f"user-{number}", 1
+        if number % 4 == 0:
+            yield f"user-{number // 4}", 2
+
+
+def converse(client: Client, agent: str, user_id: str, visit: int) -> Iterator[Prompt]:
     """One user's conversation, as a real agent would report it. Yields each turn's prompt."""
-    chance = random.Random(f"{agent}/{user_id}")
+    chance = random.Random(f"{agent}/{user_id}/{visit}")
     for number in range(chance.randint(1, 4)):
         prompt = client.prompt(agent, user_id=user_id, fallback=_BASELINE)
         question, facts = chance.choice(list(_DOCUMENTS[agent].items()))
@@ -114,7 +123,7 @@ def converse(client: Client, agent: str, user_id: str) -> Iterator[Prompt]:
         sentences = zip(facts, chance.sample(_INVENTIONS, len(facts)), quoted, strict=True)
         with client.turn(
             prompt,
-            run_id=f"{agent}-{user_id}-{number}",
+            run_id=f"{agent}-{user_id}-{visit}-{number}",
             input=question,
             contexts=[" ".join(facts)],
             latency_ms=chance.lognormvariate(6.7, 0.35),

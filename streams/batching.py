@@ -152,6 +152,8 @@ class BatchConsumer(driver.Consumer):
     async def _drain_messages(self, fetcher: Any) -> None:
         app: Any = self.app
         while not (self.should_stop or fetcher.should_stop):
+            if not self.flow_active:
+                await self.wait(self.can_resume_flow)
             generation = app.consumer_generation_id
             try:
                 batches: Any = (await self._wait_next_records(timeout=1.0))[0]
@@ -164,9 +166,8 @@ class BatchConsumer(driver.Consumer):
             for batch in batches or ():
                 if not self.flow_active or generation != app.consumer_generation_id:
                     break
-                if not self.is_stored(batch) and (
-                    batch.records or not self._is_changelog_tp(batch)
-                ):
+                # An empty batch also ends the table's recovery, if its last batch was dropped.
+                if not self.is_stored(batch):
                     delivery = self.callback(_as_message(batch, generation))
                     await self.wait_first(delivery, self.suspend_flow.wait())
 
