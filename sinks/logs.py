@@ -8,6 +8,9 @@ from structlog.typing import EventDict
 
 # At INFO these print URLs with their tokens, or a page for every rebalance.
 _QUIET = ("aiokafka", "faust", "httpx", "httpx2", "mode", "openai", "uvicorn")
+# Faust logs the start of each of its parts under the module that subclasses it.
+_QUIET += ("splitjudge.streams.batching", "splitjudge.streams.sticky")
+_REPEAT_SECONDS = 10
 
 
 def start_logging(level: str) -> None:
@@ -16,6 +19,7 @@ def start_logging(level: str) -> None:
         structlog.processors.TimeStamper(fmt="iso", key="time"),
     ]
     handler = logging.StreamHandler()
+    handler.addFilter(_KafkaRepeats())
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(
             foreign_pre_chain=[*shared, structlog.stdlib.add_logger_name],
@@ -33,6 +37,22 @@ def start_logging(level: str) -> None:
         processors=[*shared, structlog.stdlib.ProcessorFormatter.wrap_for_formatter],
         logger_factory=structlog.stdlib.LoggerFactory(),
     )
+
+
+class _KafkaRepeats(logging.Filter):
+    """While a broker is away, aiokafka would log a thousand lines a second."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._logged_at: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name.startswith("aiokafka"):
+            place = record.pathname, record.lineno
+            if record.created - self._logged_at.get(place, 0) < _REPEAT_SECONDS:
+                return False
+            self._logged_at[place] = record.created
+        return True
 
 
 def _describe_error(_: object, __: str, entry: EventDict) -> EventDict:

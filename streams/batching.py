@@ -242,7 +242,8 @@ class BatchApp(faust.App):
 
     def raise_if_stopped(self) -> None:
         if self.should_stop:
-            raise self._crash_reason or RuntimeError("Faust has stopped")
+            # Not the reason itself, which may be one that the caller would wait out.
+            raise RuntimeError(f"Faust has stopped: {self._crash_reason!r}")
 
 
 def _as_message(batch: Batch, generation: int) -> ConsumerMessage:
