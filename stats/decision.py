@@ -157,4 +157,4 @@ def _by(design: Design, evidence: Evidence, audited: bool) -> str:
 
 def figure(number: float) -> str:
     """Three significant digits, and no exponent for a large number."""
-    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}"
+    return f"{number:,.0f}" if abs(number) >= 100 else f"{number:.3g}".replace("e-0", "e-")

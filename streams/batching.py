@@ -24,6 +24,7 @@ from .loops import Pulse
 
 _FETCH_BYTES = 4 * 1024 * 1024
 _MOST_RECORDS = 5000
+_QUEUED_BATCHES = 2
 # A long poll on idle partitions holds up the next fetch for the busy ones.
 _FETCH_WAIT_MS = 250
 _QUIET_SECONDS = 2
@@ -219,6 +220,8 @@ class BatchApp(faust.App):
             table_standby_replicas=0,
             recovery_consistency_check=False,
             stream_recovery_delay=0,
+            # This bounds the worker's memory. Faust ignores a topic's own `maxsize`.
+            stream_buffer_maxsize=_QUEUED_BATCHES,
             # Faust's web server would let anyone browse the table.
             web_enabled=False,
         )
@@ -236,9 +239,9 @@ class BatchApp(faust.App):
     def _new_transport(self) -> Any:
         return _Transport(self.conf.broker_consumer, self, loop=self.loop)
 
-    def batches(self, topic: str, queued: int) -> Any:
-        """A topic whose values are batches, of which at most `queued` wait for the agent."""
-        return self.topic(topic, schema=PassThrough(), maxsize=queued)
+    def batches(self, topic: str) -> Any:
+        """A topic whose values are batches."""
+        return self.topic(topic, schema=PassThrough())
 
     def raise_if_stopped(self) -> None:
         if self.should_stop:

@@ -20,7 +20,6 @@ from .upkeep import Upkeep
 from .verdicts import keep_verdicts
 
 _TURN_BATCHES_AT_ONCE = 3
-_QUEUED_BATCHES = 2
 
 
 async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> None:
@@ -30,7 +29,7 @@ async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> 
         table = StickyTable(
             app,
             name="sticky",
-            changelog_topic=app.batches(STICKY_CHANGELOG.under(settings.topic_prefix), 100),
+            changelog_topic=app.batches(STICKY_CHANGELOG.under(settings.topic_prefix)),
             recovery_buffer_size=2,
             producer=producer,
             directory=settings.table_dir,
@@ -72,7 +71,7 @@ def _add_agent(app: BatchApp, topic: Topic, ingestion: Ingestion) -> None:
                 return
 
     app.agent(
-        app.batches(topic.under(app.settings.topic_prefix), _QUEUED_BATCHES),
+        app.batches(topic.under(app.settings.topic_prefix)),
         name=topic.name,
         concurrency=_TURN_BATCHES_AT_ONCE if topic is TURNS else 1,
     )(agent)
