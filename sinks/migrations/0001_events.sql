@@ -177,6 +177,8 @@ CREATE TABLE buckets (
 CREATE FUNCTION merge_sketches(stored jsonb, added jsonb) RETURNS jsonb
 LANGUAGE plpgsql IMMUTABLE STRICT AS $$
 BEGIN
+    -- Decompresses it once, not once for each bin.
+    stored := stored || '{}';
     RETURN stored || (
         SELECT coalesce(
             jsonb_object_agg(key, value::bigint + coalesce((stored -> key)::bigint, 0)), '{}'
