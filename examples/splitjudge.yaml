@@ -24,7 +24,7 @@ judging:                     # an agent without an entry is not judged
     # Also faithfulness, answer_relevancy, context_precision and context_recall.
     evaluators: [rubric, context_overlap]
     sample_rate: 0.1
-    model: gpt-4o-mini       # by default SPLITJUDGE_JUDGE_MODEL
+    model: null              # this agent's own judge; by default SPLITJUDGE_JUDGE_MODEL
     tags: {}                 # with {plan: paid}, only runs that carry this tag are sampled
     daily_tokens: 2000000    # budgets hold across all judge processes, and reset at 00:00 UTC
     daily_usd: 5

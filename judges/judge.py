@@ -94,8 +94,8 @@ class Judge:
         from .endpoint import Endpoint
 
         model = model or self._settings.judge_model
-        if model is None:
-            raise JudgeUnavailable(str(unavailable("rubric", self._settings)))
+        if (reason := unavailable("rubric", self._settings, model)) or model is None:
+            raise JudgeUnavailable(str(reason))
         self._endpoint = self._endpoint or Endpoint(self._settings)
         return Asker(self._endpoint, self._settings, model)
 

@@ -45,7 +45,10 @@ def unavailable(evaluator: Evaluator, settings: Settings, model: str | None = No
     """Why this installation cannot run the evaluator."""
     if evaluator in MODEL_FREE_EVALUATORS:
         return None
-    if not (model or settings.judge_model):
+    # A model that only a policy names must not send text to an endpoint that nobody chose.
+    if not (
+        settings.judge_model or (model and (settings.judge_base_url or settings.judge_api_key))
+    ):
         return f"no judge model is set ({ENV_PREFIX}JUDGE_MODEL)"
     if evaluator == "answer_relevancy" and not settings.embedding_model:
         return f"no embedding model is set ({ENV_PREFIX}EMBEDDING_MODEL)"

@@ -73,7 +73,6 @@ def test_what_a_sample_lacks(evaluator, sample, reason):
 
 def test_what_the_settings_lack():
     assert unavailable("context_overlap", Settings()) is None
-    assert unavailable("rubric", Settings(), "own-model") is None
     assert "JUDGE_MODEL" in unavailable("rubric", Settings())
     assert "EMBEDDING_MODEL" in unavailable("answer_relevancy", Settings(judge_model="a"))
 
@@ -107,3 +106,8 @@ def test_the_catalogue_is_as_documented():
     for each in catalogue():
         assert each.rubric.id == f"rubric_{each.agent}"
         assert len({case.id for case in each.cases if case.id.startswith(each.agent)}) >= 3
+
+
+def test_a_policys_model_is_not_called_on_an_endpoint_that_nobody_chose():
+    assert "no judge model" in unavailable("rubric", Settings(), "gpt-4o-mini")
+    assert unavailable("rubric", Settings(judge_api_key="key"), "gpt-4o-mini") is None
