@@ -74,7 +74,11 @@ async def _passed_limits(
     live = [variant.label for variant in experiment.variants[1:] if not variant.disabled]
     passed: dict[str, dict[str, str]] = defaultdict(dict)
     for metric, limit in limits.items():
-        scale = scale_of(experiment, metric)
+        scale, opening = scale_of(experiment, metric), f"over five minutes its {metric} was"
+        # A limit that rolled a variant back stays passed, though its window has emptied.
+        for variant in experiment.variants:
+            if variant.rollback_reason and opening in variant.rollback_reason:
+                passed[variant.label][metric] = variant.rollback_reason
         # The buckets are a cheap first look. They hold no users, so they cannot tell of `turns`.
         totals = (window.get(Arm(experiment.id, label), {}).get(metric) for label in live)
         if metric != "turns" and not any(
@@ -86,7 +90,7 @@ async def _passed_limits(
         for label in live:
             if label in users and passes_limit(control, users[label], limit, scale):
                 passed[label][metric] = (
-                    f"over five minutes its {metric} was {figure(users[label].mean)}, past the"
+                    f"{opening} {figure(users[label].mean)}, past the"
                     f" limit of {limit:g}, while the control's was {figure(control.mean)}"
                 )
     return dict(passed)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, Self
 
+from ..schemas.topics import TOPICS
 from .files import write_private
 from .jars import java, kafka_jars
 from .ports import LOOPBACK, is_listening, remembered_port
@@ -188,6 +189,10 @@ class InMemoryKafka:
         self._host = Producer({"test.mock.num.brokers": 1, "log_level": 3})
         [broker] = self._host.list_topics(timeout=30).brokers.values()
         self.address = f"{broker.host}:{broker.port}"
+
+    def create_topics(self, prefix: str) -> None:
+        for topic in TOPICS:
+            self._host.list_topics(topic.under(prefix), timeout=30)
 
     def stop(self) -> None:
         del self._host

@@ -111,6 +111,8 @@ def local_stack(
         logs.mkdir(exist_ok=True)
         progress("Creating tables and topics")
         migrate(variables, logs / "migrate.log")
+        if isinstance(kafka, InMemoryKafka):
+            kafka.create_topics(variables.get(f"{ENV_PREFIX}TOPIC_PREFIX", "splitjudge"))
 
         running = {
             name: Role(

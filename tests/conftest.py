@@ -51,29 +51,34 @@ class Services:
 
     @property
     def kafka_brokers(self):
-        return self._kafka[0]
+        return self.in_memory.address if self.in_memory else self._kafka
 
     @property
     def durable(self):
         """False on the in-memory cluster, which proves nothing about faults."""
-        return self._kafka[1]
+        return self.in_memory is None
+
+    @property
+    def in_memory(self):
+        return self._kafka if isinstance(self._kafka, InMemoryKafka) else None
 
     @cached_property
     def _kafka(self):
+        """A real broker's address, or else the in-memory cluster."""
         if brokers := os.environ.get("SPLITJUDGE_TEST_KAFKA_BROKERS"):
-            return brokers, True
+            return brokers
         if self._containers:
             from testcontainers.kafka import KafkaContainer
 
             container = KafkaContainer().with_kraft()
-            return self._cleanup.enter_context(container).get_bootstrap_server(), True
+            return self._cleanup.enter_context(container).get_bootstrap_server()
         try:
-            return self._throwaway(Kafka(self._directory / "kafka")).address, True
+            return self._throwaway(Kafka(self._directory / "kafka")).address
         except JarsUnavailable as error:
             if os.environ.get("CI"):
                 raise
             warnings.warn(f"{error}. {InMemoryKafka.NOTICE}", stacklevel=1)
-            return self._cleanup.enter_context(InMemoryKafka()).address, False
+            return self._cleanup.enter_context(InMemoryKafka())
 
     def _throwaway(self, service):
         service.start()
@@ -115,6 +120,7 @@ def new_environment(services):
                     cleanup.callback(_drop_topics, services.kafka_brokers, name.replace("_", "-"))
                 else:
                     variables |= InMemoryKafka.VARIABLES
+                    services.in_memory.create_topics(variables["SPLITJUDGE_TOPIC_PREFIX"])
             server = services.postgres_url
             _execute(server, f"CREATE DATABASE {name}")
             cleanup.callback(_execute, server, f"DROP DATABASE {name} WITH (FORCE)")

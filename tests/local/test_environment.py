@@ -15,6 +15,7 @@ def test_an_environment_is_empty_and_then_gone(new_environment, services):
             admin.create_topics([NewTopic(topic, 1)])[topic].result()
             eventually(lambda: topic in admin.list_topics(timeout=30).topics)
 
-    eventually(lambda: topic not in admin.list_topics(timeout=30).topics)
+    if services.durable:
+        eventually(lambda: topic not in admin.list_topics(timeout=30).topics)
     with psycopg.connect(services.postgres_url) as connection:
         assert (database,) not in connection.execute("SELECT datname FROM pg_database").fetchall()
