@@ -21,7 +21,15 @@ from splitjudge.local.processes import Child
 from .rig import new_rig, value
 from .traffic import records, send
 
-PEERS = {"quix": "quixstreams[postgresql]==3.28.1", "phoenix": "arize-phoenix[pg]==20.26.1"}
+PEERS = {
+    "quix": ["quixstreams[postgresql]==3.28.1"],
+    # It does not start with the latest OpenTelemetry SDK.
+    "phoenix": [
+        "arize-phoenix[pg]==20.26.1",
+        "opentelemetry-sdk==1.44.0",
+        "opentelemetry-instrumentation==0.65b0",
+    ],
+}
 
 # The peers keep a primary key and nothing else.
 _TABLES = """
@@ -41,13 +49,13 @@ _SPANS_AN_EXPORT = 512
 
 def python_of(peer):
     """Installs the peer once, apart from this project's environment."""
-    version = PEERS[peer].partition("==")[2]
+    version = PEERS[peer][0].partition("==")[2]
     home = platformdirs.user_cache_path("splitjudge") / "peers" / f"{peer}-{version}"
     python = home / "bin" / "python"
     if not (home / "complete").exists():
-        print(f"Installing {PEERS[peer]}", flush=True)
+        print(f"Installing {PEERS[peer][0]}", flush=True)
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", PEERS[peer]], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *PEERS[peer]], check=True)
         (home / "complete").touch()
     return python
 
