@@ -3,17 +3,19 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from .database import Connection, Lock, Row, row, rows
+from .database import Connection, Lock, Row, as_json, row, rows
 
 
-class Partition(NamedTuple):
-    consumer_group: str
-    topic: str
-    number: int
+class Position(NamedTuple):
+    partition: int
+    next_offset: int
+    # Of the last record before it, if there was one.
+    record_time: datetime | None
 
 
 class Standing(NamedTuple):
-    next_offset: int
+    # By partition, as text.
+    next_offsets: dict[str, int]
     revision: int
     rows_before: datetime
     text_before: datetime
@@ -24,35 +26,39 @@ async def hold_off_erasure(db: Connection) -> None:
     await db.execute("SELECT pg_advisory_xact_lock_shared(%s)", [Lock.ERASURE.value])
 
 
-async def begin_batch(db: Connection, partition: Partition) -> Standing:
+async def begin_batch(db: Connection, consumer_group: str, topic: str) -> Standing:
     await hold_off_erasure(db)
     # A batch only looks up keys, but the statistics of a fast-growing table suggest otherwise.
     found = await row(
         db,
         """
-        SELECT coalesce((
-            SELECT next_offset FROM offsets WHERE (consumer_group, topic, partition) = (%s, %s, %s)
-        ), 0) AS next_offset, (SELECT revision FROM config_revision), rows_before, text_before,
+        SELECT (
+            SELECT coalesce(jsonb_object_agg(partition, next_offset), '{}') FROM offsets
+            WHERE (consumer_group, topic) = (%s, %s)
+        ) AS next_offsets, (SELECT revision FROM config_revision), rows_before, text_before,
             set_config('enable_seqscan', 'off', true)
         FROM retention
         """,
-        partition,
+        [consumer_group, topic],
     )
     assert found
     return Standing._make(found[name] for name in Standing._fields)
 
 
-async def note_offset(
-    db: Connection, partition: Partition, next_offset: int, record_time: datetime | None
+async def note_offsets(
+    db: Connection, consumer_group: str, topic: str, positions: list[Position]
 ) -> None:
     await db.execute(
         """
-        INSERT INTO offsets VALUES (%s, %s, %s, %s, coalesce(%s, now()), clock_timestamp())
+        INSERT INTO offsets
+        SELECT %s, %s, (r->0)::int, (r->1)::bigint, coalesce((r->>2)::timestamptz, now()),
+            clock_timestamp()
+        FROM jsonb_array_elements(%s::jsonb) r
         ON CONFLICT (consumer_group, topic, partition) DO UPDATE SET
             next_offset = excluded.next_offset, record_time = excluded.record_time,
             stored_at = excluded.stored_at
         """,
-        [*partition, next_offset, record_time],
+        [consumer_group, topic, as_json(positions)],
     )
 
 

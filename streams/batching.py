@@ -1,14 +1,14 @@
 """Makes Faust deliver whole fetches, and commit only what an agent says is stored.
 
 Stock Faust starts four tasks for each record, acknowledges records whose agent raised, and drops
-queued records around a rebalance. Here each Faust event is a Batch that names the exact range of
-offsets that it covers, so an agent can prove that nothing was skipped before it.
+queued records around a rebalance. Here each Faust event is a list of batches. Each names the exact
+range of offsets that it covers, so an agent can prove that nothing was skipped before it.
 
 Every use of Faust's and aiokafka's private parts is in this file. Both are pinned exactly.
 """
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,9 +24,11 @@ from .loops import Pulse
 
 _FETCH_BYTES = 4 * 1024 * 1024
 _MOST_RECORDS = 5000
-_QUEUED_BATCHES = 2
+_QUEUED_BATCHES = 1
+# With fewer records than this, most of a transaction's cost is fixed.
+_WORTH_A_TRANSACTION = 700
 # A long poll on idle partitions holds up the next fetch for the busy ones.
-_FETCH_WAIT_MS = 250
+_FETCH_WAIT_MS = 100
 _QUIET_SECONDS = 2
 
 
@@ -53,7 +55,7 @@ class PassThrough(faust.Schema):
     def loads_key(self, app: Any, message: Any, **_: Any) -> None:
         return None
 
-    def loads_value(self, app: Any, message: Any, **_: Any) -> Batch:
+    def loads_value(self, app: Any, message: Any, **_: Any) -> list[Batch]:
         return message.value
 
 
@@ -154,7 +156,7 @@ class BatchConsumer(driver.Consumer):
         app: Any = self.app
         while not (self.should_stop or fetcher.should_stop):
             if not self.flow_active:
-                await self.wait(self.can_resume_flow)
+                await self.wait(self.can_resume_flow.wait())
             generation = app.consumer_generation_id
             try:
                 batches: Any = (await self._wait_next_records(timeout=1.0))[0]
@@ -164,13 +166,27 @@ class BatchConsumer(driver.Consumer):
                 raise
             if not app.rebalancing:
                 app.pulse()
-            for batch in batches or ():
+            for group in self._grouped(each for each in batches or () if not self.is_stored(each)):
                 if not self.flow_active or generation != app.consumer_generation_id:
                     break
-                # An empty batch also ends the table's recovery, if its last batch was dropped.
-                if not self.is_stored(batch):
-                    delivery = self.callback(_as_message(batch, generation))
-                    await self.wait_first(delivery, self.suspend_flow.wait())
+                delivery = self.callback(_as_message(group, generation))
+                await self.wait_first(delivery, self.suspend_flow.wait())
+
+    def _grouped(self, batches: Iterable[Batch]) -> list[list[Batch]]:
+        """Small batches of one topic go together."""
+        groups: list[list[Batch]] = []
+        for batch in sorted(batches, key=lambda batch: (batch.topic, batch.partition)):
+            if (
+                groups
+                and groups[-1][0].topic == batch.topic
+                and sum(len(each.records) for each in groups[-1]) < _WORTH_A_TRANSACTION
+                # Recovery follows each partition's own events, of which an empty one can end it.
+                and not self._is_changelog_tp(TP(batch.topic, batch.partition))
+            ):
+                groups[-1].append(batch)
+            else:
+                groups.append([batch])
+        return groups
 
     def ack(self, message: Any) -> bool:
         # Faust's own acknowledgement only tells a rebalance that the agent has let go.
@@ -240,7 +256,7 @@ class BatchApp(faust.App):
         return _Transport(self.conf.broker_consumer, self, loop=self.loop)
 
     def batches(self, topic: str) -> Any:
-        """A topic whose values are batches."""
+        """A topic whose values are lists of batches."""
         return self.topic(topic, schema=PassThrough())
 
     def raise_if_stopped(self) -> None:
@@ -249,10 +265,10 @@ class BatchApp(faust.App):
             raise RuntimeError(f"Faust has stopped: {self._crash_reason!r}")
 
 
-def _as_message(batch: Batch, generation: int) -> ConsumerMessage:
-    value: Any = batch
+def _as_message(group: list[Batch], generation: int) -> ConsumerMessage:
+    value: Any = group
     return ConsumerMessage(
-        *(batch.topic, batch.partition, batch.end - 1),
+        *(group[0].topic, group[0].partition, group[0].end - 1),
         timestamp=0,
         timestamp_type=0,
         headers=None,

@@ -1,8 +1,7 @@
-"""One batch, one transaction. The commit order is written here, once."""
+"""One transaction for each batch, or for a few small ones. The commit order is written here."""
 
 import asyncio
 import time
-from collections import defaultdict
 from functools import partial
 
 import structlog
@@ -15,12 +14,12 @@ from ..sinks.assignments import read_sticky
 from ..sinks.configuration import SnapshotCache
 from ..sinks.database import Database, Transient
 from ..sinks.dead_letters import store_dead_letters
-from ..sinks.offsets import Partition, begin_batch, note_offset
+from ..sinks.offsets import Position, begin_batch, note_offsets
 from ..sinks.totals import add_totals
 from .admitting import admit
 from .batching import Batch, BatchApp
 from .loops import note_retry
-from .reading import Reading, dead_letter, read_batch, time_of
+from .reading import Reading, dead_letter, read_batches, time_of
 from .sticky import StickyTable
 from .storing import STORE, Work
 
@@ -31,36 +30,54 @@ _Refused = (DataError, errors.ProgramLimitExceeded)
 _LONGEST_WAIT_SECONDS = 2
 
 
+class _Gap(Exception):
+    """Something before a batch is not stored."""
+
+    def __init__(self, next_offset: int) -> None:
+        self.next_offset = next_offset
+
+
 class Ingestion:
     def __init__(
         self, app: BatchApp, database: Database, table: StickyTable, snapshots: SnapshotCache
     ) -> None:
         self._app, self._database, self._table, self._snapshots = app, database, table, snapshots
         self._masker = Masker(app.settings)
-        self._in_order: defaultdict[tuple[str, int], asyncio.Lock] = defaultdict(asyncio.Lock)
+        # For each partition, set once its latest batch is done with.
+        self._done: dict[tuple[str, int], asyncio.Event] = {}
 
-    async def ingest(self, topic: Topic, batch: Batch) -> None:
+    async def ingest(self, topic: Topic, batches: list[Batch]) -> None:
         """Batches of different partitions overlap, so Python and Postgres work at once."""
-        async with self._in_order[batch.topic, batch.partition]:
-            await self._isolating_refusals(topic, batch)
-
-    async def _isolating_refusals(self, topic: Topic, batch: Batch) -> None:
+        partitions = [(batch.topic, batch.partition) for batch in batches]
+        earlier = {self._done[each] for each in partitions if each in self._done}
+        self._done |= dict.fromkeys(partitions, done := asyncio.Event())
         try:
-            await self._retrying(topic, batch, read_batch(batch, topic, self._masker))
-        except _Refused as error:
-            if len(batch.records) > 1:
-                for half in batch.halves():
-                    await self._isolating_refusals(topic, half)
-            else:
-                reason = f"Postgres refused it: {error.diag.message_primary or error}"
-                letter = dead_letter(batch.records[0], reason, self._masker)
-                await self._retrying(topic, batch, Reading(self._masker, dead_letters=[letter]))
+            for each in earlier:
+                await each.wait()
+            await self._isolating_faults(topic, batches)
+        finally:
+            done.set()
 
-    async def _retrying(self, topic: Topic, batch: Batch, reading: Reading) -> None:
+    async def _isolating_faults(self, topic: Topic, batches: list[Batch]) -> None:
+        try:
+            await self._retrying(topic, batches, read_batches(batches, topic, self._masker))
+        except (*_Refused, _Gap) as error:
+            first = batches[0]
+            if len(batches) == 1 and isinstance(error, _Gap):
+                await self._go_back(first, error.next_offset)
+            elif len(batches) > 1 or len(first.records) > 1:
+                for part in batches if len(batches) > 1 else first.halves():
+                    await self._isolating_faults(topic, [part])
+            else:
+                reason = f"Postgres refused it: {str(error).splitlines()[0]}"
+                letter = dead_letter(first.records[0], reason, self._masker)
+                await self._retrying(topic, batches, Reading(self._masker, dead_letters=[letter]))
+
+    async def _retrying(self, topic: Topic, batches: list[Batch], reading: Reading) -> None:
         wait = 0.02
         while True:
             try:
-                return await self._commit(topic, batch, reading)
+                return await self._commit(topic, batches, reading)
             except _Refused:
                 raise
             except (*Transient, errors.UniqueViolation) as error:
@@ -68,18 +85,19 @@ class Ingestion:
                 self._app.pulse()
                 await asyncio.sleep(wait := min(2 * wait, _LONGEST_WAIT_SECONDS))
 
-    async def _commit(self, topic: Topic, batch: Batch, reading: Reading) -> None:
+    async def _commit(self, topic: Topic, batches: list[Batch], reading: Reading) -> None:
         started, settings = time.monotonic(), self._app.settings
-        partition = Partition(settings.consumer_group, batch.topic, batch.partition)
+        source = settings.consumer_group, batches[0].topic
         async with self._database.transaction() as db:
-            # 1. Go back if anything before this batch is not stored.
-            standing = await begin_batch(db, partition)
-            if standing.next_offset < batch.start:
-                return await self._go_back(batch, standing.next_offset)
+            # 1. Go back if anything before a batch is not stored.
+            standing = await begin_batch(db, *source)
+            for batch in batches:
+                if (stored := standing.next_offsets.get(str(batch.partition), 0)) < batch.start:
+                    raise _Gap(stored)
             # 2. Insert the rows, and fold only the new ones.
             snapshot = await self._snapshots.get(db, standing.revision)
             events, dropped = await admit(db, reading.events, standing, snapshot, settings)
-            work = Work(db, snapshot, partial(self._table.since, batch.partition))
+            work = Work(db, snapshot, partial(self._table.since, reading.partition_of))
             await STORE[topic](work, events)
             repeats = reading.letters_for(
                 work.contradicting, "run_id: already stored with another user or agent"
@@ -87,21 +105,22 @@ class Ingestion:
             buried = await store_dead_letters(db, reading.dead_letters + repeats)
             running = [member for member in work.members if snapshot.is_running(member[0])]
             settled = await read_sticky(db, running) if running else {}
-            # 3. Note the offset, add to the totals, and commit all of it at once.
-            last_time = time_of(batch.records[-1]) if batch.records else None
-            await note_offset(db, partition, batch.end, last_time)
+            # 3. Note the offsets, add to the totals, and commit all of it at once.
+            await note_offsets(db, *source, [_position_after(batch) for batch in batches])
             await add_totals(db, work.totals)
-        # 4. Only now may the table and the group's offset know.
-        await self._table.remember(batch.partition, settled)
-        self._app.consumer.mark_stored(batch)
+        # 4. Only now may the table and the group's offsets know.
+        await self._table.remember(reading.partition_of, settled)
+        for batch in batches:
+            self._app.consumer.mark_stored(batch)
 
-        if batch.records:
-            metrics.EVENTS.labels(topic.name).inc(len(batch.records))
+        if firsts := [time_of(batch.records[0]) for batch in batches if batch.records]:
+            metrics.EVENTS.labels(topic.name).inc(sum(len(batch.records) for batch in batches))
             metrics.DUPLICATES.labels(topic.name).inc(work.duplicates)
             metrics.DEAD_LETTERS.labels(topic.name).inc(buried)
             metrics.BATCH_SECONDS.labels(topic.name).observe(time.monotonic() - started)
-            age = time.time() - time_of(batch.records[0]).timestamp()
-            metrics.FRESHNESS.labels(topic.name).observe(max(age, 0))
+            metrics.FRESHNESS.labels(topic.name).observe(
+                max(time.time() - min(firsts).timestamp(), 0)
+            )
             for reason, count in dropped.items():
                 metrics.DROPPED.labels(reason).inc(count)
 
@@ -109,3 +128,9 @@ class Ingestion:
         metrics.GAPS.inc()
         log.info("reading again", topic=batch.topic, partition=batch.partition, offset=offset)
         await self._app.consumer.rewind(batch, offset)
+
+
+def _position_after(batch: Batch) -> Position:
+    return Position(
+        batch.partition, batch.end, time_of(batch.records[-1]) if batch.records else None
+    )

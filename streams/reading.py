@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import chain
 
 from aiokafka import ConsumerRecord
 
@@ -25,6 +26,8 @@ class Reading:
     # The record behind each event.
     records: list[ConsumerRecord] = field(default_factory=list)
     dead_letters: list[DeadLetter] = field(default_factory=list)
+    # By user id, a partition that held one of their events.
+    partition_of: dict[str, int] = field(default_factory=dict)
 
     def letters_for(self, events: list, reason: str) -> list[DeadLetter]:
         wanted = set(map(id, events))
@@ -35,10 +38,10 @@ class Reading:
         ]
 
 
-def read_batch(batch: Batch, topic: Topic, masker: Masker) -> Reading:
+def read_batches(batches: list[Batch], topic: Topic, masker: Masker) -> Reading:
     reading = Reading(masker)
     masking = bool(masker)
-    for record in batch.records:
+    for record in chain.from_iterable(batch.records for batch in batches):
         try:
             event = parse_record(record.value or b"", topic, time_of(record))
         except Refusal as refusal:
@@ -49,6 +52,7 @@ def read_batch(batch: Batch, topic: Topic, masker: Masker) -> Reading:
         complete(event)
         reading.events.append(event)
         reading.records.append(record)
+        reading.partition_of[vars(event).get("user_id", "")] = record.partition
     return reading
 
 

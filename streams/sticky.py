@@ -35,15 +35,18 @@ class StickyTable(faust.Table):
         self._applied: dict[int, int] = {}
         self.recoveries = 0
 
-    def since(self, partition: int, member: Member) -> float | None:
+    def since(self, partition_of: Mapping[str, int], member: Member) -> float | None:
         """When the user was first seen in the experiment, if the table knows."""
-        entry = self._entries[partition].get("/".join(member))
+        entry = self._entries[partition_of[member[1]]].get("/".join(member))
         return from_json(entry)["since"] if entry else None
 
-    async def remember(self, partition: int, settled: Mapping[Member, Sticky]) -> None:
+    async def remember(
+        self, partition_of: Mapping[str, int], settled: Mapping[Member, Sticky]
+    ) -> None:
         """Call it only after the commit."""
-        entries = self._entries[partition]
         for member, sticky in settled.items():
+            partition = partition_of[member[1]]
+            entries = self._entries[partition]
             key, entry = "/".join(member), to_json(sticky._asdict()).decode()
             if entries.get(key) != entry:
                 entries[key] = entry
@@ -68,13 +71,14 @@ class StickyTable(faust.Table):
 
     def apply_changelog_batch(self, batch: Iterable[Any]) -> None:
         for event in batch:
-            entries = self._entries[event.value.partition]
-            for record in event.value.records:
+            (changes,) = event.value
+            entries = self._entries[changes.partition]
+            for record in changes.records:
                 if record.value is None:
                     entries.pop(record.key.decode(), None)
                 else:
                     entries[record.key.decode()] = record.value.decode()
-            self._applied[event.value.partition] = event.value.end - 1
+            self._applied[changes.partition] = changes.end - 1
 
     async def on_recovery_completed(self, active_tps: set[TP], standby_tps: set[TP]) -> None:
         for partition in self._entries.keys() - {tp.partition for tp in active_tps}:

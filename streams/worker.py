@@ -3,8 +3,10 @@
 import asyncio
 import gc
 from collections.abc import AsyncIterable
+from datetime import UTC, datetime
 from functools import partial
 
+from ..rules.pricing import price
 from ..schemas.settings import Settings
 from ..schemas.topics import INPUT_TOPICS, STICKY_CHANGELOG, TURNS, Topic
 from ..sinks import metrics
@@ -40,6 +42,8 @@ async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> 
             _add_agent(app, topic, ingestion)
         upkeep = Upkeep(database, settings, producer, table, snapshots)
 
+        # The first price loads the whole table, which would hold up the first batch.
+        price("", 0, 0, 0, datetime.now(UTC))
         # A batch is thousands of objects without cycles, which the collector would keep scanning.
         gc.freeze()
         gc.set_threshold(100_000)
@@ -61,10 +65,10 @@ async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> 
 
 
 def _add_agent(app: BatchApp, topic: Topic, ingestion: Ingestion) -> None:
-    async def agent(batches: AsyncIterable[Batch]) -> None:
-        async for batch in batches:
+    async def agent(stream: AsyncIterable[list[Batch]]) -> None:
+        async for batches in stream:
             try:
-                await ingestion.ingest(topic, batch)
+                await ingestion.ingest(topic, batches)
             except Exception as error:
                 # Faust would restart the agent and go on. A new process starts from the commit.
                 await app.crash(error)

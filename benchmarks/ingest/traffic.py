@@ -65,7 +65,7 @@ def _texts(rng):
 
 def send(watcher, stream, per_second=None):
     """Returns how many records it sent."""
-    producer = Producer(watcher.kafka | {"partitioner": "murmur2_random", "linger.ms": 5})
+    producer = Producer(watcher.kafka | {"partitioner": "murmur2_random", "linger.ms": 50})
     topics = {name: watcher.topic(name) for name in ("turns", "feedback")}
     began, count = time.monotonic(), 0
     for count, (topic, key, value) in enumerate(stream, 1):

@@ -3,19 +3,20 @@
 With this folder on PYTHONPATH, each batch's offset is committed before its rows.
 """
 
-from splitjudge.sinks.offsets import Partition, note_offset
+from splitjudge.sinks.offsets import Position, note_offsets
 from splitjudge.streams.ingesting import Ingestion
 
 _commit = Ingestion._commit
 
 
-async def _offset_first(self, topic, batch, reading):
-    partition = Partition(self._app.settings.consumer_group, batch.topic, batch.partition)
+async def _offset_first(self, topic, batches, reading):
+    positions = [Position(batch.partition, batch.end, None) for batch in batches]
     async with self._database.transaction() as db:
-        await note_offset(db, partition, batch.end, None)
-    self._app.consumer.mark_stored(batch)
+        await note_offsets(db, self._app.settings.consumer_group, batches[0].topic, positions)
+    for batch in batches:
+        self._app.consumer.mark_stored(batch)
     await self._app.consumer.commit()
-    await _commit(self, topic, batch, reading)
+    await _commit(self, topic, batches, reading)
 
 
 Ingestion._commit = _offset_first
