@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..schemas.events import LIVE_KINDS, TurnCompleted
@@ -14,6 +15,10 @@ MINUTE, HOUR, ALL_TIME = 60, 3600, 0
 
 # Sums kept beside the metrics. They are in built-in families, so no user's metric has their name.
 INPUT_TOKENS, OUTPUT_TOKENS, FALLBACKS = "tokens.input", "tokens.output", "turns.fallback"
+
+_measured = itemgetter(
+    "status", "fallback", "latency_ms", "cost_usd", "input_tokens", "output_tokens"
+)
 
 
 class RunFacts(NamedTuple):
@@ -135,16 +140,23 @@ def _place(run: RunFacts | TurnCompleted) -> _Place:
 
 
 def _measures(turns: list[TurnCompleted]) -> dict[str, list[float]]:
+    # In one pass, and past pydantic's slow attributes: this runs for every turn.
+    columns = zip(*map(_measured, map(vars, turns)), strict=True)
+    statuses, fallbacks, latencies, costs, inputs, outputs = columns
     return {
-        "error_rate": [turn.status == "error" for turn in turns],
-        FALLBACKS: [1 for turn in turns if turn.fallback],
-        "latency_ms": [turn.latency_ms for turn in turns if turn.latency_ms is not None],
-        "cost_usd": [turn.cost_usd for turn in turns if turn.cost_usd is not None],
-        INPUT_TOKENS: [turn.input_tokens for turn in turns if turn.input_tokens is not None],
-        OUTPUT_TOKENS: [turn.output_tokens for turn in turns if turn.output_tokens is not None],
+        "error_rate": [status == "error" for status in statuses],
+        FALLBACKS: [1] * sum(fallbacks),
+        "latency_ms": _known(latencies),
+        "cost_usd": _known(costs),
+        INPUT_TOKENS: _known(inputs),
+        OUTPUT_TOKENS: _known(outputs),
         "tokens": [
-            turn.input_tokens + turn.output_tokens
-            for turn in turns
-            if turn.input_tokens is not None and turn.output_tokens is not None
+            read + written
+            for read, written in zip(inputs, outputs, strict=True)
+            if read is not None and written is not None
         ],
     }
+
+
+def _known(values: Iterable[float | None]) -> list[float]:
+    return [value for value in values if value is not None]

@@ -60,7 +60,7 @@ class Ingestion:
 
     async def _isolating_faults(self, topic: Topic, batches: list[Batch]) -> None:
         try:
-            await self._retrying(topic, batches, read_batches(batches, topic, self._masker))
+            await self._retrying(topic, batches, await read_batches(batches, topic, self._masker))
         except (*_Refused, _Gap) as error:
             first = batches[0]
             if len(batches) == 1 and isinstance(error, _Gap):

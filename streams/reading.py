@@ -1,7 +1,9 @@
 """A batch's records as events. What is no event becomes a dead letter."""
 
+import asyncio
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import chain
 
 from aiokafka import ConsumerRecord
@@ -17,6 +19,7 @@ from ..sinks.dead_letters import DeadLetter
 from .batching import Batch
 
 _LAST_TIMESTAMP_MS = 253_402_000_000_000
+_RECORDS_AT_A_STRETCH = 100
 
 
 @dataclass
@@ -38,10 +41,13 @@ class Reading:
         ]
 
 
-def read_batches(batches: list[Batch], topic: Topic, masker: Masker) -> Reading:
+async def read_batches(batches: list[Batch], topic: Topic, masker: Masker) -> Reading:
     reading = Reading(masker)
     masking = bool(masker)
-    for record in chain.from_iterable(batch.records for batch in batches):
+    for number, record in enumerate(chain.from_iterable(batch.records for batch in batches), 1):
+        if number % _RECORDS_AT_A_STRETCH == 0:
+            # Open transactions get their turn, or Postgres would idle while this batch is read.
+            await asyncio.sleep(0)
         try:
             event = parse_record(record.value or b"", topic, time_of(record))
         except Refusal as refusal:
@@ -63,6 +69,11 @@ def dead_letter(record: ConsumerRecord, reason: str, masker: Masker) -> DeadLett
 
 
 def time_of(record: ConsumerRecord) -> datetime:
+    return _time_at(record.timestamp or 0)
+
+
+# In heavy traffic, neighbours share their millisecond.
+@lru_cache(maxsize=1)
+def _time_at(stamp: int) -> datetime:
     # A producer can set any number here, and -1 stands for none.
-    stamp = record.timestamp or 0
     return datetime.fromtimestamp(stamp / 1000 if 0 < stamp < _LAST_TIMESTAMP_MS else 0, UTC)

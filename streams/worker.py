@@ -21,7 +21,7 @@ from .sticky import StickyTable
 from .upkeep import Upkeep
 from .verdicts import keep_verdicts
 
-_TURN_BATCHES_AT_ONCE = 3
+_TURN_BATCHES_AT_ONCE = 4
 
 
 async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> None:
