@@ -209,13 +209,13 @@ async def _add_judgments(db: Connection, parameters: Row, sums: Sums) -> None:
     query = f"""
         SELECT variant, epoch, metric, {totals}, {rates}, count(nullif(count, 0)) AS also_scored
         FROM (
-            SELECT user_id, variant, evaluator COLLATE "C" AS metric, count(*) AS unscored, {counts}
-            FROM judgments
+            SELECT user_id, variant, epoch, evaluator COLLATE "C" AS metric,
+                count(*) AS unscored, {counts}
+            FROM judgments JOIN {MEMBERS} members USING (user_id, variant)
             WHERE experiment = %(experiment)s AND agent = %(agent)s
                 AND NOT requested AND status <> 'scored'
-            GROUP BY user_id, variant, evaluator
+            GROUP BY user_id, variant, epoch, evaluator
         ) per_user
-        JOIN {MEMBERS} members USING (user_id, variant)
         LEFT JOIN (
             SELECT * FROM user_scores WHERE experiment = %(experiment)s AND agent = %(agent)s
         ) scored USING (user_id, variant, metric)

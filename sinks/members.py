@@ -5,10 +5,11 @@ from typing import Any
 from ..schemas.experiments import Experiment
 
 # An epoch that the experiment never had is treated as none. Epochs are numbered from 1. Joining
-# their list tells the planner that they are few, so that it aggregates in parallel.
+# their list tells the planner that they are few, so that it aggregates in parallel. Every user
+# matches one, which only an outer join lets the planner see.
 MEMBERS = """(
     SELECT user_id, first_variant AS variant, first_time, number AS epoch
-    FROM assignments JOIN generate_series(1, %(epochs)s::integer) number ON number = CASE
+    FROM assignments LEFT JOIN generate_series(1, %(epochs)s::integer) number ON number = CASE
         WHEN first_epoch BETWEEN 1 AND %(epochs)s THEN first_epoch
         ELSE greatest(width_bucket(first_time, %(epoch_starts)s::timestamptz[]), 1)
     END
