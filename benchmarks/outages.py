@@ -19,7 +19,7 @@ from .watching import eventually
 def failover(rig, users):
     doomed, survivor = rig.start("worker"), rig.start("worker")
     # A heavy tail leaves some users without a turn.
-    send(rig, records(3 * users, seed=1, users=int(1.5 * users)))
+    send(rig, records(3 * users, seed=1, users=int(1.7 * users)))
     rig.drain(600)
     enrolled = rig.sql("SELECT count(*) FROM assignments")[0]["count"]
     assert enrolled >= users
