@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections import Counter
 from contextlib import closing
 
 import psycopg
@@ -85,10 +86,17 @@ class Watcher:
     def drain(self, seconds=120):
         """Waits until all that the input topics hold is stored, joined and sent on."""
         queued = "SELECT FROM outbox UNION ALL SELECT FROM rechecks LIMIT 1"
+
+        def is_done():
+            behind = Counter(ends) - Counter(self.stored_offsets())
+            assert not behind, f"records that are not stored: {dict(behind)}"
+            assert not self.sql(queued), "the outbox or the rechecks are not empty"
+            return True
+
         # The outbox feeds the assignments topic, so it comes first as well as last.
         eventually(lambda: not self.sql("SELECT FROM outbox LIMIT 1"), seconds)
         ends = self.end_offsets()
-        eventually(lambda: self.has_stored(ends) and not self.sql(queued), seconds)
+        eventually(is_done, seconds)
 
     def _reader(self):
         options = {

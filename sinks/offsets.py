@@ -57,6 +57,7 @@ async def note_offsets(
         ON CONFLICT (consumer_group, topic, partition) DO UPDATE SET
             next_offset = excluded.next_offset, record_time = excluded.record_time,
             stored_at = excluded.stored_at
+        WHERE offsets.next_offset <> excluded.next_offset
         """,
         [consumer_group, topic, as_json(positions)],
     )

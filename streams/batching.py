@@ -30,6 +30,8 @@ _WORTH_A_TRANSACTION = 700
 # A long poll on idle partitions holds up the next fetch for the busy ones.
 _FETCH_WAIT_MS = 100
 _QUIET_SECONDS = 2
+# A partition's former owner can commit late, which moves the offset in Postgres back.
+_TRUST_STORED_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -129,13 +131,20 @@ class BatchConsumer(driver.Consumer):
 
     def __post_init__(self) -> None:
         self._stored: dict[Any, int] = {}
+        self._stored_at: dict[Any, float] = {}
 
     def mark_stored(self, batch: Batch) -> None:
         """Lets the group's offset move to the end of this batch."""
-        self._stored[TP(batch.topic, batch.partition)] = batch.end
+        tp = TP(batch.topic, batch.partition)
+        self._stored[tp], self._stored_at[tp] = batch.end, time.monotonic()
 
     def is_stored(self, batch: Batch) -> bool:
-        return not batch.records and self._stored.get(TP(batch.topic, batch.partition)) == batch.end
+        tp = TP(batch.topic, batch.partition)
+        return (
+            not batch.records
+            and self._stored.get(tp) == batch.end
+            and time.monotonic() - self._stored_at[tp] < _TRUST_STORED_SECONDS
+        )
 
     async def rewind(self, batch: Batch, offset: int) -> None:
         tp = TopicPartition(batch.topic, batch.partition)
