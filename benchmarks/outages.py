@@ -1,6 +1,6 @@
 """How soon a killed worker's partitions move again, and a worker's memory while Postgres is down.
 
-python -m benchmarks.outages [--users 100000] [--outage 300] [--rate 2000]
+python -m benchmarks.outages [--users 100000] [--outage 330] [--rate 2000]
 """
 
 import argparse
@@ -56,7 +56,8 @@ def outage(rig, worker, seconds, rate):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--users", type=int, default=100_000)
-    parser.add_argument("--outage", type=int, default=300, help="seconds")
+    # Longer than the five minutes after which a Kafka consumer leaves its group by default.
+    parser.add_argument("--outage", type=int, default=330, help="seconds")
     parser.add_argument("--rate", type=int, default=2000, help="turns a second, meanwhile")
     options = parser.parse_args()
     with (

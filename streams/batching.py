@@ -86,6 +86,9 @@ class _Thread(driver.AIOKafkaConsumerThread):
             rebalance_timeout_ms=session_ms,
             request_timeout_ms=session_ms + 5000,
             heartbeat_interval_ms=1000,
+            # Nothing is fetched while Postgres is away. Past this limit, aiokafka leaves the group
+            # until the next fetch, while Faust fetches nothing until it has joined again.
+            max_poll_interval_ms=2**31 - 1,
             metadata_max_age_ms=30_000,
         )
 
