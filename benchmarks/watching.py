@@ -79,17 +79,20 @@ class Watcher:
         found = self.sql("SELECT * FROM offsets WHERE consumer_group = %s", group)
         return {(each["topic"], each["partition"]): each["next_offset"] for each in found}
 
+    def unstored(self, end_offsets):
+        """How many records are missing, for each partition that misses any."""
+        return dict(Counter(end_offsets) - Counter(self.stored_offsets()))
+
     def has_stored(self, end_offsets):
-        stored = self.stored_offsets()
-        return all(stored.get(partition, 0) >= end for partition, end in end_offsets.items())
+        return not self.unstored(end_offsets)
 
     def drain(self, seconds=120):
         """Waits until all that the input topics hold is stored, joined and sent on."""
         queued = "SELECT FROM outbox UNION ALL SELECT FROM rechecks LIMIT 1"
 
         def is_done():
-            behind = Counter(ends) - Counter(self.stored_offsets())
-            assert not behind, f"records that are not stored: {dict(behind)}"
+            behind = self.unstored(ends)
+            assert not behind, f"records that are not stored: {behind}"
             assert not self.sql(queued), "the outbox or the rechecks are not empty"
             return True
 
