@@ -2,8 +2,9 @@
 
 import json
 import time
+import weakref
 from collections import Counter
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psycopg
 from confluent_kafka import OFFSET_BEGINNING, Consumer, TopicPartition
@@ -31,6 +32,7 @@ class Watcher:
 
     def __init__(self, variables):
         self.variables = variables
+        self._connections = {}
 
     @property
     def kafka(self):
@@ -40,10 +42,8 @@ class Watcher:
         return f"{self.variables.get('SPLITJUDGE_TOPIC_PREFIX', 'splitjudge')}.{name}"
 
     def sql(self, query, *parameters):
-        url = self.variables["SPLITJUDGE_DATABASE_URL"]
-        with psycopg.connect(url, autocommit=True, row_factory=dict_row) as db:
-            cursor = db.execute(query, parameters or None)
-            return None if cursor.description is None else cursor.fetchall()
+        cursor = self._connection().execute(query, parameters or None)
+        return None if cursor.description is None else cursor.fetchall()
 
     def consume(self, name):
         """Every (key, parsed value) that the topic holds now."""
@@ -100,6 +100,16 @@ class Watcher:
         eventually(lambda: not self.sql("SELECT FROM outbox LIMIT 1"), seconds)
         ends = self.end_offsets()
         eventually(is_done, seconds)
+
+    def _connection(self):
+        """Kept while it works: a new one for each poll would take the cores from the stack."""
+        url = self.variables["SPLITJUDGE_DATABASE_URL"]
+        with suppress(KeyError, psycopg.OperationalError):
+            return self._connections[url].execute("").connection
+        db = psycopg.connect(url, autocommit=True, prepare_threshold=None, row_factory=dict_row)
+        self._connections[url] = db
+        weakref.finalize(self, db.close)
+        return db
 
     def _reader(self):
         options = {

@@ -82,15 +82,18 @@ async def _assign(db: Connection, split: Split, user_id: str) -> Sticky | None:
     await hold_off_erasure(db)
     if await which_are_erased(db, [("user", user_id)]):
         return None
+    now = datetime.now(UTC)
     draw = AssignmentMade(
         experiment=split.id,
         user_id=user_id,
         variant=serving.draw(split, user_id),
         epoch=split.epoch,
-        time=datetime.now(UTC),
+        time=now,
     )
     if await store_first_draw(db, draw):
         await publish(db, ASSIGNMENTS, [(user_id, draw)])
+        if sticky is None:
+            return Sticky(draw.variant, draw.epoch, now.timestamp(), None)
     return (await read_sticky(db, [member]))[member]
 
 

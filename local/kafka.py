@@ -41,7 +41,6 @@ class Broker:
         write_private(self._file, "".join(f"{k}={v}\n" for k, v in {**own, **shared}.items()))
         if not (data / "meta.properties").exists():
             self._java(
-                "-XX:TieredStopAtLevel=1",  # it is over before the optimising compiler pays
                 *("kafka.tools.StorageTool", "format", f"--cluster-id={cluster_id}"),
                 *("--config", self._file.name, *format_options),
             ).finish()
@@ -70,6 +69,8 @@ class Broker:
             java(),
             f"-Xmx{self._heap_mb}m",
             "-XX:+UseSerialGC",
+            # The optimising compiler doubles the cost of a start, and a broker mostly copies.
+            "-XX:TieredStopAtLevel=1",
             "-XX:-UsePerfData",
             "-XX:+ExitOnOutOfMemoryError",
             f"-Dlog4j2.configurationFile={_LOGGING.as_uri()}",

@@ -1,6 +1,7 @@
 """Many users keep their variant through changes of weights and restarts."""
 
 import json
+import os
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
@@ -10,6 +11,9 @@ import pytest
 from splitjudge.local.roles import ROLES, start_all, stop_all
 from tests.control.conftest import Shop
 from tests.stack import eventually
+
+# Each is two requests, so 20,000 take minutes.
+USERS = range(int(os.environ.get("SPLITJUDGE_TEST_USERS", 3000)))
 
 
 def resolve_all(shop, users):
@@ -29,24 +33,26 @@ def resolve_all(shop, users):
 
 
 @pytest.mark.slow
-def test_twenty_thousand_users_keep_their_variant(new_stack):
+@pytest.mark.timeout(len(USERS) / 10)
+def test_users_keep_their_variant(new_stack):
     with new_stack(*ROLES) as stack:
         shop, first = Shop(stack), {}
         shop.experiment["seed"] = "fixed"
         for users, weights in [
-            (range(12_000), {"old": 90, "new": 10}),
-            (range(12_000, 16_000), {"old": 50, "new": 50}),
-            (range(16_000, 20_000), {"old": 25, "new": 25, "third": 50}),
+            (USERS[0::3], {"old": 90, "new": 10}),
+            (USERS[1::3], {"old": 50, "new": 50}),
+            (USERS[2::3], {"old": 25, "new": 25, "third": 50}),
         ]:
             shop.experiment["variants"] = [shop.variant(*each) for each in weights.items()]
             shop.apply()
             drawn = resolve_all(shop, users)
             shares = {label: 100 * n / len(users) for label, n in Counter(drawn.values()).items()}
-            assert shares == pytest.approx(weights, abs=2.5)
+            three_standard_errors = 3 * 50 / len(users) ** 0.5
+            assert shares == pytest.approx(weights, abs=three_standard_errors)
             first |= drawn
         stop_all(stack.roles.values())
         start_all(stack.roles.values())
-        assert resolve_all(shop, range(20_000)) == first
+        assert resolve_all(shop, USERS) == first
 
         def in_table():
             entries = stack.consume("sticky-changelog")
