@@ -150,7 +150,7 @@ def test_a_turn_without_a_user_is_in_no_experiment():
         (from_json, export(span(1, {}, kind=float("inf")))),
         (from_protobuf, b"\xff\xff"),
         (inflate, b"plain"),
-        (inflate, gzip.compress(b"cut short")[:-3]),
+        (inflate, gzip.compress(b"cut short", mtime=0)[:-3]),
     ],
 )
 def test_a_malformed_body_is_refused(read, body):
