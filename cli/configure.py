@@ -17,7 +17,7 @@ experiments = typer.Typer(help="List, ship or end experiments, or disable a vari
 @commands.command()
 def apply(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) -> None:
     """Apply what a configuration file has changed since it was last applied."""
-    from .config_file import read_config
+    from ..rules.config_file import read_config
 
     applied = call("POST", "/config", json=read_config(file).model_dump(mode="json"))
     print("\n".join(applied["changes"]) or "Nothing has changed.")

@@ -12,6 +12,7 @@ from typing import Any
 
 import httpx
 
+from ..rules.connecting import server_options
 from ..schemas.errors import Refusal
 from ..schemas.settings import ENV_PREFIX, Settings, load_settings
 
@@ -46,11 +47,7 @@ async def open_api(settings: Settings) -> AsyncIterator[httpx.AsyncClient]:
             ) as api:
                 yield api
     elif settings.url:
-        async with httpx.AsyncClient(
-            base_url=f"{settings.url.rstrip('/')}/api/eval",
-            headers={"Authorization": f"Bearer {settings.need('api_key').strip()}"},
-            timeout=_TIMEOUT_SECONDS,
-        ) as api:
+        async with httpx.AsyncClient(**server_options(settings), timeout=_TIMEOUT_SECONDS) as api:
             yield api
     else:
         raise Refusal(

@@ -18,6 +18,8 @@ _FALLS_LISTED = 10
 _EXCERPT_CHARACTERS = 1000
 _WORST_FIRST: tuple[Outcome, ...] = ("failed", "could_not_judge", "inconclusive", "passed")
 
+NEED_CONTEXTS = {*RETRIEVAL_METRICS, "context_overlap", "faithfulness"}
+
 Cases = Sequence[CaseResult]
 
 
@@ -66,8 +68,12 @@ class Gate:
         answered = [case for case in cases if case.error is None]
         failed = self._failed(answered)
         retrieval = [metric for metric in failed if metric in RETRIEVAL_METRICS]
+        if not failed:
+            return "target" if len(answered) < len(cases) else None
         if not retrieval:
-            return "generation" if failed else "target" if len(answered) < len(cases) else None
+            supplied = [case for case in answered if case.contexts != []]
+            starved = failed <= NEED_CONTEXTS and not self._failed(supplied)
+            return "retrieval" if starved else "generation"
         # Bad contexts make bad answers, so the generator answers only for the other cases.
         for metric in retrieval:
             before = _by_content(metric, self.baseline)

@@ -8,11 +8,11 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, cast
 
-import yaml
 from pydantic import ValidationError
 
 from ..judges.catalogue import catalogue, default_rubric
 from ..judges.judge import lacks, unavailable
+from ..rules.config_file import read_yaml
 from ..rules.datasets import Dataset, read_cases
 from ..rules.parsing import read_json
 from ..rules.tables import COLUMNS, read_records, records_of
@@ -60,18 +60,16 @@ def load_rubric(source: Mapping[str, Any] | PathLike | None, agent: str) -> Rubr
     if source is None:
         built_in = (each.rubric for each in catalogue() if each.agent == agent)
         return Rubric(**next(built_in, default_rubric()).model_dump(), version=1)
+    content = source if isinstance(source, Mapping) else read_yaml(Path(source))[0]
     try:
-        content = source if isinstance(source, Mapping) else yaml.safe_load(_read(source))
-        if isinstance(content, Mapping) and "rubrics" in content:
+        if "rubrics" in content:
             rubrics = {each.id: each for each in ConfigFile.model_validate(content).rubrics}
             content = rubrics.get(f"rubric_{agent}") or rubrics.get("rubric_default")
             if content is None:
-                raise Refusal(f"it has no rubric_{agent} or rubric_default: name the --agent")
+                raise Refusal(f"there is no rubric_{agent} or rubric_default: name the --agent")
         return Rubric(**RubricSpec.model_validate(content).model_dump(), version=1)
     except ValidationError as error:
         raise Refusal(f"the rubric: {explain(error.errors())}") from None
-    except (Refusal, yaml.YAMLError) as error:
-        raise Refusal(f"the rubric {source}: {' '.join(str(error).split())}") from None
 
 
 def as_if_answered(case: Sample, has_contexts: bool = True) -> Sample:

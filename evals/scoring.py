@@ -19,13 +19,15 @@ from ..schemas.config import Rubric
 from ..schemas.judging import Judgment, ModelCall, Sample
 from ..schemas.metrics import MODEL_FREE_EVALUATORS, RETRIEVAL_METRICS, Evaluator
 from ..schemas.reports import CaseResult, Unscored, Usage
+from ..schemas.serving import PromptVersion
 from ..schemas.settings import Settings
 from .cache import JudgmentCache
-from .gate import scale
+from .gate import NEED_CONTEXTS, scale
 from .planning import as_if_answered
 from .targets import Ask, Target, open_target
 
 _ERROR_CHARACTERS = 1000
+_NOTHING_RETRIEVED = "nothing was retrieved"
 
 
 @dataclass
@@ -84,10 +86,24 @@ class Scorer:
                         workers.create_task(work(judge))
             except* JudgeUnavailable as outages:
                 self.outage = f"the judge is unavailable: {outages.exceptions[0]}"
+        if not isinstance(self.target, PromptVersion | None):
+            self._score_empty_retrievals([each for done in attempts for each in done.values()])
         return [
             _merged([done[repeat] for repeat in sorted(done)]) if done else self._unreached(case)
             for case, done in zip(cases, attempts, strict=True)
         ]
+
+    def _score_empty_retrievals(self, results: list[CaseResult]) -> None:
+        """A target that says what it retrieved must not escape a metric by saying nothing."""
+        if all(result.contexts is None for result in results):
+            return
+        for result in (each for each in results if not each.contexts and not each.error):
+            result.contexts = []
+            for metric in self.metrics:
+                if metric in NEED_CONTEXTS and result.unscored.get(metric) == "not_applicable":
+                    del result.unscored[metric]
+                    result.scores |= self._lowest(metric)
+                    result.reasons[metric] = _NOTHING_RETRIEVED
 
     async def _attempt(self, case: Sample, repeat: int, ask: Ask, judge: Judge) -> CaseResult:
         result = _blank(self._masked(case))
@@ -178,7 +194,7 @@ def _why_lowest(metric: Evaluator, result: CaseResult) -> str | None:
     if result.error:
         return f"the target failed: {result.error}"
     if metric in RETRIEVAL_METRICS:
-        return "nothing was retrieved" if result.contexts == [] else None
+        return _NOTHING_RETRIEVED if result.contexts == [] else None
     return "the answer is empty" if result.answer is None else None
 
 

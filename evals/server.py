@@ -6,6 +6,7 @@ from typing import Any
 
 import httpx
 
+from ..rules.connecting import server_options
 from ..schemas.errors import Refusal
 from ..schemas.reports import Report
 from ..schemas.serving import PromptVersion
@@ -41,15 +42,11 @@ def current_commit() -> str | None:
 
 
 def _request(settings: Settings, method: str, route: str, **options: Any) -> Any:
-    url = f"{settings.need('url').rstrip('/')}/api/eval/{route}"
-    headers = {"Authorization": f"Bearer {settings.need('api_key').strip()}"}
     try:
-        response = httpx.request(method, url, headers=headers, timeout=_TIMEOUT_SECONDS, **options)
+        with httpx.Client(**server_options(settings), timeout=_TIMEOUT_SECONDS) as api:
+            response = api.request(method, route, **options)
         if not response.is_success:
             raise Refusal(f"the server answered {response.status_code}: {response.text[:200]}")
         return response.json()
-    except httpx.LocalProtocolError:
-        # Its message would quote the header.
-        raise Refusal(f"{ENV_PREFIX}API_KEY is not a key") from None
-    except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+    except (httpx.HTTPError, ValueError) as error:
         raise Refusal(f"no answer from {ENV_PREFIX}URL: {type(error).__name__}: {error}") from None

@@ -108,6 +108,10 @@ class _Caller:
         # A target's sys.exit(0) must not become the gate's exit status.
         except (Exception, SystemExit) as error:
             raise TargetFailed(_told(error)) from None
+        except asyncio.CancelledError as error:
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise
+            raise TargetFailed(_told(error)) from None
         return read_reply(reply)
 
 

@@ -11,6 +11,8 @@ _VERSION = "1"
 _UNSPACED = re.compile(
     "([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff]+)"
 )
+# A mark, or a word. An id such as doc-1.2 is one word.
+_TOKEN = re.compile(r"\w+(?:[-./:#]\w+)*|\S")
 _ASCII_WORD = re.compile("[a-z0-9]+")
 
 
@@ -61,8 +63,9 @@ def _folded(text: str) -> str:
 
 
 def _spaced(text: str) -> str:
+    apart = _UNSPACED.sub(lambda run: f" {' '.join(run[0])} ", _folded(text))
     # The outer spaces keep "doc-1" from being found in "doc-10".
-    return f" {' '.join(_folded(text).split())} "
+    return f" {' '.join(_TOKEN.findall(apart))} "
 
 
 def _share(metric: str, share: float, reason: str) -> Judgment:

@@ -3,6 +3,8 @@
 import ssl
 from typing import Any
 
+import httpx
+
 from ..schemas.errors import Refusal
 from ..schemas.settings import ENV_PREFIX, Settings
 
@@ -22,3 +24,17 @@ def kafka_options(settings: Settings) -> dict[str, Any]:
         options["sasl_plain_username"] = settings.need("kafka_username")
         options["sasl_plain_password"] = settings.need("kafka_password")
     return options
+
+
+def server_options(settings: Settings) -> dict[str, Any]:
+    """httpx's options for the routes under /api/eval."""
+    key = settings.need("api_key").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise Refusal(f"{ENV_PREFIX}API_KEY holds a line break or a character outside ASCII")
+    try:
+        url = httpx.URL(f"{settings.need('url').strip().rstrip('/')}/api/eval")
+    except httpx.InvalidURL as error:
+        raise Refusal(f"{ENV_PREFIX}URL: {error}") from None
+    if url.scheme not in ("http", "https") or (url.port or 0) > 65535:
+        raise Refusal(f"{ENV_PREFIX}URL must be http://host:port or https://host")
+    return {"base_url": url, "headers": {"Authorization": f"Bearer {key}"}}

@@ -10,7 +10,7 @@ from pydantic_core import from_json
 from ..schemas.errors import Refusal, explain
 from ..schemas.events import Event
 from ..schemas.fields import MAX_EVENT_BYTES
-from ..schemas.topics import TOPIC_OF, TURNS, Topic
+from ..schemas.topics import ASSIGNMENTS, FEEDBACK, TOPIC_OF, TURNS, Topic
 from .cleaning import clean_json
 
 _MOST_AHEAD = timedelta(days=1)
@@ -32,12 +32,12 @@ def parse_record(raw: bytes, topic: Topic, stamped: datetime) -> Event:
     return event
 
 
-def parse_value(value: Any, now: datetime, topic: Topic = TURNS) -> Event:
-    """An event of any type, from parsed JSON. Without a `type` it is the topic's first."""
+def parse_value(value: Any, now: datetime, topic: Topic | None = None) -> Event:
+    """An event of any type, from parsed JSON. Without a `type` it is its topic's first."""
     if not isinstance(value, dict):
         raise Refusal("an event must be a JSON object")
     name = value.get("type")
-    model = topic.events[0] if name is None else _MODELS.get(str(name))
+    model = (topic or _topic_for(value)).events[0] if name is None else _MODELS.get(str(name))
     if model is None:
         raise Refusal(f"type: {json.dumps(name)[:80]} is not one of {', '.join(_MODELS)}")
     try:
@@ -45,6 +45,15 @@ def parse_value(value: Any, now: datetime, topic: Topic = TURNS) -> Event:
         return dated(model.model_validate(fields), now)
     except ValidationError as error:
         raise Refusal(explain(error.errors(include_input=False))) from None
+
+
+def _topic_for(value: dict[str, Any]) -> Topic:
+    """For an event that came by HTTP or from a file. Whatever names an agent is a turn."""
+    if "agent" not in value and "rating" in value:
+        return FEEDBACK
+    if value.keys().isdisjoint(("agent", "run_id", "runId")) and "variant" in value:
+        return ASSIGNMENTS
+    return TURNS
 
 
 def read_json(raw: bytes) -> Any:

@@ -5,12 +5,12 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any
 
 from ..schemas.errors import Refusal
+from .workbooks import read_sheets
 
 # Where a record stands, such as "line 7", and its (column name, value) pairs.
 Record = tuple[str, list[tuple[Any, Any]]]
@@ -26,8 +26,8 @@ COLUMNS = {
 }
 _FIELDS = {name.replace("_", ""): field for field, names in COLUMNS.items() for name in names}
 _HEADER_WITHIN_ROWS = 30
+_PADDED_QUOTE = re.compile(r'" ++(?=\t|$)', re.MULTILINE)
 _NOT_SPACE = re.compile(r"\S")
-_PLAIN_NUMBER_FORMAT = re.compile(r"(0+)(?:\.(0+))?(%?)")
 
 
 def field_of(column: Any) -> str | None:
@@ -106,7 +106,8 @@ def _decode(content: bytes) -> str:
         raise Refusal(
             f'line {line} is not UTF-8: save the file as UTF-8 (in Excel, "CSV UTF-8")'
         ) from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    # Files that were joined end to end repeat their byte-order mark.
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n")
 
 
 def _json(text: str) -> Iterator[Record]:
@@ -151,11 +152,31 @@ def _delimited(text: str, separators: str) -> Iterator[Record]:
 
     separator = max(separators, key=columns_found)
     if separator == "\t":
-        # Spreadsheets quote their tab-separated cells; most programs do not.
-        with suppress(Refusal):
-            return iter(list(_under_header(_split(text, separator), ragged=False)))
-        return _under_header(_split(text, separator, quoted=False), ragged=False)
+        return iter(_tab_separated(text))
     return _under_header(_split(text, separator), ragged=False)
+
+
+def _tab_separated(text: str) -> list[Record]:
+    """Spreadsheets quote their tab-separated cells; most programs do not."""
+
+    def read(text: str, quoted: bool) -> list[Record]:
+        return list(_under_header(_split(text, "\t", quoted), ragged=False))
+
+    try:
+        records = read(_PADDED_QUOTE.sub('"', text), quoted=True)
+    except Refusal:
+        return read(text, quoted=False)
+    for place, cells in records:
+        if any(cell and "\t" in cell and "\n" in cell for _, cell in cells):
+            try:
+                read(text, quoted=False)
+            except Refusal:
+                break
+            raise Refusal(
+                f"{place} opens a quote that only a later line closes, so those lines may be one"
+                " case or several: save the file as CSV or JSON Lines"
+            )
+    return records
 
 
 def _split(text: str, separator: str, quoted: bool = True) -> Iterator[_Row]:
@@ -210,20 +231,7 @@ def _under_header(rows: Iterator[_Row], ragged: bool) -> Iterator[Record]:
 
 
 def _workbook(content: bytes) -> Iterator[Record]:
-    from openpyxl import load_workbook
-
-    sheets: dict[str, list[_Row]] = {}
-    try:
-        for sheet in load_workbook(io.BytesIO(content), read_only=True, data_only=True).worksheets:
-            if sheet.sheet_state == "visible":
-                # Some programs write a wrong size, which would hide rows.
-                sheet.reset_dimensions()  # pyright: ignore[reportAttributeAccessIssue]
-                sheets[sheet.title] = [
-                    (f"row {number}", [_as_shown(cell) for cell in cells])
-                    for number, cells in enumerate(sheet.iter_rows(), 1)
-                ]
-    except Exception as error:  # openpyxl lets the errors of zip, XML and its own models through.
-        raise Refusal(f"not an xlsx workbook, or one with a password: {error}") from None
+    sheets = read_sheets(content)
     tables = [
         title
         for title, rows in sheets.items()
@@ -233,22 +241,6 @@ def _workbook(content: bytes) -> Iterator[Record]:
         raise Refusal(f"the sheets {', '.join(tables)} all hold cases: keep one, or hide the rest")
     rows = sheets[tables[0]] if tables else next(iter(sheets.values()), [])
     return _under_header(iter(rows), ragged=True)
-
-
-def _as_shown(cell: Any) -> Any:
-    """A cell as its sheet shows it: 7 formatted as 000 is 007. An error matters only if used."""
-    from openpyxl.utils.escape import unescape
-
-    value = cell.value
-    if cell.data_type == "e":
-        return ValueError(f"holds the spreadsheet error {value}")
-    if isinstance(value, str):
-        return unescape(value)
-    if type(value) in (int, float) and (form := _PLAIN_NUMBER_FORMAT.fullmatch(cell.number_format)):
-        digits, decimals, percent = form.groups("")
-        width = len(form[0]) - len(percent) if len(digits) > 1 else 1
-        return f"{value * (100 if percent else 1):0{width}.{len(decimals)}f}{percent}"
-    return value
 
 
 def _parquet(content: bytes) -> Iterator[Record]:

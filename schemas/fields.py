@@ -17,7 +17,19 @@ _MILLISECONDS_FROM = 1e11
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
+class SpeltNumber(float):
+    """A decimal from a file. Where text is wanted, 1.10 stays "1.10"."""
+
+    def __init__(self, spelling: str) -> None:
+        self._spelling = spelling
+
+    def __str__(self) -> str:
+        return self._spelling
+
+
 def _whole_number_as_text(value: Any) -> Any:
+    if type(value) is SpeltNumber:
+        return str(value)
     if type(value) is int or (type(value) is float and value.is_integer()):
         return str(int(value))
     return value

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    BeforeValidator,
     Field,
     NonNegativeInt,
     PositiveFloat,
@@ -20,6 +21,7 @@ from .errors import Refusal, explain
 ENV_PREFIX = "SPLITJUDGE_"
 
 _Url = Annotated[str, Field(pattern=r"^https?://")]
+_AnyCase = BeforeValidator(str.upper)
 
 
 class Settings(BaseSettings):
@@ -27,8 +29,12 @@ class Settings(BaseSettings):
 
     # Kafka
     kafka_brokers: str | None = None
-    kafka_security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] = "PLAINTEXT"
-    kafka_sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = "PLAIN"
+    kafka_security_protocol: Annotated[
+        Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"], _AnyCase
+    ] = "PLAINTEXT"
+    kafka_sasl_mechanism: Annotated[
+        Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"], _AnyCase
+    ] = "PLAIN"
     kafka_username: str | None = None
     kafka_password: SecretStr | None = None
     kafka_ca_file: Path | None = None
@@ -45,7 +51,7 @@ class Settings(BaseSettings):
     # Every role
     host: str = "127.0.0.1"
     drain_seconds: PositiveFloat = 20
-    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    log_level: Annotated[Literal["DEBUG", "INFO", "WARNING", "ERROR"], _AnyCase] = "INFO"
 
     # The server and its clients
     admin_key: SecretStr | None = None

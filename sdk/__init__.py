@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING, Any
 
+from ..schemas.errors import Refusal
 from .client import AsyncClient, Client
 from .turns import Prompt, Turn
 
 if TYPE_CHECKING:
     from .callbacks import EvalCallbackHandler as EvalCallbackHandler
 
-__all__ = ["AsyncClient", "Client", "Prompt", "Turn"]
+__all__ = ["AsyncClient", "Client", "Prompt", "Refusal", "Turn"]
 
 
 def __getattr__(name: str) -> Any:

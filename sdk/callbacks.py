@@ -16,7 +16,7 @@ from langchain_core.runnables.config import var_child_runnable_config
 from ..rules.usage import total_usage
 from ..schemas.events import SpanRecorded, TurnCompleted
 from .client import BaseClient, prompt_observers
-from .messages import answer_in, question_in, reply_in, text_of
+from .messages import answer_in, entries_of, question_in, reply_in, text_of
 from .turns import Prompt, labelled, outcome
 
 
@@ -36,6 +36,7 @@ class _Step:
     reports_itself: bool = False
     started_at: float = field(default_factory=time.time)
     began: float = field(default_factory=time.perf_counter)
+    given: dict[str, Any] = field(default_factory=dict)
     open_children: set[UUID] = field(default_factory=set)
     prompts: list[Prompt] = field(default_factory=list)
     # What the steps below have handed up.
@@ -67,13 +68,14 @@ class EvalCallbackHandler(BaseCallbackHandler):
         step.is_span = False
         step.is_node = self._is_node(step, run.get("tags") or ())
         if step.is_node or step.parent is None:
-            step.fields = question_in(inputs)
+            step.fields, step.given = question_in(inputs), entries_of(inputs)
 
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **run: Any) -> None:
         if step := self._steps.get(run_id):
             # A streamed run learns its input only at the end.
             late = question_in(run["inputs"]) if run.get("inputs") is not None else {}
-            self._end(run_id, late | answer_in(outputs) if self._is_agent(step) else {})
+            is_agent = self._is_agent(step)
+            self._end(run_id, late | answer_in(outputs, step.given) if is_agent else {})
 
     def on_chat_model_start(
         self, serialized: Any, messages: list[list[BaseMessage]], **run: Any

@@ -9,8 +9,6 @@ import weakref
 from collections.abc import Awaitable, Callable, Generator
 from typing import Any, Literal, NamedTuple, Self
 
-import httpx
-
 from ..rules.connecting import kafka_options
 from ..schemas.errors import Refusal
 from ..schemas.events import Event, FeedbackSubmitted, ScoreReported, TurnCompleted
@@ -19,7 +17,7 @@ from ..schemas.settings import Settings, load_settings
 from .encoding import Mask
 from .logs import log
 from .sending import FLUSH_SECONDS, Sender, Transport
-from .server import Server
+from .server import reach
 from .serving import Serving
 from .turns import Prompt, Turn, labelled
 from .values import as_id
@@ -61,7 +59,6 @@ class BaseClient:
         settings = load_settings()
         self._url = url or settings.url
         self._api_key = api_key or (settings.need("api_key") if settings.api_key else "")
-        self._tls = httpx.create_ssl_context()
         self._kafka = None
         if transport == "kafka" or (not transport and not self._url and settings.kafka_brokers):
             self._kafka = _kafka_factory(settings)
@@ -120,7 +117,7 @@ class BaseClient:
         return self._processes.get(os.getpid()) or self._start()
 
     def _start(self) -> _Process:
-        server = Server(self._url, self._api_key, self._tls) if self._url else None
+        server = reach(self._url, self._api_key) if self._url else None
         # After a fork, the parent's configuration serves if the server is away.
         parents = list(self._processes.values())
         config = parents[-1].serving.config if parents else ServingConfig()

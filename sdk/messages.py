@@ -5,6 +5,7 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, convert_to_messages
 from langchain_core.outputs import LLMResult
+from pydantic import BaseModel
 
 _INPUT_KEYS = ("question", "input", "query")
 _OUTPUT_KEYS = ("answer", "output", "response")
@@ -19,10 +20,20 @@ def question_in(state: Any) -> dict[str, Any]:
     return {"input": found, "parent_message_id": asked.id if asked else None}
 
 
-def answer_in(result: Any) -> dict[str, Any]:
+def entries_of(state: Any) -> dict[str, Any]:
+    """What a node was given, safe from the node's own changes."""
+    entries = dict(state) if isinstance(state, Mapping | BaseModel) else {}
+    if isinstance(entries.get("messages"), list):
+        entries["messages"] = list(entries["messages"])
+    return entries
+
+
+def answer_in(result: Any, given: dict[str, Any]) -> dict[str, Any]:
     """A turn's `output` and `message_id`, from what its node returned."""
     if type(result).__name__ == "Command":
         result = result.update or {"goto": result.goto}
+    if given and given.keys() <= (whole := entries_of(result)).keys():
+        result = _added(whole, given)
     said = _latest(result, AIMessage)
     found = _entry(result, _OUTPUT_KEYS)
     if found is None:
@@ -60,6 +71,20 @@ def text_of(message: BaseMessage) -> str:
     return "".join(
         block if isinstance(block, str) else str(block.get("text", "")) for block in message.content
     )
+
+
+def _added(state: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """A node that returns its whole state hands back earlier answers too."""
+    added = {key: value for key, value in state.items() if value is not given.get(key)}
+    if isinstance(given.get("messages"), list) and isinstance(added.get("messages"), list):
+        earlier = set(map(_identity, given["messages"]))
+        if new := [each for each in added.pop("messages") if _identity(each) not in earlier]:
+            added["messages"] = new
+    return added
+
+
+def _identity(message: Any) -> Any:
+    return getattr(message, "id", None) or id(message)
 
 
 def _entry(state: Any, keys: tuple[str, ...]) -> Any:

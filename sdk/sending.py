@@ -77,7 +77,8 @@ class Sender:
         with self._changed:
             target = self._finished + len(self._records)
             self._hurry.set()
-            return self._changed.wait_for(lambda: self._finished >= target, timeout)
+            seconds = min(timeout, threading.TIMEOUT_MAX)
+            return self._changed.wait_for(lambda: self._finished >= target, seconds)
 
     def close(self, timeout: float = FLUSH_SECONDS) -> None:
         self.flush(timeout)

@@ -40,10 +40,12 @@ class _Receipt(BaseModel):
 
 
 class Server:
-    def __init__(self, url: str, api_key: str, tls: ssl.SSLContext) -> None:
+    def __init__(self, url: str, api_key: str) -> None:
         self._url = url.strip().rstrip("/")
         key = api_key.strip().encode(errors="replace")
         headers = {b"Authorization": b"Bearer " + key} if key else {}
+        # Loading the trusted certificates is slow, and plain HTTP needs none.
+        tls = self._url.lower().startswith("https") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._http = httpx.Client(headers=headers, verify=tls)
         self._faults: dict[str, str] = {}
 
@@ -127,6 +129,15 @@ class Server:
             without_password = re.sub(r"[^/]*@", "", self._url)
             log.warning("%s %s (%s)", without_password, fault, why)
         return Unavailable(status)
+
+
+def reach(url: str, api_key: str) -> Server | None:
+    """None if the environment allows no request, as with a proxy that httpx cannot use."""
+    try:
+        return Server(url, api_key)
+    except (ImportError, OSError, ValueError) as error:
+        log.error("Only fallbacks are served: check the proxy and SSL_CERT_FILE (%s)", error)
+        return None
 
 
 def _body(response: httpx.Response, until: float) -> bytes:

@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 import yaml
 
-from splitjudge.cli.config_file import read_config
+from splitjudge.rules.config_file import read_config
 from splitjudge.rules.parsing import parse_record
 from splitjudge.schemas.exporting import FOLDER, MODELS, json_schema
 from splitjudge.schemas.topics import TOPIC_OF

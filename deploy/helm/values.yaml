@@ -11,7 +11,7 @@ kafka:
   topicPrefix: splitjudge
   consumerGroup: splitjudge
   partitions: 12
-  replicationFactor: null  # the cluster's default
+  replicationFactor: null  # 3, or every broker if there are fewer
   securityProtocol: PLAINTEXT  # or SSL, SASL_PLAINTEXT, SASL_SSL
   saslMechanism: PLAIN  # or SCRAM-SHA-256, SCRAM-SHA-512
 

@@ -5,6 +5,8 @@ on:
   pull_request:
   push:
     branches: [main]
+  # After changing the dataset or the judge on purpose, run it by hand on main for a new baseline.
+  workflow_dispatch:
 permissions:
   contents: read
 jobs:
@@ -35,10 +37,11 @@ jobs:
       - name: Gate
         run: |
           baseline=
+          if [ "$GITHUB_EVENT_NAME" = workflow_dispatch ]; then rm -f .eval/baseline.json; fi
           if [ -f .eval/baseline.json ]; then baseline="--baseline .eval/baseline.json"; fi
           splitjudge eval cases.csv --agent helpdesk --target agent:answer \
             --min retrieval_recall=0.9 --min context_overlap=0.9 $baseline \
             --cache .eval/judgments --json report.json --markdown "$GITHUB_STEP_SUMMARY"
       - name: Keep main's report as the baseline
-        if: github.event_name == 'push'
+        if: github.event_name != 'pull_request'
         run: mkdir -p .eval && cp report.json .eval/baseline.json

@@ -6,9 +6,11 @@ from pathlib import Path
 import pytest
 import yaml
 
-from splitjudge.cli.config_file import read_config
 from splitjudge.control.applying import apply_config
+from splitjudge.rules.config_file import read_config
+from splitjudge.rules.connecting import server_options
 from splitjudge.schemas.errors import Refusal
+from splitjudge.schemas.settings import Settings
 from tests.stack import unique
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -39,6 +41,35 @@ def test_labels_and_ids_stay_the_text_that_was_typed(tmp_path, encoding):
     (tmp_path / "c.yaml").write_text(VARIANTS + "      - {label: no}\n", encoding, newline="\r\n")
     (experiment,) = read_config(tmp_path / "c.yaml").experiments
     assert [experiment.id, *(each.label for each in experiment.variants)] == ["007", "off", "no"]
+
+
+def test_a_decimal_is_a_number_or_its_own_spelling(tmp_path):
+    (tmp_path / "c.yaml").write_text(
+        "judging: [{agent: a, sample_rate: 0.50, tags: {release: 1.10}}]\n"
+        "experiments: [{id: 1.0, agent: a, min_duration: 0.5, variants:"
+        " [{label: 1.10, params: {rate: 1e-3, top_p: 0.90, k: 3}}, {label: 2.0}]}]"
+    )
+    config = read_config(tmp_path / "c.yaml").model_dump(mode="json")
+    (policy,), (experiment,) = config["judging"], config["experiments"]
+    first, second = experiment["variants"]
+    assert (policy["sample_rate"], policy["tags"]) == (0.5, {"release": "1.10"})
+    assert (experiment["id"], first["label"], second["label"]) == ("1.0", "1.10", "2.0")
+    assert json.dumps(first["params"]) == '{"rate": 0.001, "top_p": 0.9, "k": 3}'
+
+
+@pytest.mark.parametrize(
+    ("url", "key", "message"),
+    [
+        ("http://127.0.0.1:80x", "key", "SPLITJUDGE_URL"),
+        ("127.0.0.1", "key", "SPLITJUDGE_URL"),
+        ("http://127.0.0.1", "\u201csecret\u201d", "SPLITJUDGE_API_KEY"),
+        ("http://127.0.0.1", "secret\nmore", "SPLITJUDGE_API_KEY"),
+    ],
+)
+def test_a_mistyped_url_or_key_is_named_and_not_shown(url, key, message):
+    with pytest.raises(Refusal, match=message) as caught:
+        server_options(Settings(url=url, api_key=key))
+    assert "secret" not in str(caught.value)
 
 
 async def test_the_example_file_applies_once(database):

@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import re
+import zipfile
 from datetime import datetime
 
 import openpyxl
@@ -74,6 +76,8 @@ VARIANTS = {
     "empty-rows.csv": delimited([*rows()[:2], [], ["", " ", "", ""], rows()[2], []]),
     "index-column.csv": delimited([[n or "", *row] for n, row in enumerate(rows())]),
     "joined.csv": delimited([*rows()[:2], rows()[0], rows()[2]]),
+    "joined-marks.csv": "".join("\ufeff" + delimited([rows()[0], row]) for row in rows()[1:]),
+    "padded.tsv": delimited(delimiter="\t").replace('"\t', '" \t'),
     "python-lists.csv": delimited(rows(write_list=repr)),
     "numpy-lists.csv": delimited(rows(write_list=lambda c: "[" + "\n ".join(map(repr, c)) + "]")),
     "no-break-spaces.csv": delimited().replace("est le", "est\xa0le"),
@@ -134,6 +138,14 @@ def test_a_spreadsheet_cell_is_read_as_it_is_shown():
     assert shown == ["007", "50%", "42", "1.50", "2024-02-01", "a\nb"]
 
 
+def test_a_formula_is_read_as_its_saved_result():
+    written, saved = zipfile.ZipFile(io.BytesIO(workbook([["question"], ["=6*7"]]))), io.BytesIO()
+    with zipfile.ZipFile(saved, "w") as book:
+        for name in written.namelist():
+            book.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>42</v>", written.read(name)))
+    assert read("a.xlsx", saved.getvalue()) == [Sample("42")]
+
+
 def test_unstorable_characters_are_replaced():
     [case] = read("a.jsonl", r'{"question": "a\u0000", "contexts": ["\ud800"]}')
     assert (case.input, case.contexts) == ("a\ufffd", ["\ufffd"])
@@ -164,6 +176,8 @@ FAULTS = [
     ("a.json", '[{"question": {"a": 1}}]', "case 1: question must be text"),
     ("a.json", '{"question": ["a"], "answer": []}', "question has 1, answer has 0"),
     ("a.xlsx", workbook([["question"], ["#REF!"]]), "row 2: question holds the spreadsheet error"),
+    ("a.xlsx", workbook([["question"], ["=== Sums"]]), "row 2: question starts with ="),
+    ("a.tsv", 'question\tanswer\na\t"b\nc\t15"', "line 2 opens a quote"),
     ("a.xlsx", workbook(rows(), rows()), "all hold cases"),
     ("a.xlsx", b"question", "not an xlsx workbook"),
     ("a.parquet", b"question", "not a Parquet file"),

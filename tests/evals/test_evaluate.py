@@ -6,8 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from splitjudge.evals import evaluate, targets
-from splitjudge.schemas.errors import Refusal
+from splitjudge.evals import Refusal, evaluate, targets
 from tests.model_server import error, valid
 
 from .endpoint import endpoint
@@ -67,10 +66,13 @@ def test_a_target_that_always_fails_never_passes(monkeypatch):
     async def hangs(case):
         await asyncio.Event().wait()
 
+    async def is_cancelled(case):
+        raise asyncio.CancelledError
+
     with endpoint(echo) as closed:
         pass
     monkeypatch.setattr(targets, "TARGET_SECONDS", 0.05)
-    for target in (lambda case: sys.exit(0), hangs, closed):
+    for target in (lambda case: sys.exit(0), hangs, is_cancelled, closed):
         report = evaluate(ASKED, target=target)
         assert (report.outcome, report.blame) == ("failed", "target")
 
@@ -80,6 +82,16 @@ def test_giving_nothing_is_a_fall(field, blame):
     baseline = evaluate(ASKED, target=echo)
     report = evaluate(ASKED, target=lambda case: echo(case) | {field: ""}, baseline=baseline)
     assert (report.outcome, report.blame) == ("failed", blame)
+
+
+@pytest.mark.parametrize("metric", ["context_overlap", "retrieval_recall"])
+@pytest.mark.parametrize("nothing", [{}, {"contexts": []}])
+def test_retrieving_nothing_escapes_no_minimum(metric, nothing):
+    def agent(case):
+        return {"answer": "made up", **nothing} if case["question"] in QUESTIONS[:2] else echo(case)
+
+    report = evaluate(ASKED, target=agent, minimums={metric: 0.9})
+    assert (means(report)[metric], report.outcome, report.blame) == (0.8, "failed", "retrieval")
 
 
 def test_cases_pair_by_content():
@@ -203,3 +215,13 @@ def test_masking_hides_an_address_from_the_judge_and_the_report(judge, monkeypat
     assert asked == ["Mail a@example.com"]
     assert report.cases[0].answer == "Mail [masked]"
     assert "a@example.com" not in report.model_dump_json() + judge.requests[0].text
+
+
+def test_a_rubric_is_read_from_any_file_that_apply_reads(judge):
+    Path("c.yaml").write_text(
+        "rubrics: [{id: rubric_default, criteria: [{key: no, description: Refuses.}]}]\n"
+        "experiments: [{id: e, agent: a, variants: [{label: off}, {label: on}]}]"
+    )
+    assert "rubric.no" in evaluate(ANSWERED, metrics=["rubric"], rubric="c.yaml").metrics
+    with pytest.raises(Refusal, match=r"absent\.yaml: No such file"):
+        evaluate(ANSWERED, rubric="absent.yaml")

@@ -17,7 +17,7 @@ from splitjudge.schemas.events import TurnCompleted
 from splitjudge.sinks.benchmarks import list_cases
 from splitjudge.sinks.database import open_database
 from splitjudge.sinks.ingest import store_turns
-from splitjudge.sinks.reports import read_report, trends
+from splitjudge.sinks.reports import trends
 from tests.model_server import ModelServer, error
 from tests.stack import eventually, unique
 
@@ -159,7 +159,6 @@ async def test_a_report_is_published_with_its_commit(server, agent):
     assert server.get("/reports", agent=agent, before=latest["id"])["reports"] == [first]
     async with open_database(server.settings) as database, database.transaction() as db:
         trend = (await trends(db))[agent]
-        assert (await read_report(db, first["id"])).commit == "abc"
     assert [
         (each.commit, each.outcome, each.metrics["context_overlap"].mean) for each in trend
     ] == [

@@ -46,6 +46,8 @@ def test_an_answer_without_words_has_no_overlap_score():
     [
         (["the  first\nPASSAGE.", "doc-10"], 0.5),
         (["Intro. The first passage.", "doc-1"], 1),
+        (['"The first passage."', "See (doc-1)."], 1),
+        (["前文The first passage.後文", "doc-1.2 my-doc-1"], 0.5),
         ([], 0),
     ],
 )

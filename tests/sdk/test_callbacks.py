@@ -114,6 +114,24 @@ def test_a_node_that_reports_its_own_turn_is_not_reported_twice(client, handler,
     assert [turn["output"] for turn in turns()] == ["mine"]
 
 
+def test_a_node_that_returns_its_whole_state_claims_no_earlier_answer(client, handler, turns):
+    class State(MessagesState):
+        answer: str
+        route: str
+
+    def router(state):
+        client.prompt("router", "u1")
+        state["route"] = "chat"
+        return state
+
+    graph = StateGraph(State).add_node(router).add_edge(START, "router").compile()
+    messages = [HumanMessage("first"), AIMessage("earlier", id="a1"), HumanMessage("second")]
+    graph.invoke({"messages": messages, "answer": "earlier"}, {"callbacks": [handler]})
+    [turn] = turns()
+    assert (turn["input"], turn["output"]) == ("second", '{"route": "chat"}')
+    assert "message_id" not in turn
+
+
 def test_a_plain_chain_is_one_turn_and_its_failure_an_error(client, handler, turns):
     chain = RunnableLambda(lambda _: client.prompt("support", "u1").content) | model
     chain.invoke({"question": "why?"}, {"callbacks": [handler]})

@@ -166,3 +166,12 @@ async def test_the_async_client_leaves_the_loop_free(server, connect):
         await client.feedback(run_id=turn.run_id, user_id=7, rating="up")
     assert server.of_type("turn")[0]["variant"] == server.stored["7"]
     assert server.of_type("feedback")[0]["rating"] == 5
+
+
+def test_a_broken_environment_never_stops_the_agent(server, connect, monkeypatch, caplog):
+    monkeypatch.setenv("SPLITJUDGE_LOG_LEVEL", "info")
+    monkeypatch.setenv("SSL_CERT_FILE", "absent.pem")
+    client = connect()
+    assert content(client) != "mine" and client.flush(float("inf"))
+    assert content(connect(url=server.url.replace("http", "https"))) == "mine"
+    assert "SSL_CERT_FILE" in caplog.text

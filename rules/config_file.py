@@ -1,5 +1,6 @@
 """Reading the configuration file, with each fault named by its line and key."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -7,13 +8,14 @@ from typing import Any
 import yaml
 from pydantic import ValidationError
 
-from ..rules.cleaning import clean_text
 from ..schemas.config import ConfigFile
 from ..schemas.errors import Refusal, explain
-from ..schemas.fields import MAX_REQUEST_BYTES
+from ..schemas.fields import MAX_REQUEST_BYTES, SpeltNumber
+from .cleaning import clean_text
 
 _MOST_VALUES = 200_000
 _DEEPEST = 50
+_DECIMAL = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?$")
 
 
 class _Loader(yaml.SafeLoader):
@@ -27,26 +29,47 @@ class _Loader(yaml.SafeLoader):
         plain = node.value.lstrip("-").isdigit() and str(int(node.value)) == node.value
         return int(node.value) if plain else node.value
 
+    def construct_yaml_float(self, node: Any) -> Any:
+        return SpeltNumber(node.value) if _DECIMAL.match(node.value) else node.value
+
     def construct_yaml_str(self, node: Any) -> Any:
         return clean_text(node.value)
 
 
 _Loader.add_constructor("tag:yaml.org,2002:bool", _Loader.construct_yaml_bool)
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_yaml_int)
+_Loader.add_constructor("tag:yaml.org,2002:float", _Loader.construct_yaml_float)
 _Loader.add_constructor("tag:yaml.org,2002:str", _Loader.construct_yaml_str)
 _Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+# YAML 1.1 would read 1e-3 as text.
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(f"(?=.*[eE]){_DECIMAL.pattern}"), list("-+.0123456789")
+)
 
 
 def read_config(path: Path) -> ConfigFile:
-    if path.stat().st_size > MAX_REQUEST_BYTES:
-        raise Refusal(f"{path} is larger than {MAX_REQUEST_BYTES:,} bytes")
+    document, root = read_yaml(path)
     try:
+        return ConfigFile.model_validate(document)
+    except ValidationError as error:
+        faults = error.errors()
+        line = _line_of(root, faults[0]["loc"])
+        raise Refusal(f"{path}, line {line}: {explain(faults)}") from None
+
+
+def read_yaml(path: Path) -> tuple[dict[Any, Any], yaml.Node]:
+    """The file's mapping, and the node that knows its lines."""
+    try:
+        if path.stat().st_size > MAX_REQUEST_BYTES:
+            raise Refusal(f"{path} is larger than {MAX_REQUEST_BYTES:,} bytes")
         loader = _Loader(path.read_bytes())
         root = loader.get_single_node()
         if not isinstance(root, yaml.MappingNode):
             raise Refusal(f"{path} must start with one of {', '.join(ConfigFile.model_fields)}")
         _check_shape(path, root)
-        document = loader.construct_document(root)
+        return loader.construct_document(root), root
+    except OSError as error:
+        raise Refusal(f"{path}: {error.strerror}") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise Refusal(f"{path}, line {line}: not valid YAML: {error.problem}") from None
@@ -54,12 +77,6 @@ def read_config(path: Path) -> ConfigFile:
         raise Refusal(f"{path}: {str(error).splitlines()[0]}; save it as UTF-8") from None
     except RecursionError:
         raise Refusal(f"{path} nests more than {_DEEPEST} levels deep") from None
-    try:
-        return ConfigFile.model_validate(document)
-    except ValidationError as error:
-        faults = error.errors()
-        line = _line_of(root, faults[0]["loc"])
-        raise Refusal(f"{path}, line {line}: {explain(faults)}") from None
 
 
 def _check_shape(path: Path, root: yaml.Node) -> None:
