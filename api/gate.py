@@ -73,7 +73,7 @@ async def _read(request: Request, limit: int) -> bytes:
     if (
         path.startswith(API)
         and path != f"{API}/events"
-        and "json" in request.headers.get("content-type", "")
+        and "json" in request.headers.get("content-type", "").lower()
     ):
         # This parser refuses deep nesting, on which FastAPI's would overflow the stack.
         if raw:

@@ -17,6 +17,9 @@ from ..stats.guardrails import Scale, is_past, passes_limit
 from ..stats.moments import Moments
 from ..stats.sequences import Interval
 
+# Among few runs, one busy user's can hide what befalls all the others.
+_RUNS_READ_ANYWAY = 20_000
+
 _RANGES: dict[str, Interval] = {
     **dict.fromkeys((*JUDGED_METRICS, "error_rate"), (0, 1)),
     **dict.fromkeys(("rubric", "rating"), (1, 5)),
@@ -71,6 +74,7 @@ async def _passed_limits(
     if not limits:
         return {}
     window = await read_sums(db, experiment.agent, "5m", now)
+    runs = sum(sums["error_rate"].count for sums in window.values() if "error_rate" in sums)
     live = [variant.label for variant in experiment.variants[1:] if not variant.disabled]
     passed: dict[str, dict[str, str]] = defaultdict(dict)
     for metric, limit in limits.items():
@@ -81,8 +85,10 @@ async def _passed_limits(
                 passed[variant.label][metric] = variant.rollback_reason
         # The buckets are a cheap first look. They hold no users, so they cannot tell of `turns`.
         totals = (window.get(Arm(experiment.id, label), {}).get(metric) for label in live)
-        if metric != "turns" and not any(
-            is_past(each.total / each.count, limit, scale) for each in totals if each
+        if (
+            metric != "turns"
+            and runs > _RUNS_READ_ANYWAY
+            and not any(is_past(each.total / each.count, limit, scale) for each in totals if each)
         ):
             continue
         users = await recent_users(db, experiment, metric, timedelta(seconds=WINDOW_SECONDS["5m"]))

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from ..schemas.config import MAX_VARIANTS, VariantSpec
 from ..schemas.errors import Conflict, NotFound, Refusal
 from ..schemas.experiments import Epoch, Experiment, StoredVariant
+from ..sinks import verdicts
 from ..sinks.audit_log import log_change
 from ..sinks.configuration import begin_change, read_experiment, write_experiment
 from ..sinks.database import Connection
@@ -74,6 +75,8 @@ async def disable_variant(
         raise Conflict("variant: the control cannot be disabled; ship a variant, or end it all")
     if variant.disabled and (variant.deleted or not delete):
         return experiment
+    if not (variant.disabled or rollback_reason):
+        rollback_reason = await _advised_rollback(db, id, variant.label)
     variant.disabled, variant.weight, variant.deleted = True, 0, delete
     variant.rollback_reason = variant.rollback_reason or rollback_reason
     if not any(each.weight for each in experiment.variants):
@@ -93,7 +96,8 @@ async def ship(db: Connection, actor: str, id: str, label: str) -> Experiment:
     if variant.disabled:
         raise Conflict(f"variant: {id}/{variant.label} is disabled, and cannot be shipped")
     for agent in experiment.agents:
-        await write_default(db, agent, variant.prompts.get(agent), variant.params)
+        params = experiment.split().params_for(agent, variant)
+        await write_default(db, agent, variant.prompts.get(agent), params)
     experiment.status, experiment.shipped = "shipped", variant.label
     experiment.ended_at = datetime.now(UTC)
     await write_experiment(db, experiment)
@@ -137,6 +141,15 @@ async def _begin(db: Connection, id: str) -> Experiment:
     if experiment.status != "running":
         raise Conflict(f"the experiment {id} has ended")
     return experiment
+
+
+async def _advised_rollback(db: Connection, id: str, label: str) -> str | None:
+    """A person who follows the verdict's advice applies a rollback, which is as final as ours."""
+    stored = await verdicts.stored(db, id)
+    for each in stored.results.variants if stored else ():
+        if each.label == label and each.decision == "roll_back":
+            return each.reason
+    return None
 
 
 def _start_epoch(experiment: Experiment) -> bool:

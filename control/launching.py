@@ -11,6 +11,7 @@ from ..sinks import configuration
 from ..sinks.audit_log import log_change
 from ..sinks.database import Connection
 from ..sinks.prompts import read_defaults
+from ..sinks.sampling import was_judged_otherwise
 from .prompts import get_template
 
 
@@ -27,7 +28,12 @@ async def launch(
     judges = {agent: snapshot.judge_for(agent, None) for agent in agents}
     for pin in judges.values():
         pin.model = pin.model or judge_model
-    own = await configuration.read_own_metrics(db)
+    if await was_judged_otherwise(db, spec.id, spec.agent, judges[spec.agent]):
+        raise Conflict(
+            f"id: turns of {spec.id} were already judged with another rubric or model, and their"
+            " scores would mix; launch it with those, or under a new id"
+        )
+    own, defaults = await configuration.read_own_metrics(db), await read_defaults(db)
     now = datetime.now(UTC)
     experiment = Experiment(
         id=spec.id,
@@ -40,6 +46,7 @@ async def launch(
         },
         auto_rollback=spec.auto_rollback,
         variants=[await pin_variant(db, agents, variant) for variant in spec.variants],
+        default_params={agent: defaults[agent].params for agent in agents if agent in defaults},
         epochs=[
             Epoch(number=1, started_at=now, weights={v.label: v.weight for v in spec.variants})
         ],
@@ -57,7 +64,7 @@ def plan_of(spec: ExperimentSpec) -> Plan:
 
 
 async def pin_variant(db: Connection, agents: list[str], spec: VariantSpec) -> StoredVariant:
-    """What the variant leaves unsaid is pinned as it is served today. `agents[0]` is measured."""
+    """An agent that the variant does not name is pinned to the prompt that it is served today."""
     if strangers := spec.prompts.keys() - set(agents):
         raise Refusal(f"prompts: {min(strangers)} was not one of the experiment's agents at launch")
     defaults = await read_defaults(db)
@@ -67,10 +74,7 @@ async def pin_variant(db: Connection, agents: list[str], spec: VariantSpec) -> S
             prompts[agent] = (await get_template(db, agent, name)).latest()
         except NotFound as missing:
             raise Refusal(f"prompts of the variant {spec.label}: {missing}") from None
-    params = defaults[agents[0]].params if agents[0] in defaults else {}
-    return StoredVariant(
-        label=spec.label, weight=spec.weight, prompts=prompts, params=params | spec.params
-    )
+    return StoredVariant(label=spec.label, weight=spec.weight, prompts=prompts, params=spec.params)
 
 
 def _refuse_clashes(snapshot: Snapshot, id: str, agents: list[str]) -> None:

@@ -115,7 +115,7 @@ def _health(experiment: Experiment, facts: Facts) -> Health:
     if sums.mixed_users > MOST_MIXED_SHARE * _users(facts):
         problems.append(f"{sums.mixed_users:,} users were served more than one variant")
     if facts.freshness.lag_seconds > MOST_LAG.total_seconds():
-        problems.append("the workers are still catching up")
+        problems.append("the workers are stopped, or still catching up")
     alarm = ratio_alarm(
         [
             (epoch.weights.get(label, 0), variant.users[epoch.number])

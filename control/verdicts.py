@@ -47,13 +47,6 @@ async def interval_history(db: Connection, experiment_id: str) -> list[IntervalP
     return await verdicts.history(db, experiment_id)
 
 
-async def list_decisions(
-    db: Connection, experiment_id: str, limit: int = 20
-) -> list[VerdictRecord]:
-    """Each change of decision with its evidence, newest first."""
-    return await verdicts.decisions(db, experiment_id, limit)
-
-
 async def refresh(database: Database, experiment_id: str) -> Results:
     """Analyses the experiment now. Any number of processes may do so at once."""
     started = time.monotonic()

@@ -13,6 +13,7 @@ from .errors import BadReply
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
+_THINKING_END = re.compile(r"</think>\s*+(?=\{|```)")
 _FENCE_OPENING = re.compile(r"```(?:json)?", re.IGNORECASE)
 
 
@@ -105,7 +106,9 @@ def read_object(text: str, model: type[_Model]) -> _Model:
     """
     text = text.strip()
     if not text.startswith(("{", "```")):
-        text = text.rpartition("</think>")[2].strip()
+        # The object's own reasoning may quote the tag.
+        end = _THINKING_END.search(text)
+        text = text[end.end() :] if end else text.rpartition("</think>")[2].strip()
     if not text:
         raise BadReply("the reply is empty")
     opening = _FENCE_OPENING.search(text[:-3])

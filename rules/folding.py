@@ -8,13 +8,10 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from ..schemas.events import LIVE_KINDS, TurnCompleted
-from ..schemas.metrics import is_built_in
+from ..schemas.metrics import FALLBACKS, INPUT_TOKENS, OUTPUT_TOKENS, is_built_in
 from ..stats.sketch import sketch
 
 MINUTE, HOUR, ALL_TIME = 60, 3600, 0
-
-# Sums kept beside the metrics. They are in built-in families, so no user's metric has their name.
-INPUT_TOKENS, OUTPUT_TOKENS, FALLBACKS = "tokens.input", "tokens.output", "turns.fallback"
 
 _measured = itemgetter(
     "status", "fallback", "latency_ms", "cost_usd", "input_tokens", "output_tokens"

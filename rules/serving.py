@@ -30,7 +30,7 @@ def resolve(split: Split, agent: str, label: str | None, epoch: int | None) -> R
                 variant=label,
                 epoch=epoch,
                 prompt=variant.prompts.get(agent),
-                params=variant.params,
+                params=split.params_for(agent, variant),
             )
     control = split.variants[0]
-    return Resolution(prompt=control.prompts.get(agent), params=control.params)
+    return Resolution(prompt=control.prompts.get(agent), params=split.params_for(agent, control))

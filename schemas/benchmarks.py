@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, StringConstraints, model_validator
+from pydantic import BaseModel, StringConstraints, model_validator
 
-from .config import MAX_CRITERIA, MAX_PROMPT_CHARACTERS, Criterion, Strict
+from .config import MAX_PROMPT_CHARACTERS, Criteria, Strict
 from .fields import Id
 from .judging import JudgmentStatus
 
@@ -69,7 +69,7 @@ class DeleteCase(Strict):
 class UpdateRubric(Strict):
     action: Literal["update_rubric"]
     agent: Id
-    criteria: Annotated[list[Criterion], Field(min_length=1, max_length=MAX_CRITERIA)]
+    criteria: Criteria
 
 
 class RunCases(Strict):

@@ -64,14 +64,19 @@ class Criterion(Strict):
     weight: Annotated[float, Field(gt=0, le=1e6)] = 1
 
 
-class RubricSpec(Strict):
-    id: Annotated[str, StringConstraints(pattern=r"^rubric_.+$", max_length=263)]
-    criteria: Annotated[list[Criterion], Field(min_length=1, max_length=MAX_CRITERIA)]
+def _keys_differ(criteria: list[Criterion]) -> list[Criterion]:
+    _refuse_repeats("criterion", (criterion.key for criterion in criteria))
+    return criteria
 
-    @model_validator(mode="after")
-    def _keys_differ(self) -> Self:
-        _refuse_repeats("criterion", (criterion.key for criterion in self.criteria))
-        return self
+
+Criteria = Annotated[
+    list[Criterion], Field(min_length=1, max_length=MAX_CRITERIA), AfterValidator(_keys_differ)
+]
+
+
+class RubricSpec(Strict):
+    id: Annotated[str, StringConstraints(pattern=r"^rubric_[\s\S]+$", max_length=263)]
+    criteria: Criteria
 
 
 class Rubric(RubricSpec):

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from .config import Plan, Rubric
 from .metrics import Direction
@@ -41,6 +41,7 @@ class Experiment(BaseModel):
     better: dict[str, Direction]
     auto_rollback: bool
     variants: list[StoredVariant]
+    default_params: dict[str, dict[str, JsonValue]] = {}
     epochs: list[Epoch]
     judges: dict[str, JudgePin]
     started_at: datetime
@@ -59,4 +60,5 @@ class Experiment(BaseModel):
             external=self.plan.assignment == "external",
             agents=self.agents,
             variants=list(self.variants),
+            default_params=self.default_params,
         )

@@ -18,7 +18,7 @@ RETRIEVAL_METRICS = ("context_precision", "context_recall", "retrieval_recall")
 GENERATION_METRICS = ("faithfulness", "answer_relevancy", "rubric", "context_overlap")
 JUDGED_METRICS = RETRIEVAL_METRICS + GENERATION_METRICS
 
-# Which way is better. A dotted name, such as `rubric.accuracy`, belongs to its first part.
+# Which way is better. A criterion, such as `rubric.accuracy`, belongs to `rubric`.
 BUILT_IN_METRICS: dict[str, Direction] = {
     **dict.fromkeys(JUDGED_METRICS, "higher"),
     "rating": "higher",
@@ -29,10 +29,13 @@ BUILT_IN_METRICS: dict[str, Direction] = {
     "error_rate": "lower",
 }
 
+# Sums kept beside the metrics, whose names no user's metric may take.
+INPUT_TOKENS, OUTPUT_TOKENS, FALLBACKS = "tokens.input", "tokens.output", "turns.fallback"
+
 
 def family(metric: str) -> str:
-    return metric.partition(".")[0]
+    return "rubric" if metric.startswith("rubric.") else metric
 
 
 def is_built_in(metric: str) -> bool:
-    return family(metric) in BUILT_IN_METRICS
+    return family(metric) in BUILT_IN_METRICS or metric in (INPUT_TOKENS, OUTPUT_TOKENS, FALLBACKS)

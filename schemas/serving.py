@@ -40,6 +40,11 @@ class Split(BaseModel):
     external: bool
     agents: list[str]
     variants: list[Variant]
+    # Each agent's at launch. A variant's own are laid over them.
+    default_params: dict[str, dict[str, JsonValue]] = {}
+
+    def params_for(self, agent: str, variant: Variant) -> dict[str, JsonValue]:
+        return self.default_params.get(agent, {}) | variant.params
 
 
 class Move(BaseModel, frozen=True):

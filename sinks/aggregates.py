@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from ..rules.masking import digest
 from ..schemas.records import AggregateRecord, VariantTotals
 from ..schemas.topics import AGGREGATES
 from .buckets import WINDOW_SECONDS, Arm, compare_variants, summarise
@@ -11,12 +12,8 @@ from .outbox import publish, record_id
 
 async def publish_aggregates(db: Connection, agent: str, now: datetime) -> None:
     """Publishes each of the agent's rows that differs from what the topic last said."""
-    published = {
-        each["id"]: AggregateRecord.model_validate(each["body"])
-        for each in await rows(
-            db, "SELECT id, body FROM published_aggregates WHERE agent = %s", [agent]
-        )
-    }
+    found = await rows(db, "SELECT body FROM published_aggregates WHERE agent = %s", [agent])
+    published = {each["body"]["id"]: AggregateRecord.model_validate(each["body"]) for each in found}
     changed = []
     for window in WINDOW_SECONDS:
         emptied = (
@@ -45,8 +42,8 @@ async def publish_aggregates(db: Connection, agent: str, now: datetime) -> None:
                 )
     await db.cursor().executemany(
         "INSERT INTO published_aggregates VALUES (%s, %s, %s)"
-        " ON CONFLICT (agent, id) DO UPDATE SET body = excluded.body",
-        [(agent, record.id, record.model_dump_json()) for record in changed],
+        " ON CONFLICT (agent, digest) DO UPDATE SET body = excluded.body",
+        [(agent, digest(record.id), record.model_dump_json()) for record in changed],
     )
     await publish(db, AGGREGATES, ((record.id, record) for record in changed))
 

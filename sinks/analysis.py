@@ -213,7 +213,7 @@ async def _add_judgments(db: Connection, parameters: Row, sums: Sums) -> None:
                 count(*) AS unscored, {counts}
             FROM judgments JOIN {MEMBERS} members USING (user_id, variant)
             WHERE experiment = %(experiment)s AND agent = %(agent)s
-                AND NOT requested AND status <> 'scored'
+                AND NOT requested AND NOT of_fallback AND status <> 'scored'
             GROUP BY user_id, variant, epoch, evaluator
         ) per_user
         LEFT JOIN (

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import LiteralString, NamedTuple
 
-from ..rules.folding import ALL_TIME, FALLBACKS, HOUR, INPUT_TOKENS, MINUTE, OUTPUT_TOKENS, Sum
+from ..rules.folding import ALL_TIME, HOUR, MINUTE, Sum
+from ..schemas.metrics import FALLBACKS, INPUT_TOKENS, OUTPUT_TOKENS
 from ..schemas.records import ScoreSummary, VariantTotals, Window
 from ..stats.sketch import quantile
 from .database import Connection, Row, rows

@@ -58,9 +58,9 @@ async def find_runs(db: Connection, user_id: str) -> int:
 async def delete_user(db: Connection, user_id: str) -> list[Score]:
     """After `find_runs`. Returns the ratings that they gave to other users' runs."""
     await db.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.ERASURE.value])
-    # A judge may have finished with one of the runs meanwhile.
+    # A judge may have finished with one of the runs meanwhile. Its run's id is also its trace's.
     await db.execute(
-        "INSERT INTO gone SELECT judge_run_id FROM judgments"
+        "INSERT INTO gone SELECT judge_run_id, judge_run_id FROM judgments"
         " WHERE run_id IN (SELECT run_id FROM gone) AND judge_run_id IS NOT NULL"
     )
     deleted = await rows(

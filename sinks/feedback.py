@@ -5,7 +5,7 @@ from typing import LiteralString
 
 from ..rules.folding import Totals
 from ..schemas.events import FeedbackSubmitted, ScoreReported
-from .database import Connection, Row, as_json, rows, value
+from .database import Connection, Row, as_json, rows
 from .scores import Score, facts_of, store_scores
 
 _MOST_RECHECKED = 5000
@@ -42,7 +42,7 @@ _JOIN: LiteralString = """
         WHERE NOT p.matched AND (f.target, f.by_message, f.author, f.metric)
             = (p.target, p.by_message, p.author, p.metric)
     )
-    SELECT * FROM pairs
+    SELECT *, run_time < (SELECT text_before FROM retention) AS has_lost_its_text FROM pairs
 """.replace(
     "{run}",
     """SELECT run_id, user_id, agent, experiment, variant, kind, fallback, time AS run_time,
@@ -102,10 +102,6 @@ async def date_rechecks(db: Connection) -> None:
     await db.execute("UPDATE rechecks SET horizon = pg_current_xact_id() WHERE horizon IS NULL")
 
 
-async def count_waiting(db: Connection) -> int:
-    return await value(db, "SELECT count(*) FROM feedback WHERE NOT matched")
-
-
 async def _join_targets(db: Connection, targets: list[Row], totals: Totals) -> set[str]:
     run_ids = {each["target"] for each in targets if each["rater"] is None}
     messages = {(each["target"], each["rater"]) for each in targets if each["rater"]}
@@ -127,6 +123,6 @@ def _as_score(pair: Row) -> Score:
         source=pair["source"],
         time=pair["time"],
         author=pair["author"],
-        reason=pair["reason"],
+        reason=None if pair["has_lost_its_text"] else pair["reason"],
         in_turn=pair["in_turn"] if pair["source"] == "reported" else None,
     )

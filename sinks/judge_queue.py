@@ -37,10 +37,10 @@ class Finished(NamedTuple):
 
 _ADD = """
     INSERT INTO judgments AS stored (
-        run_id, user_id, agent, experiment, variant,
+        run_id, user_id, agent, experiment, variant, of_fallback,
         evaluator, rubric_id, rubric_version, model, requested, backfilled
     )
-    SELECT run_id, user_id, agent, experiment, variant,
+    SELECT run_id, user_id, agent, experiment, variant, fallback,
         r->>1, r->>2, (r->>3)::int, r->>4, %(requested)s, NOT %(requested)s
     FROM jsonb_array_elements(%(wanted)s::jsonb) r JOIN runs ON run_id = r->>0
     ORDER BY run_id, r->>1

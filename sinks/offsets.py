@@ -9,7 +9,7 @@ from .database import Connection, Lock, Row, as_json, row, rows
 class Position(NamedTuple):
     partition: int
     next_offset: int
-    # Of the last record before it, if there was one.
+    # Of the latest record before it, where more are waiting.
     record_time: datetime | None
 
 
@@ -50,14 +50,16 @@ async def note_offsets(
 ) -> None:
     await db.execute(
         """
-        INSERT INTO offsets
+        INSERT INTO offsets AS old
         SELECT %s, %s, (r->0)::int, (r->1)::bigint, coalesce((r->>2)::timestamptz, now()),
             clock_timestamp()
         FROM jsonb_array_elements(%s::jsonb) r
         ON CONFLICT (consumer_group, topic, partition) DO UPDATE SET
-            next_offset = excluded.next_offset, record_time = excluded.record_time,
-            stored_at = excluded.stored_at
-        WHERE offsets.next_offset <> excluded.next_offset
+            next_offset = excluded.next_offset, seen_at = now(),
+            record_time = CASE old.next_offset WHEN excluded.next_offset
+                THEN old.record_time ELSE excluded.record_time END,
+            stored_at = CASE old.next_offset WHEN excluded.next_offset
+                THEN old.stored_at ELSE excluded.stored_at END
         """,
         [consumer_group, topic, as_json(positions)],
     )

@@ -55,8 +55,12 @@ async def freshness(db: Connection, experiment: Experiment) -> Freshness:
             SELECT to_timestamp(max(start)) FROM buckets
             WHERE width IN (60, 3600) AND agent = %(agent)s AND experiment = %(experiment)s
         ) AS last_turn_at, (
-            SELECT greatest(extract(epoch FROM max(stored_at - record_time)), 0)::float8
-            FROM offsets WHERE stored_at > now() - interval '30 seconds'
+            -- How far behind the workers are or, if none is at work, since when.
+            SELECT greatest(0, extract(epoch FROM CASE
+                WHEN max(seen_at) < now() - interval '30 seconds' THEN now() - max(seen_at)
+                ELSE max(stored_at - record_time)
+                    FILTER (WHERE stored_at > now() - interval '30 seconds')
+            END))::float8 FROM offsets
         ) AS lag_seconds, (
             SELECT count(*) FROM feedback WHERE NOT matched
         ) AS unmatched_feedback

@@ -22,11 +22,6 @@ async def list_reports(
     return [PublishedReport(**each["body"], id=each["id"]) for each in found]
 
 
-async def read_report(db: Connection, id: int) -> PublishedReport | None:
-    body = await value(db, "SELECT body FROM reports WHERE id = %s", [id])
-    return body and PublishedReport(**body, id=id)
-
-
 async def trends(db: Connection, points: int = 30) -> dict[str, list[TrendPoint]]:
     """Each agent's latest reports, oldest first."""
     found = await rows(

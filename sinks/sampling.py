@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 from ..rules.sampling import Snapshot, has_tags, is_sampled
 from ..schemas.events import LIVE_KINDS, TurnCompleted
+from ..schemas.experiments import JudgePin
 from ..schemas.metrics import MODEL_FREE_EVALUATORS
-from .database import Connection
+from .database import Connection, as_json, value
 
 
 async def queue_sampled(db: Connection, turns: Iterable[TurnCompleted], snapshot: Snapshot) -> None:
@@ -21,15 +22,28 @@ async def queue_sampled(db: Connection, turns: Iterable[TurnCompleted], snapshot
         ):
             continue
         pin = snapshot.judge_for(turn.agent, turn.experiment)
-        run = turn.run_id, turn.user_id, turn.agent, turn.experiment, turn.variant
+        run = turn.run_id, turn.user_id, turn.agent, turn.experiment, turn.variant, turn.fallback
         for evaluator in policy.evaluators:
             rubric = (pin.rubric.id, pin.rubric.version) if evaluator == "rubric" else (None, None)
             model = None if evaluator in MODEL_FREE_EVALUATORS else pin.model
             pending.append((*run, evaluator, *rubric, model))
     if pending:
         async with db.cursor().copy(
-            "COPY judgments (run_id, user_id, agent, experiment, variant,"
+            "COPY judgments (run_id, user_id, agent, experiment, variant, of_fallback,"
             " evaluator, rubric_id, rubric_version, model) FROM STDIN"
         ) as copy:
             for each in pending:
                 await copy.write_row(each)
+
+
+async def was_judged_otherwise(db: Connection, experiment: str, agent: str, pin: JudgePin) -> bool:
+    """Turns may name an experiment before it is launched."""
+    query = """
+        SELECT EXISTS (
+            SELECT FROM judgments
+            LEFT JOIN rubrics ON (rubrics.id, version) = (rubric_id, rubric_version)
+            WHERE experiment = %s AND agent = %s AND NOT requested
+                AND status IN ('pending', 'scored') AND (criteria <> %s::jsonb OR model <> %s)
+        )
+    """
+    return await value(db, query, [experiment, agent, as_json(pin.rubric.criteria), pin.model])

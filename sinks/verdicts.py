@@ -7,11 +7,12 @@ from ..schemas.results import IntervalPoint, Results, VerdictRecord
 from .database import Connection, Row, row, rows
 
 # Changes whenever a turn, score, assignment or audit of the experiment is stored. Assignments
-# have no total of their own, so those of any experiment count.
+# have no total of their own, so those of any experiment count. An erasure raises the revision.
 _FINGERPRINT = """md5(concat(
     (SELECT array_agg((count, total) ORDER BY variant, metric) FROM buckets
         WHERE width = 0 AND agent = experiments.body ->> 'agent' AND experiment = experiments.id),
     (SELECT sum(next_offset) FROM offsets WHERE right(topic, 11) = 'assignments'),
+    (SELECT revision FROM config_revision),
     (SELECT (count(value), max(reviewed_at)) FROM audits WHERE experiment = experiments.id)
 ))"""
 _DEFINITION = "md5(experiments.body::text)"

@@ -9,7 +9,7 @@ Every use of Faust's and aiokafka's private parts is in this file. Both are pinn
 
 import time
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import faust
@@ -43,13 +43,15 @@ class Batch:
     start: int
     end: int
     records: list[ConsumerRecord]
+    # Nothing followed it when it was fetched.
+    is_last: bool
 
     def halves(self) -> tuple["Batch", "Batch"]:
         half = len(self.records) // 2
         middle = self.records[half].offset
         return (
-            Batch(self.topic, self.partition, self.start, middle, self.records[:half]),
-            Batch(self.topic, self.partition, middle, self.end, self.records[half:]),
+            replace(self, end=middle, records=self.records[:half]),
+            replace(self, start=middle, records=self.records[half:]),
         )
 
 
@@ -124,7 +126,8 @@ class _Thread(driver.AIOKafkaConsumerThread):
                 start = self._rewound.pop(tp, records[0].offset if records else end)
                 if start == end and not records:
                     self._rewound[tp] = start
-                batches.append(Batch(tp.topic, tp.partition, start, end, records))
+                is_last = end >= (state.lso or 0)
+                batches.append(Batch(tp.topic, tp.partition, start, end, records, is_last))
                 self._delivered_at[tp] = now
         return batches
 

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from functools import partial
+from operator import attrgetter
 
 import structlog
 from psycopg import DataError, errors
@@ -131,6 +132,8 @@ class Ingestion:
 
 
 def _position_after(batch: Batch) -> Position:
-    return Position(
-        batch.partition, batch.end, time_of(batch.records[-1]) if batch.records else None
-    )
+    # An old record with nothing behind it, such as a replayed dead letter, is no sign of lag.
+    if batch.is_last or not batch.records:
+        return Position(batch.partition, batch.end, None)
+    latest = max(batch.records, key=attrgetter("timestamp"))
+    return Position(batch.partition, batch.end, time_of(latest))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 import structlog
+from psycopg.errors import ProgramLimitExceeded
 
 from ..control.experiments import pin_judge_model
 from ..judges.judge import Judge, JudgeUnavailable, lacks, unavailable
@@ -24,6 +25,7 @@ from ..sinks.judge_state import add_spend, spend_today
 log = structlog.get_logger()
 
 _MOST_LEASES = 5
+_TOO_LONG = "the run's ids together are too long for Postgres to index a score by"
 _TRIMMED = "the run's text was cut to fit when it was sent"
 
 
@@ -120,6 +122,18 @@ def _finished(job: Job, judgment: Judgment) -> Finished:
 
 
 async def store(database: Database, jobs: Collection[Job]) -> None:
+    try:
+        await _store_together(database, jobs)
+    except ProgramLimitExceeded:
+        for job in jobs:
+            try:
+                await _store_together(database, [job])
+            except ProgramLimitExceeded:
+                job.finished = Finished(job.row, Judgment("failed", _TOO_LONG))
+                await _store_together(database, [job])
+
+
+async def _store_together(database: Database, jobs: Collection[Job]) -> None:
     """One transaction. What was spent is charged even where the judgment no longer counts."""
     if not jobs:
         return

@@ -32,6 +32,11 @@ def unique(prefix):
     return f"{prefix}-{uuid.uuid4().hex[:8]}"
 
 
+def wide(start):
+    """An id of the greatest length, in 1,024 bytes that do not compress."""
+    return "".join(chr(0x10000 + (start + n) ** 3 % 0xFFFFF) for n in range(256))
+
+
 class Stack(Watcher):
     """A migrated database and topics, and whichever roles have been started on them."""
 

@@ -191,9 +191,10 @@ $$;
 -- What the aggregates topic last said for each id.
 CREATE TABLE published_aggregates (
     agent text COLLATE "C",
-    id text COLLATE "C",
+    -- An id can be too long for an index.
+    digest bytea,
     body json NOT NULL,
-    PRIMARY KEY (agent, id)
+    PRIMARY KEY (agent, digest)
 );
 
 CREATE TABLE dead_letters (
@@ -224,9 +225,11 @@ CREATE TABLE offsets (
     topic text,
     partition integer,
     next_offset bigint NOT NULL,
-    -- The timestamp of the last record stored, and when it was.
+    -- When records were last stored, and up to what time the partition was complete then.
     record_time timestamptz NOT NULL,
     stored_at timestamptz NOT NULL,
+    -- A worker also vouches for a quiet partition, several times a minute.
+    seen_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (consumer_group, topic, partition)
 ) WITH (fillfactor = 20);
 

@@ -9,6 +9,7 @@ CREATE TABLE judgments (
     agent text COLLATE "C" NOT NULL,
     experiment text COLLATE "C",
     variant text COLLATE "C",
+    of_fallback boolean NOT NULL DEFAULT false,
     rubric_id text,
     rubric_version integer,
     model text,

@@ -163,3 +163,22 @@ def test_the_configuration_has_an_etag(shop, stack):
     assert stack.api.get("/config", headers=headers).status_code == 304
     shop.apply()
     assert stack.api.get("/config", headers=headers).status_code == 200
+
+
+def test_a_cohort_keeps_the_params_that_each_agent_was_shipped(shop, stack):
+    other = unique("other")
+    shop.prompts += [each | {"agent": other} for each in shop.prompts]
+    earlier = [{"label": "a"}, {"label": "b", "params": {"model": "big"}}]
+    stack.post("/experiments", {"id": other, "agent": other, "variants": earlier})
+    stack.post(f"/experiments/{other}", {"action": "ship", "variant": "b"})
+    shop.experiment["agent"] = shop.agent
+    shop.experiment["variants"][1] |= {"prompts": {other: "new"}, "params": {"k": 3}}
+
+    def params():
+        asked = ({"user_id": "u", "agent": agent} for agent in (shop.agent, other))
+        return [stack.post("/assignments/resolve", each)["params"] for each in asked]
+
+    shop.apply()
+    assert params() == [{"k": 3}, {"model": "big", "k": 3}]
+    shop.act("ship", "old")
+    assert params() == [{}, {"model": "big"}]

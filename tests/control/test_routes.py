@@ -134,3 +134,19 @@ def test_a_key_is_stored_hashed_and_stops_working_when_revoked(stack):
     assert not stack.sql("SELECT FROM api_keys k WHERE strpos(k::text, %s) > 0", key)
     stack.cli("keys", "revoke", name)
     assert stack.client(key).get("/experiments").status_code == 401
+
+
+def test_a_content_type_in_any_case_is_cleaned(stack):
+    body = rb'{"run_id": "r", "user_id": "u", "rating": 1, "reason": "\ud83d"}'
+    headers = {"Content-Type": "Application/JSON"}
+    assert stack.api.post("/feedback", content=body, headers=headers).status_code == 200
+
+
+def test_a_repeated_criterion_is_refused_on_both_routes(stack):
+    criteria = {"criteria": [{"key": "a", "description": "x"}] * 2}
+    bodies = {
+        "/rubrics": {"id": "rubric_a"},
+        "/benchmarks": {"action": "update_rubric", "agent": "a"},
+    }
+    for path, body in bodies.items():
+        assert "appears 2 times" in stack.api.post(path, json=body | criteria).json()["detail"]

@@ -66,6 +66,8 @@ def test_a_replay_after_a_purge_and_an_erasure_changes_no_figure(new_stack):
         (worker,) = stack.start("worker", text_retention_days=2, retention_days=7)
         old = "SELECT run_id, output FROM runs WHERE user_id = 'old'"
         eventually(lambda: stack.sql(old) == [{"run_id": "aged-3", "output": None}])
+        stack.send({"run_id": "aged-3", "user_id": "old", "rating": 1, "reason": "Late text."})
+        assert eventually(lambda: stack.run("aged-3")["feedback"])[0]["reason"] is None
         stack.cli("erase", user)
         settle(stack)
         eventually(lambda: dict(stack.consume("sticky-changelog"))[f"{EXPERIMENT}/{user}"] is None)

@@ -37,6 +37,7 @@ def for_the_sample(reply):
         f"Here is my verdict:\n```JSON\n{grades()}\n```",
         f"<think>Perhaps {grades(1, 1)}?</think>\n{grades()}",
         f"Hm. ```{grades(1, 1)}```</think>```json\n{grades()}\n```",
+        "<think>Hm.</think>" + grades(reasoning="It leaks </think>."),
         grades(reasoning="It prints ```x``` and </think>."),
         f"```json\n{grades(reasoning='It prints ```x```.')}\n```",
         grades(5.0, "2"),

@@ -14,6 +14,7 @@ from splitjudge.sinks.judge_state import judge_state, spend_today
 from splitjudge.sinks.judgments import bound_backlog, recent_judgments, worst_judgments
 from splitjudge.sinks.runs import read_run, spans_of
 from tests.model_server import MODEL, completion, error, hang, valid
+from tests.stack import wide
 
 from .rig import turn, turns, until
 
@@ -242,3 +243,13 @@ async def test_the_backlog_drops_the_oldest_and_keeps_requests(rig):
     kept = await rig.rows("SELECT run_id FROM judgments WHERE status = 'pending' ORDER BY 1")
     assert kept == [("asked",), ("run-8",), ("run-9",)]
     assert "backlog" in (await rig.shown("run-0"))[0].reason
+
+
+async def test_ids_too_long_for_a_score_fail_one_judgment_and_stop_no_other(rig, server):
+    # These fit in the index of a user's turns, but not beside a metric's name.
+    ids = {"user_id": wide(1000), "experiment": wide(2000), "variant": wide(3000)[:157]}
+    await rig.policy()
+    await rig.ingest([turn("long", **ids), *turns(3)])
+    await rig.judge_all()
+    assert await rig.statuses() == {"scored": 3, "failed": 1}
+    assert "too long" in (await rig.shown("long"))[0].reason

@@ -6,7 +6,7 @@ from base64 import b64decode
 
 import pytest
 
-from tests.stack import eventually, unique
+from tests.stack import eventually, unique, wide
 
 
 @pytest.fixture
@@ -123,9 +123,6 @@ def test_bad_records_become_dead_letters_and_their_neighbours_go_through(
 
 
 def test_a_row_that_postgres_refuses_is_dead_lettered_alone(stack, agent, turn, totals):
-    def wide(start):
-        return "".join(chr(0x10000 + (start + n) ** 3 % 0xFFFFF) for n in range(256))
-
     # Each id is within its limit, but together they do not fit in an index entry.
     refused = turn(user_id=wide(1000), experiment=wide(2000), variant=wide(3000))
     stack.produce("turns", turn(), turn(), refused, turn(), partition=0)
@@ -253,3 +250,24 @@ def test_pages_are_newest_first_and_miss_nothing_at_equal_times(stack, agent, tu
         seen += [run["run_id"] for run in page["runs"]]
     assert seen == [each["run_id"] for each in reversed(turns)]
     assert stack.run(seen[0])["run"]["run_id"] == seen[0]
+
+
+def test_long_names_reach_the_aggregates_topic(stack, turn):
+    agent, experiment, variant = (wide(start)[:200] for start in (1000, 2000, 3000))
+    stack.produce("turns", turn(agent=agent, experiment=experiment, variant=variant))
+    eventually(lambda: agent in {each["agent"] for each in stack.latest("aggregates").values()})
+
+
+def test_an_old_record_with_nothing_behind_it_is_no_lag(stack, turn):
+    stack.produce("turns", turn(), partition=0, timestamp=int(time.time() - 3600) * 1000)
+    stack.drain()
+    query = "SELECT stored_at - record_time < '1 minute' AS fresh FROM offsets WHERE topic = %s"
+    assert all(each["fresh"] for each in stack.sql(query, stack.topic("turns")))
+
+
+def test_over_http_a_rating_and_an_assignment_need_no_type(stack, turn, totals):
+    rated, experiment = turn(), unique("experiment")
+    rating = {"run_id": rated["run_id"], "user_id": "u1", "rating": "up"}
+    stack.send(rated, rating, {"experiment": experiment, "user_id": "u1", "variant": "a"})
+    assert totals()["mean_rating"] == 5
+    assert stack.get("/assignments", experiment=experiment)["assignments"][0]["variant"] == "a"

@@ -9,10 +9,12 @@ from rich.console import Console
 
 from splitjudge.cli.results import draw_results
 from splitjudge.control import experiments
+from splitjudge.control.experiments import disable_variant
 from splitjudge.schemas.config import VariantSpec
 from splitjudge.schemas.errors import NotFound
 from splitjudge.schemas.events import AssignmentMade
 from splitjudge.schemas.topics import ASSIGNMENTS
+from splitjudge.sinks.offsets import Position, note_offsets
 
 LIMIT = [{"metric": "error_rate", "limit": 0.2}]
 
@@ -216,3 +218,41 @@ async def test_any_metric_can_have_a_hard_limit(trial, guardrail, fields):
     results = await trial.results()
     assert f"its {guardrail['metric']} was 9, past the limit of 5" in results.verdict.reason
     assert [each.state for each in results.variants[1].guardrails] == ["breached", "safe"]
+
+
+async def test_one_busy_user_hides_no_breach_and_disabling_makes_it_final(trial):
+    await trial.launch(guardrails=LIMIT, min_users=1000)
+    await trial.users("a", 20, 3)
+    await trial.users("b", 20, 3, status="error")
+    await trial.store(trial.turn("b", "busy") for _ in range(200))
+    advised = (await trial.results()).verdict
+    await trial.call(disable_variant, "test", "e", "b")
+    results = await trial.results()
+    assert results.verdict == advised and advised.decision == "roll_back"
+    assert results.variants[1].guardrails[0].state == "breached"
+
+
+async def test_stopped_workers_withhold_ship(trial):
+    await trial.launch()
+    await trial.users("a", 100, 3)
+    await trial.users("b", 100, 4)
+    await trial.call(note_offsets, "g", "t", [Position(0, 1, None)])
+    await trial.sql("UPDATE offsets SET seen_at = now() - interval '1 hour'")
+    assert "stopped" in (await trial.results()).verdict.reason
+    await trial.call(note_offsets, "g", "t", [Position(0, 1, None)])
+    assert (await trial.results()).verdict.decision == "ship"
+
+
+async def test_fallbacks_are_in_no_coverage(trial):
+    await trial.launch(primary="context_overlap")
+    await trial.store(trial.turn("b", n, fallback=is_one) for n in range(5) for is_one in (0, 1))
+    await trial.judge(lambda run: "not_applicable" if run["fallback"] else 1)
+    coverage = (await trial.results()).variants[1].judging["context_overlap"]
+    assert (coverage.sampled, coverage.scored) == (5, 5)
+
+
+async def test_an_own_metric_may_start_like_a_built_in_one(trial):
+    await trial.launch()
+    await trial.store([trial.turn("a", 1, metrics={"tokens.reasoning": 5, "rubric.tone": 1})])
+    metrics = (await trial.results()).variants[0].metrics
+    assert metrics["tokens.reasoning"].mean == 5 and "rubric.tone" not in metrics

@@ -10,8 +10,12 @@ import httpx
 import pytest
 
 from splitjudge.control import experiments, verdicts
+from splitjudge.control.rubrics import save_rubric
 from splitjudge.control.webhooks import send_notices
+from splitjudge.schemas.config import JudgingPolicy, RubricSpec
+from splitjudge.schemas.errors import Refusal
 from splitjudge.schemas.settings import Settings
+from splitjudge.sinks.configuration import write_policy
 from splitjudge.sinks.database import Lock, try_lock
 from splitjudge.streams.verdicts import analyse_changed
 
@@ -151,3 +155,18 @@ async def test_webhooks_are_signed_escaped_retried_and_in_order(trial, receiver)
         signed = headers["Splitjudge-Timestamp"].encode() + b"." + body
         digest = hmac.new(b"secret", signed, "sha256").hexdigest()
         assert headers["Splitjudge-Signature"] == f"sha256={digest}"
+
+
+async def test_a_launch_refuses_to_mix_two_rubrics(trial):
+    def rubric(description):
+        return RubricSpec(id="rubric_bot", criteria=[{"key": "tone", "description": description}])
+
+    await trial.call(write_policy, JudgingPolicy(agent="bot", sample_rate=1))
+    await trial.call(save_rubric, "test", rubric("Is polite."))
+    await trial.users("a", 1, 3)
+    await trial.call(save_rubric, "test", rubric("Is brief."))
+    with pytest.raises(Refusal, match="already judged with another rubric"):
+        await trial.launch()
+    await trial.call(save_rubric, "test", rubric("Is polite."))
+    await trial.launch()
+    assert (await trial.results()).variants[0].judging["rubric"].pending == 1
