@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
+from typing import Any
 
 from fastapi import Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -67,8 +68,11 @@ async def open_app(settings: Settings, trusted: Caller | None = None) -> AsyncIt
 
 
 async def _name_the_fields(request: Request, error: RequestValidationError) -> Response:
-    # A location starts with "body" or "query".
-    faults = ({**fault, "loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors())
+    def place(fault: dict[str, Any]) -> tuple[str | int, ...]:
+        # A location starts with "body" or "query". Our own messages name their fields.
+        return fault["loc"][1:] or (() if fault["type"] == "value_error" else fault["loc"])
+
+    faults = ({**fault, "loc": place(fault)} for fault in error.errors())
     return problem(request, 422, explain(faults))
 
 

@@ -125,6 +125,8 @@ def _notes(results: Results, control: VariantResult, variant: VariantResult) -> 
             if (coverage := arm.judging.get(evaluator))
         )
         yield f"{evaluator}: {', '.join(counts)}."
+        if not any(evaluator in arm.metrics for arm in (control, variant)):
+            yield "If no score comes, `splitjudge doctor` checks the judge and its model."
     for arm in (control, variant):
         if audits := arm.audits:
             bounds = f" ({_span(audits.bias_interval)})" if audits.bias_interval else ""

@@ -24,7 +24,9 @@ def migrate() -> None:
     from ..control import installing
 
     applied = asyncio.run(installing.migrate(load_settings()))
-    print(f"Applied {', '.join(applied)}." if applied else "Up to date.")
+    if applied:
+        print(f"Applied {', '.join(applied)}.")
+    print("The tables and topics are now up to date.")
 
 
 @commands.command()

@@ -64,8 +64,11 @@ async def _post(client: httpx.AsyncClient, settings: Settings, record: VerdictRe
 
 def _message(record: VerdictRecord) -> str:
     reasons = dict.fromkeys([record.verdict.reason, *(each.reason for each in record.variants)])
+    # Only an experiment that we do not assign has no sample-ratio test.
+    is_external = record.health.sample_ratio_alarm is None
+    done = "must be turned off in your flag system" if is_external else "has been disabled"
     applied = (
-        f"{each.label} has been disabled."
+        f"{each.label} {done}."
         for each in record.variants
         if each.decision == "roll_back" and each.disabled
     )

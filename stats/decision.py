@@ -56,7 +56,11 @@ def decide(design: Design, evidence: Evidence, now: Circumstances) -> Ruling:
     lift, name = _lift(design, evidence, audited), _name(design, audited)
     missing = _missing(design, evidence, now)
     if not missing:
-        return Ruling("ship", f"Ship {label}: {name} is better {_by(design, evidence, audited)}.")
+        corrected = _lift(design, evidence, audited=True)
+        unconfirmed = not isinstance(corrected, Unknown) and corrected[0] <= 0
+        caveat = ", on the judge's word alone: the audits do not confirm it" if unconfirmed else ""
+        size = _by(design, evidence, audited)
+        return Ruling("ship", f"Ship {label}: {name} is better {size}{caveat}.")
     if design.min_lift and not isinstance(lift, Unknown) and lift[1] < design.min_lift:
         return Ruling(
             "keep_control",

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from ...control.prompts import get_template
 from ...control.serving import running_experiments
 from ...schemas.errors import NotFound
-from ...schemas.metrics import BUILT_IN_METRICS
+from ...schemas.metrics import LIVE_METRICS
 from ...sinks.browsing import list_agents
 from ...sinks.configuration import read_own_metrics, read_snapshot
 from ...sinks.prompts import list_templates
@@ -59,6 +59,6 @@ async def show_launch(
         agents=agents,
         busy={name: each.id for each in running for name in each.agents},
         templates=templates,
-        metrics=sorted([*BUILT_IN_METRICS, *criteria, *own]),
+        metrics=sorted([*LIVE_METRICS, *criteria, *own]),
         policy=snapshot.policies.get(agent),
     )

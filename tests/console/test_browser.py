@@ -201,7 +201,7 @@ def test_the_page_follows_traffic_explains_a_refusal_and_ships(page, site):
     press(page, "Ship")
     expect(dialog(page)).to_contain_text("The verdict does not say to ship")
     press(page, "Ship to everyone")
-    expect(page.get_by_label("Verdict")).to_contain_text("Shipped short")
+    expect(page.get_by_label("Verdict")).to_contain_text("Shipped short, without the verdict")
 
     page.get_by_role("link", name="short v1").click()
     page.get_by_label("Text").fill("Answer in two lines.")
@@ -260,3 +260,28 @@ def test_markup_shows_as_text_and_no_page_is_wider_than_a_phone(page, site, mode
         shown = page.locator("main").text_content()
         assert [text for text in texts if text not in shown] == [], address
         assert page.evaluate("document.documentElement.scrollWidth") == 375, address
+
+
+def test_of_three_variants_the_harmful_one_is_named_and_offered_for_rollback(page, site):
+    name, ratings = unique("three"), {"control": 3, "good": 4, "bad": 2}
+    plan = {"primary": "rating", "min_users": 20, "min_duration": 0, "assignment": "external"}
+    variants = [{"label": label} for label in ratings]
+    site.post("/experiments", {"id": name, "agent": name, "variants": variants} | plan)
+    for label, rating in ratings.items():
+        turns = [turn(name, label, f"{label}{n}") for n in range(60)]
+        site.send(*turns)
+        site.send(
+            *(
+                {"run_id": each["run_id"], "user_id": each["user_id"], "rating": rating + n % 2}
+                for n, each in enumerate(turns)
+            )
+        )
+    site.drain()
+    page.goto(f"{site.url}/experiments/{name}")
+    expect(page.get_by_label("Verdict")).to_contain_text("Ship good")
+    expect(page.get_by_text("bad does harm, and is still served")).to_be_visible()
+    press(page, "Roll back")
+    expect(dialog(page).get_by_role("combobox")).to_have_value("bad")
+    press(page, "Roll back now")
+    expect(page.locator("#effect")).to_contain_text("Rolled back")
+    expect(page.get_by_text("your own flag system assigns")).to_be_visible()
