@@ -6,10 +6,12 @@ from fastapi import APIRouter
 
 from ..control import experiments
 from ..control.launching import launch
+from ..control.verdicts import refresh
 from ..schemas.config import ExperimentSpec, Strict
 from ..schemas.errors import Refusal
 from ..schemas.experiments import Experiment
 from ..schemas.fields import Id
+from ..sinks.backlog import let_workers_catch_up
 from ..sinks.configuration import list_experiments
 from .access import WithCaller, WithServices
 
@@ -38,13 +40,21 @@ async def start(spec: ExperimentSpec, services: WithServices, caller: WithCaller
 @router.post("/experiments/{id}")
 async def act(id: str, body: Act, services: WithServices, caller: WithCaller) -> dict[str, Any]:
     """Disables a variant, ships one, or ends the experiment with the defaults as they are."""
-    async with services.database.transaction() as db:
-        if body.action == "end":
-            return shown(await experiments.end(db, caller.name, id))
-        if body.variant is None:
-            raise Refusal(f"variant: is required for {body.action}")
-        change = experiments.ship if body.action == "ship" else experiments.disable_variant
-        return shown(await change(db, caller.name, id, body.variant))
+    database, is_ending = services.database, body.action != "disable_variant"
+    if body.variant is None and body.action != "end":
+        raise Refusal(f"variant: is required for {body.action}")
+    if is_ending:
+        await let_workers_catch_up(database, services.producer, services.settings)
+    async with database.transaction() as db:
+        if body.variant is None or body.action == "end":
+            experiment = await experiments.end(db, caller.name, id)
+        else:
+            change = experiments.ship if is_ending else experiments.disable_variant
+            experiment = await change(db, caller.name, id, body.variant)
+    if is_ending:
+        # The first analysis after the end is final, so later turns must not get in before it.
+        await refresh(database, id)
+    return shown(experiment)
 
 
 def shown(experiment: Experiment) -> dict[str, Any]:

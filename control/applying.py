@@ -9,14 +9,15 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from ..schemas.config import ConfigFile, ExperimentSpec, Plan, PromptSpec
+from ..schemas.config import ConfigFile, ExperimentSpec, Plan, PromptSpec, VariantSpec
 from ..schemas.errors import Conflict, Refusal
+from ..schemas.experiments import Experiment, StoredVariant
 from ..schemas.metrics import JUDGED_METRICS, family
 from ..sinks import configuration
 from ..sinks.audit_log import list_changes, log_change
 from ..sinks.database import Connection
-from ..sinks.prompts import read_template
-from .experiments import reweigh, set_auto_rollback
+from ..sinks.prompts import read_defaults, read_template
+from .experiments import get_variant, reweigh, set_auto_rollback
 from .launching import launch
 from .prompts import save_template, unset_default
 from .rubrics import save_rubric
@@ -91,7 +92,18 @@ async def _apply_prompt(
             wanted.default = False
         elif last.default:
             await unset_default(db, actor, stored)
+    elif stored and await _serves_what_was_shipped(db, spec.agent):
+        wanted.default = False
     await save_template(db, actor, wanted)
+
+
+async def _serves_what_was_shipped(db: Connection, agent: str) -> bool:
+    served = (await read_defaults(db)).get(agent)
+    return served is not None and any(
+        get_variant(each, each.shipped).prompts.get(agent) == served.prompt
+        for each in await configuration.list_experiments(db)
+        if each.shipped and served.prompt
+    )
 
 
 async def _amend(
@@ -103,19 +115,17 @@ async def _amend(
         return [f"{spec.id} has ended, so its changes were not applied"]
     before = {variant.label: variant for variant in last.variants}
     pinned = [n for n in ("agent", *Plan.model_fields) if getattr(spec, n) != getattr(last, n)]
+    stored = {variant.label: variant for variant in experiment.variants}
     pinned += [
-        f"{name} of the variant {variant.label}"
+        f"the prompts and params of the variant {variant.label}"
         for variant in spec.variants
-        for name in ("prompts", "params")
-        if variant.label in before
-        and getattr(variant, name) != getattr(before[variant.label], name)
+        if variant.label in stored and not _is_as_pinned(variant, stored[variant.label], experiment)
     ]
     if spec.variants[0].label != experiment.control.label:
         pinned.append("the control (the first variant)")
     if pinned:
         raise Conflict(f"launch pinned {pinned[0]}; end the experiment and start one with a new id")
 
-    stored = {variant.label: variant for variant in experiment.variants}
     changed = [variant for variant in spec.variants if variant != before.get(variant.label)]
     added = [variant for variant in changed if variant.label not in stored]
     known = [variant for variant in changed if variant.label in stored]
@@ -132,6 +142,12 @@ async def _amend(
         ),
         *(f"{spec.id}/{label} left the file, but is not disabled by that" for label in left_out),
     ]
+
+
+def _is_as_pinned(spec: VariantSpec, variant: StoredVariant, experiment: Experiment) -> bool:
+    unsaid = {agent: each.prompt.name for agent, each in experiment.defaults.items() if each.prompt}
+    names = {agent: prompt.name for agent, prompt in variant.prompts.items()}
+    return (unsaid | spec.prompts, spec.params) == (names, variant.params)
 
 
 async def _never_scored(db: Connection, config: ConfigFile) -> list[str]:

@@ -6,11 +6,12 @@ from datetime import UTC, datetime
 from ..schemas.config import MAX_VARIANTS, VariantSpec
 from ..schemas.errors import Conflict, NotFound, Refusal
 from ..schemas.experiments import Epoch, Experiment, StoredVariant
+from ..schemas.serving import Resolution
 from ..sinks import verdicts
 from ..sinks.audit_log import log_change
 from ..sinks.configuration import begin_change, read_experiment, write_experiment
 from ..sinks.database import Connection
-from ..sinks.prompts import write_default
+from ..sinks.prompts import read_defaults, write_default
 from .launching import pin_variant
 
 
@@ -42,7 +43,8 @@ async def reweigh(
     for spec in added:
         if any(variant.label == spec.label for variant in experiment.variants):
             raise Conflict(f"label: {id} already has a variant {spec.label}")
-        experiment.variants.append(await pin_variant(db, experiment.agents, spec))
+        pinned = await pin_variant(db, experiment.agents, experiment.defaults, spec)
+        experiment.variants.append(pinned)
         await log_change(db, actor, "add_variant", f"{id}/{spec.label}")
     if len(experiment.variants) > MAX_VARIANTS:
         raise Refusal(f"an experiment has at most {MAX_VARIANTS} variants")
@@ -95,9 +97,10 @@ async def ship(db: Connection, actor: str, id: str, label: str) -> Experiment:
     variant = get_variant(experiment, label)
     if variant.disabled:
         raise Conflict(f"variant: {id}/{variant.label} is disabled, and cannot be shipped")
+    defaults = await read_defaults(db)
     for agent in experiment.agents:
-        params = experiment.split().params_for(agent, variant)
-        await write_default(db, agent, variant.prompts.get(agent), params)
+        prompt = variant.prompts.get(agent) or defaults.get(agent, Resolution()).prompt
+        await write_default(db, agent, prompt, experiment.split().params_for(agent, variant))
     experiment.status, experiment.shipped = "shipped", variant.label
     experiment.ended_at = datetime.now(UTC)
     await write_experiment(db, experiment)

@@ -6,7 +6,8 @@ from ..rules.sampling import Snapshot
 from ..schemas.config import ExperimentSpec, Plan, Rubric, VariantSpec
 from ..schemas.errors import Conflict, NotFound, Refusal
 from ..schemas.experiments import Epoch, Experiment, StoredVariant
-from ..schemas.metrics import BUILT_IN_METRICS, Direction
+from ..schemas.metrics import LIVE_METRICS, Direction
+from ..schemas.serving import Resolution
 from ..sinks import configuration
 from ..sinks.audit_log import log_change
 from ..sinks.database import Connection
@@ -33,7 +34,8 @@ async def launch(
             f"id: turns of {spec.id} were already judged with another rubric or model, and their"
             " scores would mix; launch it with those, or under a new id"
         )
-    own, defaults = await configuration.read_own_metrics(db), await read_defaults(db)
+    own = await configuration.read_own_metrics(db)
+    defaults = {agent: each for agent, each in (await read_defaults(db)).items() if agent in agents}
     now = datetime.now(UTC)
     experiment = Experiment(
         id=spec.id,
@@ -45,8 +47,8 @@ async def launch(
             for metric in (spec.primary, *(guardrail.metric for guardrail in spec.guardrails))
         },
         auto_rollback=spec.auto_rollback,
-        variants=[await pin_variant(db, agents, variant) for variant in spec.variants],
-        default_params={agent: defaults[agent].params for agent in agents if agent in defaults},
+        variants=[await pin_variant(db, agents, defaults, variant) for variant in spec.variants],
+        defaults=defaults,
         epochs=[
             Epoch(number=1, started_at=now, weights={v.label: v.weight for v in spec.variants})
         ],
@@ -63,12 +65,13 @@ def plan_of(spec: ExperimentSpec) -> Plan:
     return Plan(**{name: getattr(spec, name) for name in Plan.model_fields})
 
 
-async def pin_variant(db: Connection, agents: list[str], spec: VariantSpec) -> StoredVariant:
-    """An agent that the variant does not name is pinned to the prompt that it is served today."""
+async def pin_variant(
+    db: Connection, agents: list[str], defaults: dict[str, Resolution], spec: VariantSpec
+) -> StoredVariant:
+    """An agent that the variant does not name keeps its prompt of `defaults`."""
     if strangers := spec.prompts.keys() - set(agents):
         raise Refusal(f"prompts: {min(strangers)} was not one of the experiment's agents at launch")
-    defaults = await read_defaults(db)
-    prompts = {a: prompt for a in agents if a in defaults and (prompt := defaults[a].prompt)}
+    prompts = {agent: each.prompt for agent, each in defaults.items() if each.prompt}
     for agent, name in spec.prompts.items():
         try:
             prompts[agent] = (await get_template(db, agent, name)).latest()
@@ -87,10 +90,10 @@ def _refuse_clashes(snapshot: Snapshot, id: str, agents: list[str]) -> None:
 
 def _direction(metric: str, own: dict[str, Direction], rubric: Rubric) -> Direction:
     criteria: dict[str, Direction] = {f"rubric.{each.key}": "higher" for each in rubric.criteria}
-    known = BUILT_IN_METRICS | criteria | own
+    known = LIVE_METRICS | criteria | own
     if metric not in known:
         raise Refusal(
-            f"the metric {metric} is unknown: declare it under `metrics`,"
+            f"the metric {metric} is unknown on live turns: declare it under `metrics`,"
             f" or choose one of {', '.join(known)}"
         )
     return known[metric]

@@ -61,15 +61,16 @@ async def move_for_agent(
 async def move_for_cohort(
     db: Connection, actor: str, user_id: str, label: str
 ) -> list[AssignmentMade]:
-    """In every running experiment that has the label. A variant's id names just one."""
+    """In every running experiment that serves the label. A variant's id names just one."""
     moves = [
         await _move(db, actor, experiment, user_id, label, None)
         for experiment in await running_experiments(db)
         if experiment.plan.assignment == "internal"
-        and any(label in (v.label, f"{experiment.id}/{v.label}") for v in experiment.variants)
+        for variant in experiment.variants
+        if label in (variant.label, f"{experiment.id}/{variant.label}") and not variant.disabled
     ]
     if not moves:
-        raise NotFound(f"cohort_label: no running experiment that we assign has a variant {label}")
+        raise NotFound(f"cohort_label: no running experiment that we assign serves {label}")
     return moves
 
 

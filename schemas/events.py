@@ -2,7 +2,15 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import (
+    AliasGenerator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    field_validator,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 
 from .fields import Amount, Count, Id, Metrics, NullIsDefault, Number, OptionalId, Tags, Time
@@ -32,7 +40,10 @@ Rating = Annotated[
 
 class BaseEvent(BaseModel):
     model_config = ConfigDict(
-        alias_generator=to_camel, validate_by_name=True, loc_by_alias=False, cache_strings="keys"
+        alias_generator=AliasGenerator(validation_alias=to_camel),
+        validate_by_name=True,
+        loc_by_alias=False,
+        cache_strings="keys",
     )
 
     time: Time | None = Field(default=None, description="By default, the Kafka record's timestamp.")

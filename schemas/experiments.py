@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel
 
 from .config import Plan, Rubric
 from .metrics import Direction
-from .serving import Split, Variant
+from .serving import Resolution, Split, Variant
 
 
 class StoredVariant(Variant):
@@ -41,7 +41,8 @@ class Experiment(BaseModel):
     better: dict[str, Direction]
     auto_rollback: bool
     variants: list[StoredVariant]
-    default_params: dict[str, dict[str, JsonValue]] = {}
+    # What each agent was served at launch, which fills in what a variant leaves unsaid.
+    defaults: dict[str, Resolution]
     epochs: list[Epoch]
     judges: dict[str, JudgePin]
     started_at: datetime
@@ -60,5 +61,5 @@ class Experiment(BaseModel):
             external=self.plan.assignment == "external",
             agents=self.agents,
             variants=list(self.variants),
-            default_params=self.default_params,
+            default_params={agent: each.params for agent, each in self.defaults.items()},
         )

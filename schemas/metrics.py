@@ -28,6 +28,10 @@ BUILT_IN_METRICS: dict[str, Direction] = {
     "cost_usd": "lower",
     "error_rate": "lower",
 }
+# Only a dataset has the reference contexts that retrieval_recall needs.
+LIVE_METRICS: dict[str, Direction] = {
+    name: better for name, better in BUILT_IN_METRICS.items() if name != "retrieval_recall"
+}
 
 # Sums kept beside the metrics, whose names no user's metric may take.
 INPUT_TOKENS, OUTPUT_TOKENS, FALLBACKS = "tokens.input", "tokens.output", "turns.fallback"

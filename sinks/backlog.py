@@ -1,6 +1,7 @@
 """How far the workers are behind: what Kafka holds, against what Postgres has stored."""
 
 import asyncio
+import time
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,13 +9,18 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import KafkaError
 
 from ..rules.connecting import kafka_options
+from ..schemas.errors import Refusal
 from ..schemas.settings import Settings
 from ..schemas.topics import INPUT_TOPICS
-from .database import Database
+from .database import Database, Row
 from .kafka import Producer
 from .offsets import list_offsets
 
 _KAFKA_SECONDS = 3
+_CATCH_UP_SECONDS = 5
+
+# Each partition's first offset, and its next.
+_Held = dict[TopicPartition, tuple[int, int]]
 
 
 @dataclass(frozen=True)
@@ -28,36 +34,53 @@ class Backlog:
 
 
 async def read_backlog(database: Database, producer: Producer, settings: Settings) -> list[Backlog]:
-    topics = [topic.under(settings.topic_prefix) for topic in INPUT_TOPICS]
-    try:
-        held = await asyncio.wait_for(_held(producer, settings, topics), _KAFKA_SECONDS)
-    except (KafkaError, TimeoutError):
-        held = {}
+    held = await _held(producer, settings)
     async with database.transaction() as db:
         offsets = await list_offsets(db, settings.consumer_group)
-    stored = {(each["topic"], each["partition"]): each["next_offset"] for each in offsets}
+    unstored = _unstored(held, offsets)
 
     def backlog(topic: str) -> Backlog:
-        behind = [
-            max(end - max(start, stored.get(partition, 0)), 0)
-            for partition, (start, end) in held.items()
-            if partition.topic == topic
-        ]
+        behind = [count for partition, count in unstored.items() if partition.topic == topic]
         waiting = sum(behind) if behind else None
-        own = (each for each in offsets if each["topic"] == topic)
+        own = (each for each in offsets if each["topic"] == topic and each["next_offset"])
         last = max(own, key=lambda each: each["stored_at"], default=None)
         if last is None:
             return Backlog(topic, waiting, None, None)
         delay = (last["stored_at"] - last["record_time"]).total_seconds()
         return Backlog(topic, waiting, last["stored_at"], max(delay, 0))
 
-    return [backlog(topic) for topic in topics]
+    return [backlog(topic.under(settings.topic_prefix)) for topic in INPUT_TOPICS]
 
 
-async def _held(
-    producer: Producer, settings: Settings, topics: list[str]
-) -> dict[TopicPartition, tuple[int, int]]:
-    """Each partition's first offset, and its next."""
+async def let_workers_catch_up(database: Database, producer: Producer, settings: Settings) -> None:
+    """Waits a few seconds at most, until what Kafka holds now is stored."""
+    held = await _held(producer, settings)
+    deadline = time.monotonic() + _CATCH_UP_SECONDS
+    while time.monotonic() < deadline:
+        async with database.transaction() as db:
+            if not any(_unstored(held, await list_offsets(db, settings.consumer_group)).values()):
+                return
+        await asyncio.sleep(0.1)
+
+
+def _unstored(held: _Held, offsets: list[Row]) -> dict[TopicPartition, int]:
+    stored = {(each["topic"], each["partition"]): each["next_offset"] for each in offsets}
+    return {
+        partition: max(end - max(start, stored.get(partition, 0)), 0)
+        for partition, (start, end) in held.items()
+    }
+
+
+async def _held(producer: Producer, settings: Settings) -> _Held:
+    """Empty while Kafka cannot be asked."""
+    try:
+        return await asyncio.wait_for(_ask_kafka(producer, settings), _KAFKA_SECONDS)
+    except (KafkaError, TimeoutError, Refusal):
+        return {}
+
+
+async def _ask_kafka(producer: Producer, settings: Settings) -> _Held:
+    topics = [topic.under(settings.topic_prefix) for topic in INPUT_TOPICS]
     connected = await producer.connect()
     partitions = [
         TopicPartition(topic, number)

@@ -11,6 +11,8 @@ from .database import Connection, Lock, as_json, rows
 from .outbox import publish
 from .scores import Score, facts_of, score_record
 
+_USER_KEYS = (b'user_id":', b'user_id": ', b'userId":', b'userId": ')
+
 # In order. The temporary table `gone` holds the user's runs, and the judge's runs about them.
 _STEPS = (
     """
@@ -94,28 +96,25 @@ async def delete_user(db: Connection, user_id: str) -> list[Score]:
 
 
 async def _blank_dead_letters(db: Connection, user_id: str) -> None:
-    """Those that hold the id as a JSON string, escaped or not, or as the number after a key."""
+    """Those whose user this is, and those of no other user that hold the id as a JSON string."""
     spellings = {to_json(user_id), to_json(user_id, ensure_ascii=True)}
     spellings |= {spelling.replace(b"/", b"\\/") for spelling in spellings}
-    # A record may be cut off right after the id, but a short id would then match others.
-    spellings |= {spelling[:-1] for spelling in spellings if len(user_id) >= 16}
-    if user_id.isdigit():
-        spellings |= {
-            f'{key}":{space}{user_id}{end}'.encode()
-            for key in ("user_id", "userId")
-            for space in ("", " ")
-            for end in ",} \n"
-        }
+    numbers = {f"{user_id}{end}".encode() for end in ",} \n"} if user_id.isdigit() else set()
+    own = [key + value for key in _USER_KEYS for value in spellings | numbers]
+    # A long id is nobody else's text, even where the record is cut off right after it.
+    if len(user_id) >= 16:
+        own += [spelling[:-1] for spelling in spellings]
+    holds = "EXISTS (SELECT FROM unnest(%s::bytea[]) s WHERE position(s IN value) > 0)"
     await db.execute(
-        """
+        f"""
         WITH blanked AS (
             UPDATE dead_letters SET value = NULL, reason = 'erased'
-            WHERE EXISTS (SELECT FROM unnest(%s::bytea[]) s WHERE position(s IN value) > 0)
+            WHERE {holds} OR {holds} AND NOT {holds}
             RETURNING id
         )
         DELETE FROM outbox WHERE topic = 'dead-letters' AND key IN (SELECT id FROM blanked)
         """,
-        [list(spellings)],
+        [own, list(spellings), [key + b'"' for key in _USER_KEYS]],
     )
 
 

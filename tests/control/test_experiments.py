@@ -2,6 +2,9 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from splitjudge.cli.remote import open_api, request
+from splitjudge.sinks import backlog
+from tests.control.conftest import Shop
 from tests.stack import eventually, unique
 
 
@@ -182,3 +185,61 @@ def test_a_cohort_keeps_the_params_that_each_agent_was_shipped(shop, stack):
     assert params() == [{"k": 3}, {"model": "big", "k": 3}]
     shop.act("ship", "old")
     assert params() == [{}, {"model": "big"}]
+
+
+async def test_the_verdict_at_the_end_holds_the_turns_before_it_and_none_after(
+    shop, stack, monkeypatch
+):
+    # The route runs in this process, so that it waits however slow the machine is.
+    monkeypatch.setattr(backlog, "_KAFKA_SECONDS", 60)
+    monkeypatch.setattr(backlog, "_CATCH_UP_SECONDS", 60)
+
+    def send():
+        about = {"agent": shop.agent, "experiment": shop.id, "variant": "new"}
+        stack.send(*(about | {"run_id": unique("run"), "user_id": user} for user in range(50)))
+
+    shop.apply()
+    async with open_api(stack.settings) as api:
+        send()
+        await request(api, "POST", f"/experiments/{shop.id}", json={"action": "end"})
+    send()
+    stack.drain()
+    assert stack.get(f"/experiments/{shop.id}/results")["variants"][1]["turns"] == 50
+
+
+def test_a_file_applied_for_the_first_time_undoes_no_ship(shop, stack):
+    for prompt in shop.prompts:
+        stack.post("/prompts", {"action": "create_template", **prompt})
+    stack.post("/experiments", shop.experiment)
+    shop.act("ship", "new")
+    shop.apply()
+    assert shop.served("anyone") == (None, None, "NEW")
+
+
+def test_shipping_params_alone_keeps_a_default_that_came_meanwhile(shop, stack):
+    variants = [{"label": "a"}, {"label": "b", "params": {"k": 3}}]
+    stack.post("/experiments", {"id": shop.id, "agent": shop.agent, "variants": variants})
+    stack.apply({"prompts": shop.prompts})
+    shop.act("ship", "b")
+    assert shop.served("anyone") == (None, None, "OLD")
+
+
+def test_a_late_variant_gets_the_default_of_the_launch_and_is_pinned_too(shop, stack):
+    shop.apply()
+    shop.prompts[0]["content"] = "EDITED"
+    shop.apply()
+    stack.post("/prompts", {"action": "create_variant", "experiment": shop.id, "label": "late"})
+    shop.weigh(new=0, late=100)
+    assert shop.served("anyone") == (shop.id, "late", "OLD")
+    shop.experiment["variants"].append(shop.variant("third", 100) | {"label": "late"})
+    assert "launch pinned" in stack.api.post("/config", json=shop.file).json()["detail"]
+
+
+def test_a_move_by_label_passes_over_a_disabled_variant(shop, stack):
+    other, label = Shop(stack), unique("label")
+    for each in (shop, other):
+        each.experiment["variants"][1]["label"] = label
+        each.apply()
+    other.act("disable_variant", label)
+    [move] = stack.post("/assignments", {"user_id": "u", "cohort_label": label})["assignments"]
+    assert (move["experiment"], move["user_id"]) == (shop.id, "u")

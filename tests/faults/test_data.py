@@ -3,11 +3,15 @@
 import json
 import time
 from base64 import b64decode
+from datetime import UTC, datetime
 
 import httpx
 import pytest
 
 from benchmarks.messy_traffic import AGENT, CONFIG, EXPERIMENT, messy_records, produce
+from splitjudge.control.erasing import erase_user
+from splitjudge.sinks.database import rows
+from splitjudge.sinks.dead_letters import DeadLetter, store_dead_letters
 from tests.otlp.exports import AGENT as AGENT_SPAN
 from tests.otlp.exports import export, span
 from tests.stack import eventually, unique
@@ -135,3 +139,16 @@ def test_a_dead_letter_is_listed_and_stored_once_its_cause_is_gone(stack):
     assert letter["id"] in stack.cli("dead-letters", COLUMNS="300").stdout
     stack.cli("dead-letters", "replay", letter["id"])
     assert stack.run(run_id)["run"]["agent"] == "replayed"
+
+
+async def test_erasing_a_short_id_spares_the_dead_letters_of_others(database):
+    theirs = [b'{"user_id": 42}', b'{"userId":"42"', b'{"user": "42"}']
+    others = [b'{"user_id": "bob", "input": "42"}', b'{"user_id": 421}']
+    now = datetime.now(UTC)
+    letters = [DeadLetter("t", 0, n, now, "bad", 1, raw) for n, raw in enumerate(theirs + others)]
+    async with database.transaction() as db:
+        await store_dead_letters(db, letters)
+    await erase_user(database, "test", "42")
+    async with database.transaction() as db:
+        kept = await rows(db, 'SELECT value FROM dead_letters ORDER BY "offset"')
+    assert [each["value"] for each in kept] == [None] * 3 + others
