@@ -1,5 +1,6 @@
 """Starting, listing and ending experiments."""
 
+from functools import partial
 from typing import Any, Literal
 
 from fastapi import APIRouter
@@ -40,21 +41,22 @@ async def start(spec: ExperimentSpec, services: WithServices, caller: WithCaller
 @router.post("/experiments/{id}")
 async def act(id: str, body: Act, services: WithServices, caller: WithCaller) -> dict[str, Any]:
     """Disables a variant, ships one, or ends the experiment with the defaults as they are."""
-    database, is_ending = services.database, body.action != "disable_variant"
-    if body.variant is None and body.action != "end":
+    database = services.database
+    if body.action == "end":
+        change = experiments.end
+    elif body.variant is None:
         raise Refusal(f"variant: is required for {body.action}")
-    if is_ending:
-        await let_workers_catch_up(database, services.producer, services.settings)
+    elif body.action == "ship":
+        change = partial(experiments.ship, label=body.variant)
+    else:
+        async with database.transaction() as db:
+            return shown(await experiments.disable_variant(db, caller.name, id, body.variant))
+    await let_workers_catch_up(database, services.producer, services.settings)
     async with database.transaction() as db:
-        if body.variant is None or body.action == "end":
-            experiment = await experiments.end(db, caller.name, id)
-        else:
-            change = experiments.ship if is_ending else experiments.disable_variant
-            experiment = await change(db, caller.name, id, body.variant)
-    if is_ending:
-        # The first analysis after the end is final, so later turns must not get in before it.
-        await refresh(database, id)
-    return shown(experiment)
+        ended = await change(db, caller.name, id)
+    # The first analysis after the end is final, so later turns must not get in before it.
+    await refresh(database, id)
+    return shown(ended)
 
 
 def shown(experiment: Experiment) -> dict[str, Any]:

@@ -99,10 +99,12 @@ async def _apply_prompt(
 
 async def _serves_what_was_shipped(db: Connection, agent: str) -> bool:
     served = (await read_defaults(db)).get(agent)
-    return served is not None and any(
+    if served is None or served.prompt is None:
+        return False
+    return any(
         get_variant(each, each.shipped).prompts.get(agent) == served.prompt
         for each in await configuration.list_experiments(db)
-        if each.shipped and served.prompt
+        if each.shipped
     )
 
 

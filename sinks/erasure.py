@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import UTC, datetime
+from typing import LiteralString
 
 from pydantic_core import to_json
 
@@ -104,17 +105,21 @@ async def _blank_dead_letters(db: Connection, user_id: str) -> None:
     # A long id is nobody else's text, even where the record is cut off right after it.
     if len(user_id) >= 16:
         own += [spelling[:-1] for spelling in spellings]
-    holds = "EXISTS (SELECT FROM unnest(%s::bytea[]) s WHERE position(s IN value) > 0)"
+    named_users = [key + b'"' for key in _USER_KEYS]
+
+    def holds(name: LiteralString) -> LiteralString:
+        return f"EXISTS (SELECT FROM unnest(%({name})s::bytea[]) s WHERE position(s IN value) > 0)"
+
     await db.execute(
         f"""
         WITH blanked AS (
             UPDATE dead_letters SET value = NULL, reason = 'erased'
-            WHERE {holds} OR {holds} AND NOT {holds}
+            WHERE {holds("own")} OR ({holds("spellings")} AND NOT {holds("named")})
             RETURNING id
         )
         DELETE FROM outbox WHERE topic = 'dead-letters' AND key IN (SELECT id FROM blanked)
         """,
-        [own, list(spellings), [key + b'"' for key in _USER_KEYS]],
+        {"own": own, "spellings": list(spellings), "named": named_users},
     )
 
 
