@@ -5,8 +5,9 @@ import shlex
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
-from math import floor, log10
+from math import floor, inf, log10
 
+from ...control.analysis import range_of
 from ...schemas.metrics import JUDGED_METRICS, family
 from ...schemas.results import Comparison, Interval
 
@@ -51,16 +52,21 @@ def amount(number: float | None, metric: str = "") -> str:
     sign, size = "\N{MINUS SIGN}" if number < 0 else "", abs(number)
     match family(metric):
         case "latency_ms":
-            return f"{sign}{size:.0f} ms" if size < 1000 else f"{sign}{_digits(size / 1000)} s"
+            return sign + (f"{_fixed(size, 0)} ms" if size < 1000 else f"{_digits(size / 1000)} s")
         case "cost_usd":
             return f"{sign}${size:,.2f}" if size >= 0.1 else f"{sign}${_digits(size, 2)}"
         case "error_rate":
-            return f"{sign}{size:.2%}" if 0 < size < 0.01 else sign + percent(size)
+            return f"{sign}{_fixed(100 * size, 2)}%" if 0 < size < 0.01 else sign + percent(size)
         case "rubric" | "rating":
-            return f"{sign}{size:.2f}"
+            return sign + _fixed(size, 2)
         case judged if judged in JUDGED_METRICS:
-            return f"{sign}{size:.3f}"
+            return sign + _fixed(size, 3)
     return sign + _digits(size)
+
+
+def _fixed(size: float, places: int) -> str:
+    """Never 0 for what is not: an interval's side of zero decides the verdict."""
+    return _digits(size, 1) if size > 1e-9 and not round(size, places) else f"{size:.{places}f}"
 
 
 def _digits(size: float, significant: int = 3) -> str:
@@ -74,7 +80,11 @@ def signed(number: float | None, metric: str = "") -> str:
 
 
 def between(interval: Interval | None, metric: str = "") -> str:
-    return " to ".join(signed(end, metric) for end in interval) if interval else UNKNOWN
+    """Of a difference. An early interval is cut to what the metric's scale allows."""
+    if not interval:
+        return UNKNOWN
+    low, high = range_of(metric) or (0, inf)
+    return " to ".join(signed(min(max(end, low - high), high - low), metric) for end in interval)
 
 
 def percent(share: float | None) -> str:

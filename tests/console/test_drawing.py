@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from splitjudge.api.console.charts import Point, chart
 from splitjudge.api.console.diffs import diff
-from splitjudge.api.console.wording import amount, signed
+from splitjudge.api.console.wording import amount, between, signed
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 TEXTS = st.text("ab <.\n\r")
@@ -61,3 +61,17 @@ def test_one_point_makes_no_chart():
 )
 def test_numbers_are_in_their_metrics_unit(number, metric, shown):
     assert signed(number, metric) == shown
+
+
+@pytest.mark.parametrize(
+    ("interval", "metric", "shown"),
+    [
+        ((-0.004, 0.31), "rubric", "\N{MINUS SIGN}0.004 to +0.31"),
+        ((0.00002, 0.031), "error_rate", "+0.002% to +3.1%"),
+        ((0.3, 2400), "latency_ms", "+0.3 ms to +2.40 s"),
+        ((0.2, 1.4), "error_rate", "+20% to +100%"),
+        ((-5.5, 1), "rating", "\N{MINUS SIGN}4.00 to +1.00"),
+    ],
+)
+def test_an_interval_keeps_its_side_of_zero_and_stays_on_the_scale(interval, metric, shown):
+    assert between(interval, metric) == shown
