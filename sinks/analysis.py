@@ -33,11 +33,10 @@ _TURN_METRICS: dict[LiteralString, tuple[LiteralString, LiteralString]] = {
 _UNSCORED: tuple[LiteralString, ...] = ("pending", "not_applicable", "failed", "skipped")
 _RATES: tuple[LiteralString, ...] = ("unscored", "not_applicable", "failed")
 
-_STRAYED = "served.variant <> members.variant AND turns > 0"
 _MIXED_USERS = f"""
     SELECT count(DISTINCT user_id) FROM user_turns served JOIN {MEMBERS} members USING (user_id)
-    WHERE experiment = %(experiment)s AND agent = %(agent)s AND {_STRAYED}
-        AND members.variant = ANY(%(labels)s)
+    WHERE experiment = %(experiment)s AND agent = %(agent)s AND turns > 0
+        AND served.variant <> members.variant AND members.variant = ANY(%(labels)s)
 """
 
 
@@ -166,24 +165,23 @@ async def _add_turns(db: Connection, parameters: Row, pivots: Row, sums: Sums) -
         for name, (total, count) in _TURN_METRICS.items()
     )
     query = f"""
-        SELECT members.variant, epoch, served.variant = members.variant AS own, {figures},
+        SELECT members.variant, epoch, served.variant AS served, {figures},
             moments(turns) AS turns, sum(fallbacks) AS fallbacks,
             moments(fallbacks::float8 / nullif(turns + fallbacks, 0)) AS fallback_rate,
-            count(*) FILTER (WHERE {_STRAYED}) AS strays,
-            min(served.variant) FILTER (WHERE {_STRAYED})
-                <> max(served.variant) FILTER (WHERE {_STRAYED}) AS scattered
+            count(nullif(turns, 0)) AS users
         FROM user_turns served JOIN {MEMBERS} members USING (user_id)
         WHERE experiment = %(experiment)s AND agent = %(agent)s
-        GROUP BY members.variant, epoch, own
+        GROUP BY members.variant, epoch, served.variant
     """
     groups = [
         e for e in await rows(db, query, parameters | pivots) if e["variant"] in sums.variants
     ]
-    sums.mixed_users = sum(each["strays"] for each in groups)
-    if any(each["scattered"] for each in groups):
+    strays = [each for each in groups if each["served"] != each["variant"] and each["users"]]
+    sums.mixed_users = sum(each["users"] for each in strays)
+    if len(strays) > len({(each["variant"], each["epoch"]) for each in strays}):
         # A user who strayed into two other variants has been counted twice.
         sums.mixed_users = await value(db, _MIXED_USERS, parameters)
-    for found in (each for each in groups if each["own"]):
+    for found in (each for each in groups if each["served"] == each["variant"]):
         variant, epoch = sums.variants[found["variant"]], found["epoch"]
         for metric in _TURN_METRICS:
             if count := found[f"{metric}_count"]:
@@ -217,11 +215,13 @@ async def _add_judgments(db: Connection, parameters: Row, sums: Sums) -> None:
             GROUP BY user_id, variant, epoch, evaluator
         ) per_user
         LEFT JOIN (
-            SELECT * FROM user_scores WHERE experiment = %(experiment)s AND agent = %(agent)s
+            SELECT * FROM user_scores
+            WHERE experiment = %(experiment)s AND agent = %(agent)s AND metric = ANY(%(judged)s)
         ) scored USING (user_id, variant, metric)
         GROUP BY variant, epoch, metric
     """
-    gaps = {(e["variant"], e["metric"], e["epoch"]): e for e in await rows(db, query, parameters)}
+    found = await rows(db, query, parameters | {"judged": list(JUDGED_METRICS)})
+    gaps = {(each["variant"], each["metric"], each["epoch"]): each for each in found}
     for label, variant in sums.variants.items():
         for evaluator, epoch in product(JUDGED_METRICS, variant.users):
             scored_users = variant.metrics.get(evaluator, {}).get(epoch, Moments()).n
