@@ -7,8 +7,10 @@ range of offsets that it covers, so an agent can prove that nothing was skipped 
 Every use of Faust's and aiokafka's private parts is in this file. Both are pinned exactly.
 """
 
+import asyncio
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -29,6 +31,7 @@ _QUEUED_BATCHES = 1
 _WORTH_A_TRANSACTION = 700
 # A long poll on idle partitions holds up the next fetch for the busy ones.
 _FETCH_WAIT_MS = 100
+_LONGEST_HOLD_SECONDS = 1
 _QUIET_SECONDS = 2
 # A partition's former owner can commit late, which moves the offset in Postgres back.
 _TRUST_STORED_SECONDS = 15
@@ -61,6 +64,14 @@ class PassThrough(faust.Schema):
 
     def loads_value(self, app: Any, message: Any, **_: Any) -> list[Batch]:
         return message.value
+
+
+async def deliveries(stream: Any) -> AsyncIterator[list[Batch]]:
+    """What an agent reads."""
+    async for event in stream.events():
+        yield event.value
+        # Left to itself, Faust's compiled stream would bypass `BatchConsumer.ack`.
+        event.ack()
 
 
 class _Thread(driver.AIOKafkaConsumerThread):
@@ -138,6 +149,7 @@ class BatchConsumer(driver.Consumer):
     def __post_init__(self) -> None:
         self._stored: dict[Any, int] = {}
         self._stored_at: dict[Any, float] = {}
+        self._an_ack = asyncio.Event()
 
     def mark_stored(self, batch: Batch) -> None:
         """Lets the group's offset move to the end of this batch."""
@@ -174,18 +186,28 @@ class BatchConsumer(driver.Consumer):
                 await self.wait(self.can_resume_flow.wait())
             generation = app.consumer_generation_id
             try:
-                batches: Any = (await self._wait_next_records(timeout=1.0))[0]
+                batches: Any = (await self._wait_next_records(timeout=1.0))[0] or []
             except self.consumer_stopped_errors:
                 if app.should_stop:
                     return
                 raise
             if not app.rebalancing:
                 app.pulse()
-            for group in self._grouped(each for each in batches or () if not self.is_stored(each)):
+            for group in self._grouped(each for each in batches if not self.is_stored(each)):
                 if not self.flow_active or generation != app.consumer_generation_id:
                     break
                 delivery = self.callback(_as_message(group, generation))
                 await self.wait_first(delivery, self.suspend_flow.wait())
+            if all(batch.is_last for batch in batches):
+                await self._hold_while_busy()
+
+    async def _hold_while_busy(self) -> None:
+        """Without a backlog, fetching ahead only queues small batches, a transaction each."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_HOLD_SECONDS):
+                while len(self._unacked_messages) > 1:
+                    self._an_ack.clear()
+                    await self._an_ack.wait()
 
     def _grouped(self, batches: Iterable[Batch]) -> list[list[Batch]]:
         """Small batches of one topic go together."""
@@ -204,11 +226,12 @@ class BatchConsumer(driver.Consumer):
         return groups
 
     def ack(self, message: Any) -> bool:
-        # Faust's own acknowledgement only tells a rebalance that the agent has let go.
+        # It only tells that the agent has let go. Faust's lists of offsets would grow for ever.
         acked = super().ack(message)
         self._unacked_messages.discard(message)
         self._acked.pop(message.tp, None)
         self._acked_index.pop(message.tp, None)
+        self._an_ack.set()
         return acked
 
     def _filter_tps_with_pending_acks(self, topics: Any = None) -> Iterator[TP]:

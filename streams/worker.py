@@ -2,9 +2,10 @@
 
 import asyncio
 import gc
-from collections.abc import AsyncIterable
 from datetime import UTC, datetime
 from functools import partial
+
+from faust import StreamT
 
 from ..rules.pricing import price
 from ..schemas.settings import Settings
@@ -13,7 +14,7 @@ from ..sinks import metrics
 from ..sinks.configuration import SnapshotCache
 from ..sinks.database import Database
 from ..sinks.kafka import Producer, require_topics
-from .batching import Batch, BatchApp
+from .batching import BatchApp, deliveries
 from .ingesting import Ingestion
 from .loops import Pulse, repeat
 from .roles import exit_within
@@ -65,8 +66,8 @@ async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> 
 
 
 def _add_agent(app: BatchApp, topic: Topic, ingestion: Ingestion) -> None:
-    async def agent(stream: AsyncIterable[list[Batch]]) -> None:
-        async for batches in stream:
+    async def agent(stream: StreamT) -> None:
+        async for batches in deliveries(stream):
             try:
                 await ingestion.ingest(topic, batches)
             except Exception as error:
