@@ -12,6 +12,8 @@ from ...schemas.metrics import JUDGED_METRICS, family
 from ...schemas.results import Comparison, Interval
 
 UNKNOWN = "\N{EN DASH}"
+# Anything smaller is left over from floating-point arithmetic.
+_NOISE = 1e-9
 
 _METRICS = {
     "rubric": "Rubric score",
@@ -66,11 +68,11 @@ def amount(number: float | None, metric: str = "") -> str:
 
 def _fixed(size: float, places: int) -> str:
     """Never 0 for what is not: an interval's side of zero decides the verdict."""
-    return _digits(size, 1) if size > 1e-9 and not round(size, places) else f"{size:.{places}f}"
+    return _digits(size, 1) if size > _NOISE and not round(size, places) else f"{size:.{places}f}"
 
 
 def _digits(size: float, significant: int = 3) -> str:
-    if not 1e-9 < size < 1e12:
+    if not _NOISE < size < 1e12:
         return f"{size:.{significant}g}"
     return f"{size:,.{max(significant - 1 - floor(log10(size)), 0)}f}"
 
@@ -84,7 +86,8 @@ def between(interval: Interval | None, metric: str = "") -> str:
     if not interval:
         return UNKNOWN
     low, high = range_of(metric) or (0, inf)
-    return " to ".join(signed(min(max(end, low - high), high - low), metric) for end in interval)
+    widest = high - low
+    return " to ".join(signed(min(max(end, -widest), widest), metric) for end in interval)
 
 
 def percent(share: float | None) -> str:
