@@ -36,6 +36,7 @@ AFTER_THE_RUNS: tuple[LiteralString, ...] = (
     "DELETE FROM overrides WHERE user_id = %(user)s",
     "DELETE FROM user_turns WHERE user_id = %(user)s",
     "DELETE FROM user_scores WHERE user_id = %(user)s",
+    "DELETE FROM left_out_sums WHERE user_id = %(user)s",
     "UPDATE audit_log SET detail = detail - 'user_id' WHERE detail->>'user_id' = %(user)s",
 )
 # Each looks up keys. They name the user's runs, and the judge's runs about them.

@@ -99,6 +99,17 @@ _RELEASE_JUDGMENTS = """
     SELECT count(*) FROM released
 """
 
+# A sum goes whole or not at all, because a later part of it may correct an earlier one.
+_PURGE_LEFT_OUT = """
+    WITH old AS (
+        SELECT digest FROM left_out_sums part WHERE until <= %(before)s AND NOT EXISTS (
+            SELECT FROM left_out_sums WHERE digest = part.digest AND until > %(before)s
+        )
+        LIMIT %(slice)s
+    ), gone AS (DELETE FROM left_out_sums WHERE digest = ANY(ARRAY(SELECT digest FROM old)))
+    SELECT count(*) FROM old
+"""
+
 
 async def close_before(db: Connection, time: datetime) -> None:
     """Once this commits no batch stores an older event, so purged ids cannot count again."""
@@ -121,6 +132,9 @@ async def purge_rows(db: Connection) -> bool:
     limits = {"before": await value(db, "SELECT rows_before FROM retention"), "slice": _SLICE}
     limits["counting"] = await value(db, _COUNTING, limits)
     most = max([await value(db, query, limits) for query in (_PURGE_RUNS, _RELEASE_JUDGMENTS)])
+    # Not before the last old run has gone, whose score could still be corrected.
+    if most < _SLICE:
+        most = await value(db, _PURGE_LEFT_OUT, limits)
     for table in ("spans", "feedback"):
         deleted = await db.execute(
             f"DELETE FROM {table} WHERE ctid = ANY(ARRAY("

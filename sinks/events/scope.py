@@ -25,6 +25,7 @@ _OF_THE_FIRST = ", ".join(
 _COUNT_AGAIN = (
     "DELETE FROM user_turns WHERE experiment = %(experiment)s",
     "DELETE FROM user_scores WHERE experiment = %(experiment)s",
+    "DELETE FROM left_out_sums WHERE experiment = %(experiment)s",
     f"""
     INSERT INTO user_turns (
         experiment, user_id, agent, variant, first_time, first_run, first_tags,

@@ -1,22 +1,39 @@
 """Bounds the names that have totals, so that one careless producer slows nobody else.
 
-A name that counts always will, so a correction finds what it replaces.
+A name that counts always will. One that does not may yet be configured, and a score under it then
+corrected. So its scores are set aside, and join their sum when that next changes.
 """
 
 from collections import Counter
+from collections.abc import Iterator
+from typing import Any
 
-from ...schemas.metrics import is_built_in
+from ...schemas.metrics import FALLBACKS, INPUT_TOKENS, OUTPUT_TOKENS, TURN_METRICS, is_built_in
 from ..database import Connection, as_json, rows
-from .fold import Totals
+from .fold import MINUTE, Sum, Totals
 from .omissions import NAME_LIMITS, Cause, LeftOut, note_left_out
 
-_UNKNOWN = """
-    SELECT r->>0 AS kind, r->>1 AS agent, r->>2 AS name FROM jsonb_array_elements(%s::jsonb) r
+_NEVER_CORRECTED = {INPUT_TOKENS, OUTPUT_TOKENS, FALLBACKS, *(each.name for each in TURN_METRICS)}
+
+_UNKNOWN_OR_LATE = """
+    SELECT r->>0 AS kind, r->>1 AS agent, r->>2 AS name, is_late
+    FROM jsonb_array_elements(%s::jsonb) r
     LEFT JOIN LATERAL (
-        SELECT digest FROM counted_names
+        SELECT is_late FROM counted_names
         WHERE (kind, agent, digest) = (r->>0, r->>1, md5(r->>2)::uuid) OFFSET 0
     ) known ON true
-    WHERE digest IS NULL
+    WHERE is_late IS NOT false
+"""
+_SET_ASIDE = """
+    INSERT INTO left_out_sums
+    SELECT md5(r->>0)::uuid, (r->1)::bigint, (r->2)::float8, (r->3)::float8, (r->4)::int,
+        to_timestamp((r->5)::bigint), r->>6, r->>7
+    FROM jsonb_array_elements(%s::jsonb) r
+"""
+_BRING_IN = """
+    DELETE FROM left_out_sums
+    USING jsonb_array_elements(%s::jsonb) WITH ORDINALITY keys (key, place)
+    WHERE digest = md5(key::text)::uuid RETURNING place, count, total, residue, nonzero
 """
 _CONFIGURED = """
     SELECT 'agents' AS kind, agent AS name FROM policies
@@ -35,20 +52,50 @@ async def keep_within_limits(db: Connection, totals: Totals) -> None:
     """Takes out of the totals whatever is under a name past its limit."""
     places = {(agent, *rest) for agent, _, *rest in totals.minutes}
     names = {name for place in places for name in _names(*place)}
-    unknown = sorted(
-        LeftOut(Cause(each["kind"]), each["agent"], each["name"])
-        for each in await rows(db, _UNKNOWN, [as_json(list(names))])
-    )
-    if not (unknown and (refused := await _refused(db, unknown))):
-        return
-    for key in list(totals.minutes):
-        if not refused.isdisjoint(_names(key[0], *key[2:])):
-            del totals.minutes[key]
-    for sums in (totals.user_turns, totals.user_scores):
-        for key in list(sums):
-            experiment, _, agent, variant, *metric = key
-            if not refused.isdisjoint(_names(agent, experiment, variant, *metric)):
-                del sums[key]  # pyright: ignore[reportArgumentType]
+    found = {
+        LeftOut(Cause(each["kind"]), each["agent"], each["name"]): each["is_late"]
+        for each in await rows(db, _UNKNOWN_OR_LATE, [as_json(list(names))])
+    }
+    unknown = sorted(name for name, is_late in found.items() if not is_late)
+    admitted, refused = await _admit(db, unknown) if unknown else ({}, set())
+    if refused:
+        await _set_aside(db, totals, refused)
+    if late := {name for name, is_late in (found | admitted).items() if is_late}:
+        await _bring_in(db, totals, late)
+
+
+async def _set_aside(db: Connection, totals: Totals, refused: set[LeftOut]) -> None:
+    aside, latest = [], max(minute for _, minute, *_ in totals.minutes)
+    for sums, key in list(_under(totals, refused)):
+        each = sums.pop(key)
+        if key[-1] not in _NEVER_CORRECTED:
+            minute, *user = (latest, *key[:2]) if sums is totals.user_scores else (key[1],)
+            figures = each.count, each.total, each.residue, each.nonzero
+            aside.append((key, *figures, minute + MINUTE, *user))
+    for key in list(totals.user_turns):
+        experiment, _, agent, variant = key
+        if not refused.isdisjoint(_names(agent, experiment, variant)):
+            del totals.user_turns[key]
+    await db.execute(_SET_ASIDE, [as_json(aside)])
+
+
+async def _bring_in(db: Connection, totals: Totals, late: set[LeftOut]) -> None:
+    changed = list(_under(totals, late))
+    for aside in await rows(db, _BRING_IN, [as_json([key for _, key in changed])]):
+        sums, key = changed[aside["place"] - 1]
+        sums[key].add(aside["count"], aside["total"], residue=aside["residue"])
+        sums[key].nonzero += aside["nonzero"]
+
+
+def _under(totals: Totals, names: set[LeftOut]) -> Iterator[tuple[dict[Any, Sum], tuple]]:
+    """Where the minutes' sums and the users' scores under any of these names are."""
+    for key in totals.minutes:
+        if not names.isdisjoint(_names(key[0], *key[2:])):
+            yield totals.minutes, key
+    for key in totals.user_scores:
+        experiment, _, agent, variant, metric = key
+        if not names.isdisjoint(_names(agent, experiment, variant, metric)):
+            yield totals.user_scores, key
 
 
 def _names(agent: str, experiment: str, variant: str, metric: str = "turns") -> list[LeftOut]:
@@ -59,8 +106,10 @@ def _names(agent: str, experiment: str, variant: str, metric: str = "turns") -> 
     ]
 
 
-async def _refused(db: Connection, unknown: list[LeftOut]) -> set[LeftOut]:
-    """Counts those from now on that there is room for. Agents come first in the list."""
+async def _admit(
+    db: Connection, unknown: list[LeftOut]
+) -> tuple[dict[LeftOut, bool], set[LeftOut]]:
+    """Those that count from now on, with whether each is late, and the rest. Agents come first."""
     configured = {(each["kind"], each["name"]) for each in await rows(db, _CONFIGURED)}
     found = await rows(
         db,
@@ -69,19 +118,20 @@ async def _refused(db: Connection, unknown: list[LeftOut]) -> set[LeftOut]:
         [as_json(list({each.agent for each in unknown}))],
     )
     taken = Counter({(each["kind"], each["agent"]): each["count"] for each in found})
-    admitted, refused = [], set()
+    admitted, refused = {}, set()
     for each in unknown:
         if LeftOut(Cause.AGENTS, "", each.agent) in refused:
             continue
-        if taken[each[:2]] < NAME_LIMITS[each.cause] or (each.cause, each.name) in configured:
+        is_late = taken[each[:2]] >= NAME_LIMITS[each.cause]
+        if not is_late or (each.cause, each.name) in configured:
             taken[each[:2]] += 1
-            admitted.append(each)
+            admitted[each] = is_late
         else:
             refused.add(each)
     await db.execute(
-        "INSERT INTO counted_names SELECT r->>0, r->>1, md5(r->>2)::uuid"
+        "INSERT INTO counted_names SELECT r->>0, r->>1, md5(r->>2)::uuid, (r->3)::boolean"
         " FROM jsonb_array_elements(%s::jsonb) r ON CONFLICT DO NOTHING",
-        [as_json(admitted)],
+        [as_json([(*name, is_late) for name, is_late in admitted.items()])],
     )
     await note_left_out(db, sorted(refused))
-    return refused
+    return admitted, refused

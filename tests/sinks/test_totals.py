@@ -6,9 +6,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from splitjudge.control.admin.erasure import erase_user
 from splitjudge.schemas.events import FeedbackSubmitted, OutcomeRecorded, ScoreReported
 from splitjudge.schemas.topics import FEEDBACK
 from splitjudge.sinks.database import Lock
+from splitjudge.sinks.events import retention
 from splitjudge.sinks.events.feedback import MOST_RUNS_OF_A_MESSAGE
 from splitjudge.sinks.totals.buckets import compare_variants
 from splitjudge.sinks.totals.omissions import NAME_LIMITS, Cause, omissions
@@ -66,6 +68,64 @@ async def test_names_past_a_limit_are_stored_and_said_to_be_left_out(trial):
     assert stored["count"] == sum(NAME_LIMITS.values()) + 11
     told = " ".join(await trial.call(omissions, "bot"))
     assert all(f"more than {most} {cause}" in told for cause, most in NAME_LIMITS.items())
+
+
+async def sums_of(trial, metric):
+    """The count and total of the buckets of all time, and of the users."""
+    query = f"SELECT sum(count)::int AS n, sum(total) FROM {{}} metric = '{metric}'".format
+    tables = "bucket_parts WHERE width = 0 AND", "user_scores WHERE"
+    return [tuple((await trial.sql(query(each)))[0].values()) for each in tables]
+
+
+@pytest.mark.parametrize("plan", [{}, {"environment": "production"}], ids=["plain", "scoped"])
+@pytest.mark.parametrize("cause", NAME_LIMITS)
+async def test_a_score_that_was_left_out_is_corrected_once_its_name_is_declared(
+    trial, monkeypatch, cause, plan
+):
+    async def report(turn, value, second):
+        score = ScoreReported(run_id=turn.run_id, metric="quality", value=value, time=at(second))
+        await trial.store([score], FEEDBACK)
+
+    monkeypatch.setitem(NAME_LIMITS, cause, 0)
+    own = trial.turn("a", 0, time=NOW, metrics={"quality": 50})
+    bare, staged = trial.turn("a", 1, time=at(-90)), trial.turn("a", 2, environment="staging")
+    await trial.store([own, bare, staged])
+    await report(bare, 70, 1)
+    await report(bare, 90, 2)
+    assert await sums_of(trial, "quality") == [(None, None)] * 2
+
+    await trial.launch(**plan)
+    await report(own, 1, 3)
+    await trial.store([trial.turn("a", 0, time=NOW, metrics={"quality": 2})])
+    for second, value in ((4, 8), (5, 4)):
+        await report(bare, value, second)
+    assert await sums_of(trial, "quality") == [(3, 7)] * 2
+    assert await trial.sql("SELECT FROM left_out_sums") == []
+
+
+async def test_an_erasure_reaches_the_scores_that_were_left_out(trial, monkeypatch):
+    monkeypatch.setitem(NAME_LIMITS, Cause.METRICS, 0)
+    await trial.store(trial.turn("a", n, metrics={"m": 1}) for n in range(2))
+    await erase_user(trial.database, "test", "a0")
+    named = await trial.sql("SELECT user_id FROM left_out_sums WHERE user_id IS NOT NULL")
+    assert named == [{"user_id": "a1"}]
+
+
+async def test_retention_takes_a_left_out_sum_with_the_last_of_its_runs(trial, monkeypatch):
+    monkeypatch.setitem(NAME_LIMITS, Cause.METRICS, 0)
+    old = [trial.turn("a", n, time=at(-7200), metrics={"quality": 50}) for n in range(2)]
+    await trial.store(old)
+    new = trial.turn("a", 1, time=NOW, metrics={"quality": 70})
+    await trial.store([new])
+    await trial.call(retention.close_before, at(-3600))
+    assert not await trial.call(retention.purge_rows)
+    left = await trial.sql("SELECT user_id, sum(total) FROM left_out_sums GROUP BY 1 ORDER BY 1")
+    assert [tuple(each.values()) for each in left] == [("a1", 120), (None, 70)]
+
+    await trial.launch()
+    score = ScoreReported(run_id=new.run_id, metric="quality", value=1, time=at(1))
+    await trial.store([score], FEEDBACK)
+    assert await sums_of(trial, "quality") == [(1, 1), (2, 51)]
 
 
 async def test_a_repeat_that_says_more_changes_nothing_and_is_told(trial):
