@@ -1,9 +1,11 @@
 """Hiding e-mail addresses and given patterns in free text. Ids are left alone."""
 
+import html
 import re
 from collections.abc import Callable
 from hashlib import sha256
 from typing import Any
+from urllib.parse import unquote
 
 from pydantic_core import from_json, to_json
 
@@ -21,8 +23,12 @@ _LETTER = "A-Za-z0-9\u00c0-\u04ff"
 _EMAIL = re.compile(
     rf"(?<![{_LETTER}._%+'-])[{_LETTER}._%+'-]++@[{_LETTER}-]++(?:\.[{_LETTER}-]++)++"
 )
-_ESCAPE = re.compile(r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|([nrt/]))")
+_ESCAPE = re.compile(r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|([nrt/]))")
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "/": "/"}
+# Bounded, because `html.unescape` raises on a number of thousands of digits.
+_ENTITY = re.compile(r"&(?:#[0-9]{1,16};?|#[xX][0-9a-fA-F]{1,16};?|[A-Za-z0-9]{2,31};)")
+# Of escapes within escapes, such as a link's in a page in a redirect.
+_MOST_LAYERS = 4
 _USER_KEYS = ("user_id", "userId")
 
 
@@ -60,14 +66,21 @@ class Masker:
         return to_json(_replaced(parsed, hidden)) if hidden else raw
 
     def _hidden_in(self, texts: list[str]) -> dict[str, str]:
-        """Those that masking changes. Each may be JSON itself, with escapes, or UTF-16."""
-        plain = {text: _ESCAPE.sub(_unescaped, text).replace("\0", "") for text in texts}
+        """Those that masking changes. Each may be JSON, UTF-16, a URL or HTML itself."""
+        plain = {text: _without_backslashes(text) for text in texts}
         masked = self._masked([*plain.values(), *texts])
-        return {
+        hidden = {
             text: masked[reading]
             for text in plain
             for reading in (text, plain[text])
             if masked[reading] != reading
+        }
+        # Only what is left is decoded, so that a pattern for an encoded secret still finds it.
+        left = {text: hidden.get(text, plain[text]) for text in plain}
+        decoded = {text: inner for text in left if (inner := _decoded(left[text])) != left[text]}
+        masked = self._masked(list(decoded.values()))
+        return hidden | {
+            text: masked[reading] for text, reading in decoded.items() if masked[reading] != reading
         }
 
     def _masked(self, texts: list[str]) -> dict[str, str]:
@@ -85,8 +98,22 @@ class Masker:
         }
 
 
+def _decoded(text: str) -> str:
+    for _ in range(_MOST_LAYERS):
+        inner = _ENTITY.sub(lambda entity: html.unescape(entity[0]), unquote(text))
+        if inner == text:
+            break
+        text = _without_backslashes(inner)
+    return text
+
+
+def _without_backslashes(text: str) -> str:
+    return _ESCAPE.sub(_unescaped, text).replace("\0", "")
+
+
 def _unescaped(escape: re.Match[str]) -> str:
-    character = chr(int(escape[1], 16)) if escape[1] else _ESCAPED[escape[2]]
+    code = escape[1] or escape[2]
+    character = chr(int(code, 16)) if code else _ESCAPED[escape[3]]
     return escape[0] if "\ud800" <= character <= "\udfff" else character
 
 

@@ -53,6 +53,13 @@ def test_an_event_of_many_slow_texts_is_given_up_on():
         rb'{"input": "zoe@example.org", "input": "again"}',
         rb'{"user_id": {"mail": "zoe@example.org"}}',
         '{"input": "zoe@example.org"}'.encode("utf-16"),
+        rb'{"input": "/reset?to=zo%C3%AB%40example%2Eorg"}',
+        rb'{"input": "zoe%2540example.org", broken',
+        rb'{"input": "zo&euml;&#64;example.org"}',
+        rb'{"input": "zoe&#x40;example&period;org or zoe&commat;example.org or zoe@example.org"}',
+        rb'{"input": "zoe\u0026amp;#064;example.org", broken',
+        rb'{"input": "%7B%22to%22%3A%22zoe%5Cu0040example.org%22%7D"}',
+        rb"{'input': 'zo\xeb\x40example.org'}",
     ],
 )
 def test_no_spelling_hides_an_address_in_a_dead_letter(setting, raw):
@@ -60,9 +67,16 @@ def test_no_spelling_hides_an_address_in_a_dead_letter(setting, raw):
     assert b"zo" not in masked and b"example" not in masked
 
 
+def test_an_encoded_secret_stays_masked_beside_an_encoded_address():
+    masker = Masker(Settings(mask_emails=True, mask_patterns=[r"key=\S+"]))
+    assert masker.raw(b"key=open%20sesame for zoe%40example.org") == b"[masked] for [masked]"
+
+
 def test_a_dead_letter_keeps_its_bytes_or_at_least_its_user():
     masker = Masker(Settings(mask_emails=True))
     for raw in (rb'{"a":  "\u00e9\n"}', b"\xff\x00 \\u00e9", b'"' + b'\\"' * 200_000):
+        assert masker.raw(raw) == raw
+    for raw in (b'{"a": "5%25 &amp; %ff%00"}', b"&#" + b"9" * 5000 + b"; &#xd800; \xff%c3"):
         assert masker.raw(raw) == raw
     letter = masker.raw(b'{"user_id": "a@b.org", "input": "a@b.org"}')
     assert json.loads(letter) == {"user_id": "a@b.org", "input": "[masked]"}
