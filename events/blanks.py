@@ -1,12 +1,21 @@
 """What the worker respells before it stores an event."""
 
-from ..schemas.events import JUDGE_AGENT, Event
+from datetime import UTC
+
+from ..schemas.events import JUDGE_AGENT, AssignmentMade, TurnCompleted
 
 
-def complete(event: Event) -> None:
-    fields = vars(event)
-    if (variant := fields.get("variant")) and "/" in variant:
-        # A variant may be named by its id, `<experiment>/<label>`.
-        fields["variant"] = variant.removeprefix(f"{fields['experiment']}/") or variant
-    if fields.get("kind") == "eval-judge":
-        fields.update(agent=JUDGE_AGENT, experiment=None, variant=None)
+def complete(turn: TurnCompleted) -> None:
+    if turn.time and turn.time.tzinfo is not UTC:
+        # Times of one zone compare fastest, and Postgres reads no offset of 16 hours or more.
+        turn.time = turn.time.astimezone(UTC)
+    if turn.kind == "eval-judge":
+        turn.agent, turn.experiment, turn.variant = JUDGE_AGENT, None, None
+    elif turn.variant and "/" in turn.variant:
+        label_variant(turn)
+
+
+def label_variant(event: TurnCompleted | AssignmentMade) -> None:
+    """A variant may be named by its id, `<experiment>/<label>`."""
+    if variant := event.variant:
+        event.variant = variant.removeprefix(f"{event.experiment}/") or variant

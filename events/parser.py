@@ -3,7 +3,7 @@
 import json
 import re
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import from_json
@@ -18,6 +18,7 @@ JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)', re.DOTALL)
 
 # Confluent's zero byte and schema id, or AWS Glue's version, compression and schema id.
 _REGISTRY_HEADER = re.compile(rb"\x00[^{].{3}|\x03[\x00\x05].{16}", re.DOTALL)
+_Dated = TypeVar("_Dated", bound=Event)
 _MOST_AHEAD = timedelta(days=1)
 _MODELS = {model.model_fields["type"].default: model for model in TOPIC_OF}
 
@@ -86,7 +87,7 @@ def holds_more(raw: bytes, marks: bytes, most: int) -> bool:
     )
 
 
-def dated(event: Event, stamped: datetime) -> Event:
+def dated(event: _Dated, stamped: datetime) -> _Dated:
     if event.time is None:
         event.time = stamped
     elif event.time - stamped > _MOST_AHEAD:

@@ -71,21 +71,20 @@ def price(
 
 def price_turn(turn: TurnCompleted, own: OwnPrices) -> list[str]:
     """Fills in the counts and the cost that a turn leaves out. Returns its models with no price."""
-    # Past pydantic's __setattr__, which costs as much as the pricing.
-    fields, time = vars(turn), turn.time or datetime.now(UTC)
     if turn.model_calls:
-        total = total_usage([vars(call) for call in turn.model_calls])
-        fields |= {name: each for name, each in total.items() if fields[name] is None}
+        for name, each in total_usage([vars(call) for call in turn.model_calls]).items():
+            if getattr(turn, name) is None:
+                setattr(turn, name, each)
     if turn.cost_usd is not None:
         return []
-    cost, unpriced = 0.0, []
+    cost, unpriced, time = 0.0, [], turn.time or datetime.now(UTC)
     for call in turn.model_calls or (turn,):
         model = call.model or turn.model
         each = _cost_of(call, model, time, own)
         cost = None if cost is None or each is None else cost + each
         if each is None and model and not _rates(model, time, own):
             unpriced.append(model)
-    fields["cost_usd"] = cost
+    turn.cost_usd = cost
     return unpriced and list(dict.fromkeys(unpriced))
 
 

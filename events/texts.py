@@ -47,11 +47,12 @@ def nested_turns(event: Event) -> list[TurnCompleted]:
 
 def drop_texts(event: Event) -> None:
     """Tags stay: they label a run, and sampling filters on them."""
-    fields = vars(event)
-    for name in fields.keys() & {*_TEXT_FIELDS, *_PARTS}:
-        fields[name] = None
-    for nested in nested_turns(event):
-        drop_texts(nested)
+    for name in (*_TEXT_FIELDS, *_PARTS):
+        if getattr(event, name, None) is not None:
+            setattr(event, name, None)
+    for name in _NESTED:
+        if nested := getattr(event, name, None):
+            drop_texts(nested)
 
 
 def rewritten(value: Any, rewrite: Rewrite) -> Any:

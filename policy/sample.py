@@ -1,6 +1,5 @@
 """Which runs are judged. The choice is blind to variant and outcome."""
 
-from collections.abc import Mapping
 from datetime import timedelta
 from enum import Enum, auto
 from hashlib import blake2b
@@ -9,6 +8,7 @@ from typing import Any
 from ..schemas.config.experiments import Experiment
 from ..schemas.config.policies import JudgingPolicy
 from ..schemas.events import LIVE_KINDS
+from ..schemas.runs import Run
 from .budget import has_budget
 
 # A member's turn is picked once they have been quiet this long, so that a conversation costs one
@@ -28,28 +28,28 @@ class Unsampled(Enum):
 
 
 def why_unsampled(
-    run: Mapping[str, Any], policy: JudgingPolicy | None, experiment: Experiment | None = None
+    run: Run, policy: JudgingPolicy | None, experiment: Experiment | None = None
 ) -> Unsampled | None:
-    """None for a run that is judged. It takes a turn's fields, or a run's columns."""
-    if run["kind"] not in LIVE_KINDS:
+    """None for a run that is judged."""
+    if run.kind not in LIVE_KINDS:
         return Unsampled.NOT_LIVE
     if policy is None:
         return Unsampled.NO_POLICY
     if not policy.evaluators:
         return Unsampled.NO_EVALUATOR
-    if policy.tags and not policy.tags.items() <= (run["tags"] or {}).items():
+    if policy.tags and not policy.tags.items() <= (run.tags or {}).items():
         return Unsampled.OTHER_TAGS
     if experiment and experiment.judged_by_user and _is_measured(run, experiment):
         return Unsampled.BY_USER
-    return None if is_sampled(run["run_id"], policy.sample_rate) else Unsampled.RATE
+    return None if is_sampled(run.run_id, policy.sample_rate) else Unsampled.RATE
 
 
-def _is_measured(run: Mapping[str, Any], experiment: Experiment) -> bool:
+def _is_measured(run: Run, experiment: Experiment) -> bool:
     return (
-        run["agent"] == experiment.agent
-        and bool(run["variant"])
-        and not (run["fallback"] or run.get("outside"))
-        and (experiment.ended_at is None or run["time"] < experiment.ended_at)
+        run.agent == experiment.agent
+        and bool(run.variant)
+        and not (run.fallback or run.outside)
+        and (experiment.ended_at is None or run.time < experiment.ended_at)
     )
 
 

@@ -17,7 +17,7 @@ MAX_PARTS = 10_000
 # Sums of squares of numbers up to this stay far from overflow.
 MAX_NUMBER = 1e15
 
-_MILLISECONDS_FROM = 1e11
+MILLISECONDS_FROM = 1e11
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -49,7 +49,7 @@ def _unix_time(value: Any) -> Any:
     if type(value) not in (int, float):
         return value
     try:
-        return datetime.fromtimestamp(value / 1000 if value >= _MILLISECONDS_FROM else value, UTC)
+        return datetime.fromtimestamp(value / 1000 if value >= MILLISECONDS_FROM else value, UTC)
     except (OverflowError, OSError, ValueError):
         raise ValueError("is not a time in Unix seconds or milliseconds") from None
 

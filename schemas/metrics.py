@@ -1,10 +1,10 @@
 """Each built-in metric, declared once. Those that a judge scores register their evaluators."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
-from operator import itemgetter
+from operator import attrgetter
 from typing import Annotated, Any, Literal, LiteralString
 
 from pydantic import AfterValidator
@@ -33,7 +33,7 @@ class TurnMetric(Metric):
     """Measured on each turn. Its value is None, or NULL, where the turn does not tell."""
 
     better: Direction = "lower"
-    of_turn: Callable[[Mapping[str, Any]], float | None]
+    of_turn: Callable[[Any], float | None]
     of_run: LiteralString
     # The columns of user_turns that hold each user's total and count.
     columns: tuple[LiteralString, LiteralString]
@@ -50,8 +50,8 @@ class JudgedMetric(Metric):
     live: bool = True
 
 
-def _tokens(turn: Mapping[str, Any]) -> int | None:
-    read, written = turn["input_tokens"], turn["output_tokens"]
+def _tokens(turn: Any) -> int | None:
+    read, written = turn.input_tokens, turn.output_tokens
     return None if read is None or written is None else read + written
 
 
@@ -111,7 +111,7 @@ _DECLARED = (
         "latency_ms",
         "Latency",
         "how long a turn took",
-        of_turn=itemgetter("latency_ms"),
+        of_turn=attrgetter("latency_ms"),
         of_run="latency_ms",
         columns=("latency_total", "latency_count"),
     ),
@@ -127,7 +127,7 @@ _DECLARED = (
         "cost_usd",
         "Cost per turn",
         "what a turn cost",
-        of_turn=itemgetter("cost_usd"),
+        of_turn=attrgetter("cost_usd"),
         of_run="cost_usd",
         columns=("cost_total", "cost_count"),
     ),
@@ -136,7 +136,7 @@ _DECLARED = (
         "Error rate",
         "the share of turns with the status `error`",
         scale=(0, 1),
-        of_turn=lambda turn: turn["status"] == "error",
+        of_turn=lambda turn: turn.status == "error",
         of_run="(status = 'error')::integer",
         columns=("errors", "turns"),
     ),

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .events import Event, SpanRecorded, TurnCompleted
+from .events import SpanRecorded, TurnCompleted
 from .fields import Id, OptionalId
 
 # An `agent` span is declared as one. A `workflow` is a framework's span around one answer.
@@ -40,10 +40,6 @@ def run_id_of(trace_id: str | None, span_id: str | None) -> str:
     return f"{trace_id}-{span_id}"
 
 
-def is_root_span(event: Event) -> bool:
+def is_root_span(turn: TurnCompleted) -> bool:
     """A trace's root that says all of a turn is sent as that turn, which is quicker to store."""
-    return (
-        type(event) is TurnCompleted
-        and event.span_id is not None
-        and event.run_id == run_id_of(event.trace_id, event.span_id)
-    )
+    return turn.span_id is not None and turn.run_id == run_id_of(turn.trace_id, turn.span_id)

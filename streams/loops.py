@@ -5,8 +5,7 @@ from collections.abc import Awaitable, Callable
 import structlog
 from aiokafka.errors import KafkaError
 
-from ..sinks.database import Database, Transient
-from ..sinks.events.offsets import lag_seconds
+from ..sinks.database import Transient
 from ..telemetry import metrics
 from ..telemetry.clock import REAL_TIME, Clock
 from ..telemetry.progress import PATIENCE_SECONDS, PROGRESS
@@ -14,11 +13,9 @@ from ..telemetry.progress import PATIENCE_SECONDS, PROGRESS
 log = structlog.get_logger()
 
 _RETRY_SECONDS = 1
-_BEHIND_SECONDS = 5
 # Tasks of which one round may rightly take long.
-_PATIENCE: dict[str, int] = dict.fromkeys(
-    ("verdicts", "webhooks", "aggregates", "retention", "judge_resume", "calibrate"), 600
-)
+_LONG_TASKS = "verdicts", "webhooks", "aggregates", "retention", "judge_resume", "calibrate"
+LONG_PATIENCE_SECONDS = 600
 
 
 class Pulse:
@@ -49,12 +46,6 @@ def note_retry(task: str, error: BaseException) -> None:
     log.warning("trying again", task=task, error=type(error).__name__, reason=reason)
 
 
-async def is_behind(database: Database) -> bool:
-    """Whether chores should leave the time to storing."""
-    async with database.transaction() as db:
-        return max((await lag_seconds(db)).values(), default=0) > _BEHIND_SECONDS
-
-
 async def repeat(
     task: str, seconds: float, step: Callable[[], Awaitable[bool | None]], clock: Clock = REAL_TIME
 ) -> None:
@@ -63,7 +54,7 @@ async def repeat(
     It waits out Postgres and Kafka. Any other error ends the loop, and with it the process.
     """
     while True:
-        PROGRESS.expect(task, _PATIENCE.get(task, PATIENCE_SECONDS))
+        PROGRESS.expect(task, LONG_PATIENCE_SECONDS if task in _LONG_TASKS else PATIENCE_SECONDS)
         try:
             more = await step()
             PROGRESS.made(task)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from psycopg.errors import UniqueViolation
 
-from ..schemas.events import TurnCompleted
+from ..schemas.runs import Run
 from ..schemas.settings import Settings
 from ..schemas.topics import TURNS
 from ..sinks.config.configuration import SnapshotCache
@@ -56,7 +56,7 @@ class Assembler:
             turns = await turns_due(db, snapshot, complete_at)
             events, _ = await admit(db, [*(turns or ())], standing, snapshot, self.settings)
             work = Work(db, snapshot, since=lambda _: None)
-            await store_new_turns(work, [], [t for t in events if isinstance(t, TurnCompleted)])
+            await store_new_turns(work, [], [t for t in events if isinstance(t, Run)])
             await add_totals(db, work.totals)
         return turns is not None
 

@@ -15,18 +15,20 @@ from ..sinks.analysis import schedule, tallies
 from ..sinks.database import Database, Transient
 from ..telemetry import metrics
 from ..telemetry.clock import REAL_TIME, Clock
-from .loops import is_behind, repeat
+from ..telemetry.progress import PROGRESS
+from .ingest.strain import Strain
+from .loops import LONG_PATIENCE_SECONDS, repeat
 
 _WEBHOOK_SECONDS = 1
 _SWEEP_SECONDS = 2
+_LOOK_SECONDS = 0.25
 # Rounds run side by side in lanes, by the seconds that each should take. So a long one delays no
-# short one. The third figure is how often a lane looks for work.
-_LANES = (0, 0.1, 0.3), (0.1, 5, 0.3), (5, inf, 2)
-# A lane looks at what is due again after this long.
-_PASS_SECONDS = 0.5
-# While the workers are behind, storing comes first. A lane then works a fifth of the time, and an
-# experiment rests for twenty times its last round, or half a minute.
-_LANE_REST, _OWN_REST, _LONGEST_REST = 4, 20, 30
+# short one.
+_LANES = (0, 0.1), (0.1, 5), (5, inf)
+# Under strain, storing comes first. A lane then works a fifth of the time, and an experiment waits
+# twenty times as long as its round should take, or half a minute.
+_LANE_REST, _OWN_WAIT, _LONGEST_WAIT = 4, 20, 30
+_LONGEST_LANE_REST = 2
 _RETRY_SECONDS = 2
 
 _Step = Callable[[], Awaitable[bool | None]]
@@ -34,15 +36,16 @@ _Step = Callable[[], Awaitable[bool | None]]
 log = structlog.get_logger()
 
 
-async def keep_verdicts(database: Database, settings: Settings) -> None:
+async def keep_verdicts(database: Database, settings: Settings, strain: Strain) -> None:
     async with httpx.AsyncClient() as client, asyncio.TaskGroup() as loops:
 
         def start(task: str, seconds: float, step: _Step) -> None:
             loops.create_task(repeat(task, seconds, partial(_survive, step)))
 
-        rests: dict[str, float] = {}
-        for least, most, every in _LANES:
-            start("verdicts", every, Lane(database, least, most, rests=rests).work)
+        agenda = Agenda(database, strain)
+        start("verdicts", _LOOK_SECONDS, agenda.look)
+        for least, most in _LANES:
+            loops.create_task(agenda.keep_lane(least, most))
         start("verdicts", _SWEEP_SECONDS, partial(_tidy, database))
         if settings.webhook_url:
             start("webhooks", _WEBHOOK_SECONDS, partial(send_notices, database, settings, client))
@@ -68,54 +71,64 @@ def _note_failure(error: Exception, experiment: str | None = None) -> None:
     )
 
 
-class Lane:
-    """Analyses the due experiments whose round should take from `least` to `most` seconds."""
+class Agenda:
+    """The experiments that are due for a round, the most urgent first."""
 
-    def __init__(
-        self,
-        database: Database,
-        least: float = 0,
-        most: float = inf,
-        clock: Clock = REAL_TIME,
-        rests: dict[str, float] | None = None,
-    ) -> None:
-        self._database, self._least, self._most, self._clock = database, least, most, clock
+    def __init__(self, database: Database, strain: Strain, clock: Clock = REAL_TIME) -> None:
+        self._database, self._strain, self._clock = database, strain, clock
+        # The seconds that each round should take.
+        self._due: dict[str, float] = {}
+        self._due_since: dict[str, float] = {}
         self._failed_at: dict[str, float] = {}
-        # Until when each experiment rests, if the workers are behind. Lanes share it.
-        self._rests = {} if rests is None else rests
+        self._in_hand: set[str] = set()
+        self._has_work = asyncio.Condition()
 
-    async def work(self) -> bool:
-        """True if more are due."""
+    async def look(self) -> None:
         async with self._database.transaction() as db:
             await tallies.pass_on_outcomes(db)
-        async with self._database.transaction() as db:
             due = await schedule.due(db)
-        began = self._clock.monotonic()
-        own = [
-            experiment
-            for experiment, seconds in due
-            if self._least <= seconds < self._most
-            and began - self._failed_at.get(experiment, -inf) > _RETRY_SECONDS
-        ]
-        if behind := bool(own) and await is_behind(self._database):
-            own = [each for each in own if self._rests.get(each, -inf) < began]
-        while own and self._clock.monotonic() - began < _PASS_SECONDS:
-            await self._analyse(own.pop(0))
-        if behind:
-            rest = _LANE_REST * min(self._clock.monotonic() - began, _PASS_SECONDS)
-            await self._clock.sleep(rest)
-        return bool(own)
+        now = self._clock.monotonic()
+        self._due = {each: seconds for each, seconds in due if each not in self._in_hand}
+        self._due_since = {each: self._due_since.get(each, now) for each in self._due}
+        async with self._has_work:
+            self._has_work.notify_all()
 
-    async def _analyse(self, experiment: str) -> None:
-        """One experiment's fault stops no other."""
+    async def keep_lane(self, least: float, most: float) -> None:
+        while True:
+            async with self._has_work:
+                await self._has_work.wait_for(partial(self._next, least, most))
+            with PROGRESS.working("verdicts", LONG_PATIENCE_SECONDS):
+                await self.work(least, most)
+
+    async def work(self, least: float = 0, most: float = inf) -> bool:
+        """Analyses the next whose round should take so many seconds. False if there is none."""
+        if not (experiment := self._next(least, most)):
+            return False
+        del self._due[experiment], self._due_since[experiment]
+        self._in_hand.add(experiment)
         began = self._clock.monotonic()
         try:
             await refresh_if_free(self._database, experiment)
         except Exception as error:
+            # One experiment's fault stops no other.
             self._failed_at[experiment] = self._clock.monotonic()
             _note_failure(error, experiment)
-        ended = self._clock.monotonic()
-        self._rests[experiment] = ended + min(_OWN_REST * (ended - began), _LONGEST_REST)
+        self._in_hand.remove(experiment)
+        if self._strain:
+            took = self._clock.monotonic() - began
+            await self._clock.sleep(min(_LANE_REST * took, _LONGEST_LANE_REST))
+        return True
+
+    def _next(self, least: float, most: float) -> str | None:
+        now, wait = self._clock.monotonic(), _OWN_WAIT if self._strain else 0
+        for experiment, seconds in self._due.items():
+            if (
+                least <= seconds < most
+                and now - self._due_since[experiment] >= min(wait * seconds, _LONGEST_WAIT)
+                and now - self._failed_at.get(experiment, -inf) > _RETRY_SECONDS
+            ):
+                return experiment
+        return None
 
 
 async def _tidy(database: Database) -> None:

@@ -20,9 +20,10 @@ from ..sinks.totals.sums import settle_buckets
 from .ingest.agent import Ingestion
 from .ingest.consumer import BatchApp, deliveries
 from .ingest.sticky import StickyTable
+from .ingest.strain import Strain
 from .ingest.transaction import Transaction
 from .ingest.watch import Watch
-from .loops import Pulse, is_behind, repeat
+from .loops import Pulse, repeat
 from .relay import Relay
 from .roles import exit_within
 from .traces import Assembler
@@ -30,11 +31,12 @@ from .upkeep import Upkeep
 from .verdicts import keep_verdicts
 
 _TURN_BATCHES_AT_ONCE = 2
+_SAMPLER_YIELDS_SECONDS = 5
 
 
 async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> None:
     app = BatchApp(settings, pulse, await require_topics(settings))
-    snapshots = SnapshotCache()
+    snapshots, strain = SnapshotCache(), Strain(pulse.clock)
     async with Producer(settings) as producer:
         table = StickyTable(
             app,
@@ -45,7 +47,7 @@ async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> 
             directory=settings.table_dir,
         )
         app.tables.add(table)
-        ingestion = Ingestion(Transaction(app, database, table, snapshots))
+        ingestion = Ingestion(Transaction(app, database, table, snapshots), strain)
         for topic in INPUT_TOPICS:
             _add_agent(app, topic, ingestion)
         upkeep = Upkeep(database, settings, table, snapshots)
@@ -54,9 +56,13 @@ async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> 
         await watch.begin()
         sampler = Sampler(database, settings.judge_backlog, pulse.clock)
 
+        async def is_at_ease() -> bool:
+            return not strain
+
         async def sample() -> bool:
             # A round holds users whom a batch may be waiting for.
-            return await sampler.sample() and not await is_behind(database)
+            await pulse.clock.until(is_at_ease, _SAMPLER_YIELDS_SECONDS)
+            return await sampler.sample()
 
         chores = (
             ("faust", 1, watch.consumer),
@@ -84,7 +90,7 @@ async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> 
                 for name, seconds, step in chores:
                     tasks.create_task(repeat(name, seconds, step, pulse.clock))
                 tasks.create_task(Relay(database, settings, producer).run(pulse.clock))
-                tasks.create_task(keep_verdicts(database, settings))
+                tasks.create_task(keep_verdicts(database, settings, strain))
         finally:
             exit_within(settings.drain_seconds)
             await app.stop()

@@ -44,9 +44,9 @@ class Progress:
         self._waits[task] = wait._replace(forgotten_at=now + PATIENCE_SECONDS)
 
     @contextmanager
-    def working(self, task: str) -> Iterator[None]:
+    def working(self, task: str, patience: float = PATIENCE_SECONDS) -> Iterator[None]:
         """One of several pieces of work, each of which must end in time."""
-        self._waits[piece := object()] = self._wait(task, PATIENCE_SECONDS)
+        self._waits[piece := object()] = self._wait(task, patience)
         try:
             yield
         finally:

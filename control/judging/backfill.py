@@ -11,6 +11,7 @@ from ...schemas.config.policies import JudgingPolicy
 from ...schemas.config.strict import Strict
 from ...schemas.errors import Refusal
 from ...schemas.fields import Id, Time
+from ...schemas.runs import run_of
 from ...schemas.settings import Settings
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import read_snapshot
@@ -78,7 +79,7 @@ async def _due(
         sampled, by_user = [], []
         for run in page:
             experiment = snapshot.experiments.get(run["experiment"])
-            why = why_unsampled(run, policy, experiment)
+            why = why_unsampled(run_of(run), policy, experiment)
             if why is None:
                 sampled.append(run)
             elif why is Unsampled.BY_USER:
@@ -107,8 +108,11 @@ async def _unpaid(
     """
     experiment, turns, examples = snapshot.experiments[id], 0, []
     async for page in _pages(db, BackfillRequest(agent=experiment.agent), experiment.id):
-        runs = taking_part(page, policy, experiment)
-        turns, examples = turns + len(runs), examples or runs
+        ids = {run.run_id for run in taking_part(page, policy, experiment)}
+        turns, examples = (
+            turns + len(ids),
+            examples or [row for row in page if row["run_id"] in ids],
+        )
     unpaid = round(policy.sample_rate * turns - await read_earned(db, experiment.id))
     typical = [wanted(run, name, snapshot) for run in examples for name in policy.evaluators]
     return list(islice(cycle(typical), max(unpaid, 0) * len(policy.evaluators)))

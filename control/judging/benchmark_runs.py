@@ -20,6 +20,7 @@ from ...schemas.errors import Conflict, NotFound
 from ...schemas.events import TurnCompleted
 from ...schemas.results.benchmarks import RunCases, StoredCase
 from ...schemas.results.judgments import ModelCall, Sample
+from ...schemas.runs import run_of
 from ...schemas.settings import ENV_PREFIX, Settings
 from ...sinks.config.configuration import read_snapshot
 from ...sinks.config.prompts import list_templates, read_defaults
@@ -156,7 +157,7 @@ async def _store(
         return
     Masker(settings).event(turn)
     encode(turn)  # Trims it to the size of any other run.
-    await store_turns(db, [turn], Totals())
+    await store_turns(db, [run_of(turn)], Totals())
     if turn.status == "ok":
         pin = snapshot.judge_for(case.agent, None)
         await enqueue(db, [Wanted(turn.run_id, "rubric", pin.rubric, pin.model)], requested=True)

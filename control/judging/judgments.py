@@ -17,6 +17,7 @@ from ...schemas.metrics import (
     needs_model,
 )
 from ...schemas.results.judgments import JudgmentStatus
+from ...schemas.runs import run_of
 from ...sinks.config.configuration import read_snapshot
 from ...sinks.database import Connection, Row
 from ...sinks.judgments.history import read_judgments
@@ -120,7 +121,7 @@ def _why_waiting(name: str, model: str | None, state: JudgeState) -> str:
 
 async def _why_unasked(db: Connection, run: Row, snapshot: Snapshot) -> tuple[JudgmentStatus, str]:
     policy = snapshot.policies.get(run["agent"])
-    why = why_unsampled(run, policy, snapshot.experiments.get(run["experiment"]))
+    why = why_unsampled(run_of(run), policy, snapshot.experiments.get(run["experiment"]))
     if policy and why is Unsampled.BY_USER:
         user = await read_user(db, run)
         running = snapshot.is_running(run["experiment"])

@@ -10,6 +10,7 @@ from ...policy.sample import Unsampled, judges_at_once, why_unsampled
 from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.policies import JudgingPolicy
+from ...schemas.runs import Run, run_of
 from ...sinks.config.configuration import SnapshotCache
 from ...sinks.database import Connection, Database, Row
 from ...sinks.events.offsets import hold_off_erasure
@@ -137,5 +138,6 @@ async def _scan(
         panel.scan_time, panel.scan_run, panel.scanned = None, "", 0
 
 
-def taking_part(runs: list[Row], policy: JudgingPolicy, experiment: Experiment) -> list[Row]:
+def taking_part(page: list[Row], policy: JudgingPolicy, experiment: Experiment) -> list[Run]:
+    runs = map(run_of, page)
     return [run for run in runs if why_unsampled(run, policy, experiment) is Unsampled.BY_USER]

@@ -9,7 +9,14 @@ from ...policy.sample import LONGEST_HOLD
 from ...schemas.config.experiments import Experiment
 from ...schemas.metrics import Direction, declared
 from ...sinks.analysis.members import is_evaluated, range_in
-from ...sinks.analysis.recent import Freshness, Traffic, freshness, recent_users, traffic
+from ...sinks.analysis.recent import (
+    Freshness,
+    Traffic,
+    age_of_run,
+    freshness,
+    recent_users,
+    traffic,
+)
 from ...sinks.analysis.reduction import Sums, reduce
 from ...sinks.analysis.schedule import limits_are_due, put_off_limits
 from ...sinks.config.configuration import read_own_metrics
@@ -21,8 +28,10 @@ from ..experiments.clients import client_warnings
 
 LIMIT_WINDOW = timedelta(minutes=5)
 # A window that takes longer to read, and shows nothing, is then left for some times as long.
-_QUICK_SECONDS = 0.5
-_REST = 2
+# Meanwhile each round glances at the latest runs, and reads it at once if those pass a limit.
+_QUICK_SECONDS = 0.05
+_REST, _LONGEST_REST = 20, 30
+_RUNS_AT_A_GLANCE = 5000
 
 
 @dataclass(frozen=True)
@@ -71,18 +80,33 @@ def scale_of(experiment: Experiment, metric: str) -> Scale:
 
 
 async def _passed_limits(db: Connection, experiment: Experiment) -> dict[str, list[Finding]]:
+    has_limits = any(each.limit is not None for each in experiment.plan.guardrails)
+    if not has_limits or all(each.disabled for each in experiment.variants[1:]):
+        return {}
+    if not await limits_are_due(db, experiment.id):
+        glance = await age_of_run(db, experiment.agent, _RUNS_AT_A_GLANCE)
+        if not await _passed_within(db, experiment, glance):
+            return {}
+    began, passed = time.monotonic(), await _passed_within(db, experiment)
+    seconds = time.monotonic() - began
+    if passed or seconds > _QUICK_SECONDS:
+        rest = 0 if passed else min(_REST * seconds, _LONGEST_REST)
+        await put_off_limits(db, experiment.id, rest)
+    return passed
+
+
+async def _passed_within(
+    db: Connection, experiment: Experiment, at_most: timedelta | None = None
+) -> dict[str, list[Finding]]:
     limits = {e.metric: e.limit for e in experiment.plan.guardrails if e.limit is not None}
     live = [variant.label for variant in experiment.variants[1:] if not variant.disabled]
-    if not (limits and live and await limits_are_due(db, experiment.id)):
-        return {}
-    began, passed = time.monotonic(), defaultdict(list)
+    passed = defaultdict(list)
     for metric, limit in limits.items():
         is_held = experiment.judged_by_user and is_evaluated(experiment, metric)
-        users = await recent_users(db, experiment, metric, LIMIT_WINDOW + LONGEST_HOLD * is_held)
+        window = min(LIMIT_WINDOW + LONGEST_HOLD * is_held, at_most or timedelta.max)
+        users = await recent_users(db, experiment, metric, window)
         control, scale = users.get(experiment.control.label, Recent()), scale_of(experiment, metric)
         for label in live:
             if means := means_past_limit(control, users.get(label, Recent()), limit, scale):
                 passed[label].append(Finding(Check.HARD_LIMIT, metric, (means[1], limit, means[0])))
-    if not passed and (seconds := time.monotonic() - began) > _QUICK_SECONDS:
-        await put_off_limits(db, experiment.id, _REST * seconds)
     return dict(passed)

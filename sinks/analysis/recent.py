@@ -89,6 +89,15 @@ async def recent_users(
     return {each["variant"]: Recent(as_moments(each["middle"]), each["ends"]) for each in found}
 
 
+async def age_of_run(db: Connection, agent: str, later: int) -> timedelta | None:
+    """Of the agent's run that has so many after it."""
+    query = """
+        SELECT now() - time FROM runs WHERE agent = %s AND time < now()
+        ORDER BY time DESC OFFSET %s LIMIT 1
+    """
+    return await value(db, query, [agent, later])
+
+
 async def freshness(db: Connection, experiment: Experiment) -> Freshness:
     last_turn = """
         SELECT to_timestamp(greatest((

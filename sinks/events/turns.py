@@ -1,14 +1,15 @@
 """Stores turns and spans. Only what is really inserted is folded into the totals."""
 
-from collections.abc import Container, Iterable, Sequence
-from operator import itemgetter
-from typing import Any, LiteralString, NamedTuple
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import LiteralString, NamedTuple
 
-from pydantic_core import SchemaSerializer
-from pydantic_core.core_schema import any_schema
+import msgspec
+from pydantic_core import to_jsonable_python
 
-from ...schemas.events import SpanRecorded, TurnCompleted
-from ..database import Connection, as_json, rows
+from ...schemas.events import SpanRecorded
+from ...schemas.runs import Run
+from ..database import Connection, Row, as_json, rows
 from ..totals.fold import Totals
 from ..totals.omissions import Cause, LeftOut, note_left_out
 from .feedback import join_feedback
@@ -19,7 +20,7 @@ _PLAIN_COLUMNS: dict[LiteralString, str] = {
     **dict.fromkeys(
         ("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "epoch"), "int4"
     ),
-    **dict.fromkeys(("fallback", "trimmed"), "bool"),
+    **dict.fromkeys(("fallback", "trimmed", "outside"), "bool"),
     **dict.fromkeys(("run_id", "user_id", "agent", "experiment", "variant", "kind"), "text"),
     **dict.fromkeys(("status", "prompt_version", "model", "thread_id", "message_id"), "text"),
     **dict.fromkeys(("parent_message_id", "trace_id", "span_id", "environment"), "text"),
@@ -28,34 +29,52 @@ _PLAIN_COLUMNS: dict[LiteralString, str] = {
 _JSON_COLUMNS: tuple[LiteralString, ...] = (
     *("metrics", "tags", "contexts", "model_calls", "history", "tool_calls", "variables"),
 )
-_COLUMNS = (*_PLAIN_COLUMNS, *_JSON_COLUMNS)
-_to_json = SchemaSerializer(any_schema(), {"ser_json_inf_nan": "null"}).to_json
+_COPY = f"COPY runs ({', '.join((*_PLAIN_COLUMNS, *_JSON_COLUMNS))}) FROM STDIN (FORMAT BINARY)"
+_plain, _json = attrgetter(*_PLAIN_COLUMNS), attrgetter(*_JSON_COLUMNS)
+_run_id = attrgetter("run_id")
+# It writes null for a number that JSON lacks. The hook is for a turn's parts.
+_to_json = msgspec.json.Encoder(enc_hook=to_jsonable_python).encode
 _SPAN_FIELDS = tuple(SpanRecorded.model_fields)
 
 
 class StoredTurns(NamedTuple):
-    new: list[TurnCompleted]
+    new: list[Run]
     # Repeats of a run id under another user or agent.
-    contradicting: list[TurnCompleted]
+    contradicting: list[Run]
 
 
-async def store_turns(
-    db: Connection, turns: Sequence[TurnCompleted], totals: Totals, outside: Container[str] = ()
-) -> StoredTurns:
-    """The turns need a `time`. Pass `totals` to `add_totals` afterwards. `outside` has the
-    ids of those that their experiments do not count.
+async def store_turns(db: Connection, turns: Sequence[Run], totals: Totals) -> StoredTurns:
+    """Pass `totals` to `add_totals` afterwards.
 
     If a concurrent transaction stores one of the ids first, this raises UniqueViolation, and the
     caller tries again. That is rare, and plain COPY is much faster than INSERT ... ON CONFLICT.
     """
     if not turns:
         return StoredTurns([], [])
+    # Postgres is quicker with keys in their order.
+    ordered = sorted(turns, key=_run_id)
+    ids = list(map(_run_id, ordered))
     known = await rows(
         db,
         "SELECT run_id, user_id, agent, output IS NULL AS is_bare FROM runs"
         " WHERE run_id = ANY(ARRAY(SELECT jsonb_array_elements_text(%s::jsonb)))",
-        [as_json([turn.run_id for turn in turns])],
+        [as_json(ids)],
     )
+    stored = StoredTurns(list(turns), [])
+    if known or len(set(ids)) < len(ids):
+        stored = await _without_repeats(db, turns, known)
+        ordered = sorted(stored.new, key=_run_id)
+        ids = list(map(_run_id, ordered))
+    if new := stored.new:
+        await _copy_runs(db, ordered)
+        totals.add_turns(new)
+        messages = {(turn.message_id, turn.user_id) for turn in new if turn.message_id}
+        messages |= {(t.parent_message_id, t.user_id) for t in new if t.parent_message_id}
+        await join_feedback(db, ids, messages, totals)
+    return stored
+
+
+async def _without_repeats(db: Connection, turns: Sequence[Run], known: list[Row]) -> StoredTurns:
     owners = {each["run_id"]: (each["user_id"], each["agent"]) for each in known}
     bare = {each["run_id"] for each in known if each["is_bare"]}
     new, contradicting, fuller = [], [], []
@@ -71,46 +90,28 @@ async def store_turns(
         elif turn.run_id in bare and turn.output is not None:
             fuller.append(turn)
     await note_left_out(db, [LeftOut(Cause.FULLER_REPEAT, t.agent, t.run_id) for t in fuller])
-    if new:
-        await _copy_runs(db, new, outside)
-        totals.add_turns(new, outside)
-        messages = {(turn.message_id, turn.user_id) for turn in new if turn.message_id}
-        messages |= {(t.parent_message_id, t.user_id) for t in new if t.parent_message_id}
-        await join_feedback(db, [turn.run_id for turn in new], messages, totals)
     return StoredTurns(new, contradicting)
 
 
-async def _copy_runs(db: Connection, turns: list[TurnCompleted], outside: Container[str]) -> None:
-    """By columns, and without those that no turn fills: this is ingestion's largest cost."""
-    fields = sorted(map(vars, turns), key=itemgetter("run_id"))
-    columns: dict[str, Iterable[Any]] = {
-        name: column
-        for name, column in zip(
-            _COLUMNS, zip(*map(itemgetter(*_COLUMNS), fields), strict=True), strict=True
-        )
-        if column[0] is not None or column.count(None) < len(column)
-    }
-    types = [_PLAIN_COLUMNS.get(name, "bytea") for name in _COLUMNS if name in columns]
-    for name in columns.keys() & _JSON_COLUMNS:
-        # Binary jsonb is a version byte and the JSON text.
-        columns[name] = [
-            None if each is None else b"\x01" + _to_json(each) for each in columns[name]
-        ]
-    columns["outside"] = map(outside.__contains__, columns["run_id"])
-    query = f"COPY runs ({', '.join(columns)}) FROM STDIN (FORMAT BINARY)"
-    async with db.cursor().copy(query.encode()) as copy:
-        copy.set_types([*types, "bool"])
-        for row in zip(*columns.values(), strict=True):
-            await copy.write_row(row)
+async def _copy_runs(db: Connection, turns: list[Run]) -> None:
+    """This is ingestion's largest cost. Each row is read once, while it is in the CPU's cache."""
+    async with db.cursor().copy(_COPY.encode()) as copy:
+        copy.set_types([*_PLAIN_COLUMNS.values(), *["text"] * len(_JSON_COLUMNS)])
+        for turn in turns:
+            # Binary jsonb is a version byte and the JSON text.
+            documents = [
+                None if each is None else f"\1{_to_json(each).decode()}" for each in _json(turn)
+            ]
+            await copy.write_row((*_plain(turn), *documents))
 
 
-async def note_environments(db: Connection, turns: Iterable[TurnCompleted]) -> None:
-    named = {(each["experiment"], each["environment"]) for each in map(vars, turns)}
-    if pairs := sorted(pair for pair in named if all(pair)):
+async def note_environments(db: Connection, turns: Iterable[Run]) -> None:
+    named = {(t.experiment, t.environment) for t in turns if t.environment and t.experiment}
+    if named:
         await db.execute(
             "INSERT INTO experiment_environments"
             " SELECT r->>0, r->>1 FROM jsonb_array_elements(%s::jsonb) r ON CONFLICT DO NOTHING",
-            [as_json(pairs)],
+            [as_json(sorted(named))],
         )
 
 

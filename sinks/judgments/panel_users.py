@@ -1,10 +1,12 @@
 """A panel's users and their turns: entering them, seating them, and picking what is judged."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from ...policy.sample import LONGEST_HOLD, QUIET, lot_of, seat_of
+from ...schemas.runs import Run
 from ..database import Connection, Row, as_json, row, rows, value
 
 # A user, and the variant served.
@@ -22,8 +24,8 @@ _ENTER = """
         SELECT r->>0, r->>1, r->>2, (r->3)::float8, (r->4)::float8, r->>5, first, last,
             CASE WHEN NOT queued THEN first END, (r->8)::float8, queued::integer, queued, NOT queued
         FROM jsonb_array_elements(%(users)s::jsonb) r, LATERAL (
-            SELECT least(to_timestamp((r->6)::float8), now()) AS first,
-                least(to_timestamp((r->7)::float8), now()) AS last, (r->9)::boolean AS queued
+            SELECT least((r->>6)::timestamptz, now()) AS first,
+                least((r->>7)::timestamptz, now()) AS last, (r->9)::boolean AS queued
         ) given
         ON CONFLICT (experiment, user_id, variant) DO UPDATE SET
             lowest_lot = least(stored.lowest_lot, excluded.lowest_lot),
@@ -114,7 +116,7 @@ _QUEUE = """
 
 class Arrivals(NamedTuple):
     experiment: str
-    runs: Sequence[Mapping[str, Any]]
+    runs: Sequence[Run]
     rate: float
     # The caller queues every one of the runs.
     queued: bool = False
@@ -130,23 +132,16 @@ async def enter(
     """
     listed, spares = [], []
     for experiment, runs, rate, queued in arrivals:
-        # The lowest lot, its run, and the first and the last time.
-        users: dict[Served, list[Any]] = {}
+        users: defaultdict[tuple, list[Run]] = defaultdict(list)
         for run in runs:
-            run_id, served = run["run_id"], (run["user_id"], run["variant"])
-            lot, time = lot_of(run_id), run["time"].timestamp()
-            if lot < rate and not queued:
-                spares.append((experiment, *served, run_id, lot))
-            if (seen := users.get(served)) is None:
-                users[served] = [lot, run_id, time, time]
-            else:
-                if lot < seen[0]:
-                    seen[:2] = lot, run_id
-                seen[2:] = min(seen[2], time), max(seen[3], time)
-        listed += (
-            (experiment, *served, seat_of(experiment, served[0]), *seen, rate, queued)
-            for served, seen in users.items()
-        )
+            users[run.user_id, run.variant].append(run)
+        for served, theirs in users.items():
+            lots = [(lot_of(run.run_id), run.run_id) for run in theirs]
+            if (lowest := min(lots))[0] < rate and not queued:
+                spares += [(experiment, *served, id, lot) for lot, id in lots if lot < rate]
+            times = [run.time for run in theirs]
+            seat, span = seat_of(experiment, served[0]), (min(times), max(times))
+            listed.append((experiment, *served, seat, *lowest, *span, rate, queued))
     parameters = {
         # In the order of their keys, so that concurrent calls cannot deadlock.
         "users": as_json(sorted(listed)),

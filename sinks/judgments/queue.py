@@ -11,6 +11,7 @@ from ...schemas.metrics import (
     needs_model,
 )
 from ...schemas.results.judgments import Judgment
+from ...schemas.runs import run_of
 from ..database import Connection, Row, as_json, rows
 from ..events.offsets import hold_off_erasure
 from ..events.scores import ON_REQUEST, Score, facts_of, store_scores
@@ -198,7 +199,7 @@ async def finish(db: Connection, finished: Sequence[Finished]) -> list[Finished]
     ids = {each["id"] for each in updated if each["has_run"]}
     counted = [each for each in finished if each.job["id"] in ids]
     totals, now = Totals(), datetime.now(UTC)
-    await store_turns(db, [each.trace for each in counted if each.trace], totals)
+    await store_turns(db, [run_of(each.trace) for each in counted if each.trace], totals)
     await store_spans(db, [span for each in counted for span in each.spans])
     await store_scores(db, (score for each in counted for score in _scores(each, now)), totals)
     await add_totals(db, totals)

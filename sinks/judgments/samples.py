@@ -1,14 +1,14 @@
 """What ingestion does for the judges: queues sampled runs, and enters the others in their panel."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from ...policy.sample import Unsampled, judges_at_once, why_unsampled
 from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import JudgePin
-from ...schemas.events import TurnCompleted
 from ...schemas.metrics import needs_model
+from ...schemas.runs import Run
 from ..database import Connection, as_json, value
 from .panel_users import Arrivals, enter
 from .panels import earn
@@ -21,26 +21,23 @@ _COPY = """
 """
 
 
-async def queue_sampled(
-    db: Connection, turns: Iterable[TurnCompleted], snapshot: Snapshot, outside: Container[str] = ()
-) -> None:
-    """For turns that this transaction has just stored. Their experiments do not count `outside`."""
+async def queue_sampled(db: Connection, turns: Iterable[Run], snapshot: Snapshot) -> None:
+    """For turns that this transaction has just stored."""
     # Each with whether its user needs no recount after it is judged.
-    sampled: list[tuple[Mapping[str, Any], bool]] = []
-    by_panel: defaultdict[str, list[Mapping[str, Any]]] = defaultdict(list)
-    for turn in turns:
-        run = turn.__dict__
-        if policy := snapshot.policies.get(run["agent"]):
-            run = {**run, "outside": True} if run["run_id"] in outside else run
-            experiment = snapshot.experiments.get(run["experiment"])
-            why = why_unsampled(run, policy, experiment)
-            if why is Unsampled.BY_USER:
-                by_panel[run["experiment"]].append(run)
+    sampled: list[tuple[Run, bool]] = []
+    by_panel: defaultdict[str, list[Run]] = defaultdict(list)
+    policies, experiments, by_user = snapshot.policies, snapshot.experiments, Unsampled.BY_USER
+    for run in turns:
+        if policy := policies.get(run.agent):
+            name = run.experiment or ""
+            why = why_unsampled(run, policy, experiment := experiments.get(name))
+            if why is by_user:
+                by_panel[name].append(run)
             elif why is None:
                 sampled.append((run, experiment is not None))
     arrivals = []
     for experiment, runs in by_panel.items():
-        policy = snapshot.policies[runs[0]["agent"]]
+        policy = snapshot.policies[runs[0].agent]
         # The backlog of an experiment that has ended is not worth a model's fee.
         is_wanted = snapshot.is_running(experiment) or not any(map(needs_model, policy.evaluators))
         at_once = judges_at_once(policy) and is_wanted
@@ -50,13 +47,13 @@ async def queue_sampled(
         await earn(db, arrivals)
         for experiment, runs, _, queued in arrivals:
             if queued:
-                sampled += ((run, (experiment, run["user_id"]) not in in_part) for run in runs)
+                sampled += ((run, (experiment, run.user_id) not in in_part) for run in runs)
     if sampled:
         async with db.cursor().copy(_COPY) as copy:
             for run, recounted in sampled:
-                ids = run["run_id"], run["user_id"], run["agent"], run["experiment"], run["variant"]
-                uncounted = run["fallback"] or "outside" in run
-                for asked in questions(snapshot, run["agent"], run["experiment"]):
+                ids = run.run_id, run.user_id, run.agent, run.experiment, run.variant
+                uncounted = run.fallback or run.outside
+                for asked in questions(snapshot, run.agent, run.experiment):
                     await copy.write_row((*ids, uncounted, recounted, *asked))
 
 

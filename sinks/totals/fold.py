@@ -1,18 +1,20 @@
 """Turning newly stored runs and scores into additions to the totals."""
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from math import fsum
-from operator import itemgetter
-from typing import Any, LiteralString, NamedTuple
+from operator import attrgetter
+from typing import LiteralString, NamedTuple
 
-from ...schemas.events import LIVE_KINDS, TurnCompleted
+from ...schemas.events import LIVE_KINDS
 from ...schemas.metrics import FALLBACKS, INPUT_TOKENS, OUTPUT_TOKENS, TURN_METRICS, is_built_in
+from ...schemas.runs import Run
 from ...stats.sketch import sketch
 
 MINUTE, HOUR, ALL_TIME = 60, 3600, 0
+_EPOCH, _A_MINUTE = datetime.fromtimestamp(0, UTC), timedelta(minutes=1)
 
 # The columns of user_turns, in the order of a user's sums.
 USER_TURN_COLUMNS: list[LiteralString] = [
@@ -20,9 +22,9 @@ USER_TURN_COLUMNS: list[LiteralString] = [
     *(column for each in TURN_METRICS for column in each.columns),
 ]
 _BESIDE_THE_METRICS = {
-    INPUT_TOKENS: itemgetter("input_tokens"),
-    OUTPUT_TOKENS: itemgetter("output_tokens"),
-    FALLBACKS: lambda turn: turn["fallback"] or None,
+    INPUT_TOKENS: attrgetter("input_tokens"),
+    OUTPUT_TOKENS: attrgetter("output_tokens"),
+    FALLBACKS: lambda turn: turn.fallback or None,
 }
 
 
@@ -41,8 +43,8 @@ class RunFacts(NamedTuple):
     outside: bool = False
 
 
-_arm = itemgetter("agent", "experiment", "variant")
-_facts = itemgetter(*RunFacts._fields[:-1])
+# A turn, and its value of each of TURN_METRICS.
+_Measured = tuple[Run, tuple[float | None, ...]]
 
 
 @dataclass(slots=True)
@@ -80,60 +82,54 @@ class Totals:
     minutes: Minutes = field(default_factory=lambda: defaultdict(Sum))
     # By experiment, user, agent and variant.
     user_turns: dict[tuple[str, str, str, str], list[float]] = field(default_factory=dict)
-    # The Unix time, id and tags of each of those users' earliest turn that is no fallback.
+    # The time, id and tags of each of those users' earliest turn that is no fallback.
     first_turns: dict[tuple[str, str, str, str], tuple] = field(default_factory=dict)
     # As user_turns, and by metric.
     user_scores: defaultdict[tuple[str, str, str, str, str], Sum] = field(
         default_factory=lambda: defaultdict(Sum)
     )
 
-    def add_turns(self, turns: Iterable[TurnCompleted], outside: Container[str] = ()) -> None:
-        # Past pydantic's slow attributes, and a metric at a time: this runs for every turn.
-        places: defaultdict[tuple, list[dict[str, Any]]] = defaultdict(list)
-        for turn in map(vars, turns):
-            if turn["kind"] == "eval-benchmark":
+    def add_turns(self, turns: Iterable[Run]) -> None:
+        # A metric at a time: this runs for every turn.
+        places: defaultdict[tuple, list[Run]] = defaultdict(list)
+        for turn in turns:
+            if turn.kind == "eval-benchmark":
                 continue
-            places[turn["time"].timestamp() // MINUTE, _arm(turn)].append(turn)
-            if turn["metrics"]:
-                run = RunFacts._make((*_facts(turn), turn["run_id"] in outside))
-                for metric, value in turn["metrics"].items():
-                    if not is_built_in(metric):
-                        self.add_score(run, metric, 1, value)
-        for fields in places.values():
-            place = _place(RunFacts(*_facts(fields[0])))
-            measures = {each.name: list(map(each.of_turn, fields)) for each in TURN_METRICS}
-            _, _, experiment, variant = place
+            minute = (turn.time - _EPOCH) // _A_MINUTE
+            places[minute, turn.agent, turn.experiment, turn.variant].append(turn)
+            for metric, value in turn.metrics.items() if turn.metrics else ():
+                if not is_built_in(metric):
+                    self.add_score(turn, metric, 1, value)
+        for runs in places.values():
+            place = agent, _, experiment, variant = _place(runs[0])
+            measures = {each.name: list(map(each.of_turn, runs)) for each in TURN_METRICS}
             if experiment and variant:
-                self._add_to_users(fields, zip(*measures.values(), strict=True), outside)
-            beside = {name: map(of_turn, fields) for name, of_turn in _BESIDE_THE_METRICS.items()}
-            for metric, values in (measures | beside).items():
-                if known := [value for value in values if value is not None]:
+                values = zip(runs, zip(*measures.values(), strict=True), strict=True)
+                for user, theirs in _by_user(values).items():
+                    self._add_to_user((experiment, user, agent, variant), theirs)
+            beside = {name: map(of_turn, runs) for name, of_turn in _BESIDE_THE_METRICS.items()}
+            for metric, found in (measures | beside).items():
+                if known := [value for value in found if value is not None]:
                     bins = sketch(known) if metric == "latency_ms" else None
                     self.minutes[*place, metric].add(len(known), sum(known), bins)
 
-    def _add_to_users(
-        self,
-        turns: list[dict[str, Any]],
-        measures: Iterable[tuple[float | None, ...]],
-        outside: Container[str],
-    ) -> None:
-        for turn, values in zip(turns, measures, strict=True):
-            if turn["kind"] not in LIVE_KINDS or turn["run_id"] in outside:
-                continue
-            key = turn["experiment"], turn["user_id"], turn["agent"], turn["variant"]
-            sums = self.user_turns.setdefault(key, [0] * len(USER_TURN_COLUMNS))
-            if turn["fallback"]:
+    def _add_to_user(self, key: tuple[str, str, str, str], turns: list[_Measured]) -> None:
+        sums = self.user_turns.setdefault(key, [0] * len(USER_TURN_COLUMNS))
+        first = self.first_turns.get(key)
+        for turn, values in turns:
+            if turn.fallback:
                 sums[0] += 1
                 continue
-            seen = turn["time"].timestamp(), turn["run_id"], turn["tags"]
-            if seen < self.first_turns.setdefault(key, seen):
-                self.first_turns[key] = seen
-            for number, value in enumerate(values):
+            if first is None or (turn.time, turn.run_id) < first[:2]:
+                first = self.first_turns[key] = turn.time, turn.run_id, turn.tags
+            column = 1
+            for value in values:
                 if value is not None:
-                    sums[2 * number + 1] += value
-                    sums[2 * number + 2] += 1
+                    sums[column] += value
+                    sums[column + 1] += 1
+                column += 2
 
-    def add_score(self, run: RunFacts, metric: str, count: int, total: float) -> None:
+    def add_score(self, run: Run | RunFacts, metric: str, count: int, total: float) -> None:
         """A negative count takes a replaced score out again."""
         self.minutes[*_place(run), metric].add(count, total)
         if (
@@ -158,6 +154,15 @@ def as_buckets(minutes: Minutes) -> dict[tuple[int, str, int, str, str, str], Su
     return buckets
 
 
-def _place(run: RunFacts) -> _Place:
+def _by_user(turns: Iterable[_Measured]) -> dict[str, list[_Measured]]:
+    """Those that their experiment counts."""
+    by_user = defaultdict(list)
+    for each in turns:
+        if (turn := each[0]).kind in LIVE_KINDS and not turn.outside:
+            by_user[turn.user_id].append(each)
+    return by_user
+
+
+def _place(run: Run | RunFacts) -> _Place:
     minute = int(run.time.timestamp()) // MINUTE * MINUTE
     return run.agent, minute, run.experiment or "", run.variant or ""

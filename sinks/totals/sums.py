@@ -19,7 +19,7 @@ _ADD_USER_TURNS = f"""
     INSERT INTO user_turns AS stored
         (experiment, user_id, agent, variant, first_time, first_run, first_tags,
             {", ".join(USER_TURN_COLUMNS)})
-    SELECT r->>0, r->>1, r->>2, r->>3, to_timestamp((r->>4)::float8), r->>5, nullif(r->6, 'null'),
+    SELECT r->>0, r->>1, r->>2, r->>3, (r->>4)::timestamptz, r->>5, nullif(r->6, 'null'),
         {", ".join(f"(r->{n})::float8" for n in range(7, 7 + len(USER_TURN_COLUMNS)))}
     FROM jsonb_array_elements(%s::jsonb) r
     ON CONFLICT (experiment, user_id, agent, variant) DO UPDATE SET

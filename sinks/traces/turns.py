@@ -11,7 +11,7 @@ from ...events.notices import Cause, Notice
 from ...events.traces.assembly import Assembly, assemble
 from ...events.traces.trace import Span, span_from
 from ...policy.snapshot import Snapshot
-from ...schemas.events import TurnCompleted
+from ...schemas.runs import Run, run_of, turn_of
 from ...schemas.traces import SpanTraced
 from ..database import Connection, Row
 from . import parts
@@ -21,15 +21,15 @@ log = structlog.get_logger()
 
 
 async def turns_on_arrival(
-    db: Connection, spans: Sequence[SpanTraced], roots: Sequence[TurnCompleted], snapshot: Snapshot
-) -> list[TurnCompleted]:
+    db: Connection, spans: Sequence[SpanTraced], roots: Sequence[Run], snapshot: Snapshot
+) -> list[Run]:
     """Keeps the spans, and returns the turns that need not wait. A root span that says all of a
     turn is whole as it is, unless its trace has other spans."""
     known = {span.trace_id for span in spans}
     if roots:
         known |= await parts.known_traces(db, [root.trace_id or "" for root in roots])
     whole = [root for root in roots if root.trace_id not in known]
-    events = [*spans, *(root for root in roots if root.trace_id in known)]
+    events = [*spans, *(turn_of(root) for root in roots if root.trace_id in known)]
     if not events:
         return whole
     now = await parts.clock_time(db)
@@ -41,9 +41,7 @@ async def turns_on_arrival(
     return whole + await _assemble(db, eager, snapshot, complete_at=0)
 
 
-async def turns_due(
-    db: Connection, snapshot: Snapshot, complete_at: float
-) -> list[TurnCompleted] | None:
+async def turns_due(db: Connection, snapshot: Snapshot, complete_at: float) -> list[Run] | None:
     """Of some traces that were due by a time up to which all is stored. None if there are none."""
     due = await parts.lock_due(db, complete_at)
     return await _assemble(db, due, snapshot, complete_at) if due else None
@@ -51,7 +49,7 @@ async def turns_due(
 
 async def _assemble(
     db: Connection, traces: list[Row], snapshot: Snapshot, complete_at: float
-) -> list[TurnCompleted]:
+) -> list[Run]:
     sizes: dict[str, int] = {}
     room = parts.MOST_BYTES
     for trace in traces:
@@ -86,4 +84,4 @@ async def _assemble(
         complete(turn)
         # Its spans' texts together may be too long for a turn.
         encode(turn)
-    return turns
+    return list(map(run_of, turns))

@@ -8,13 +8,14 @@ from itertools import chain
 
 from aiokafka import ConsumerRecord
 
-from ...events.blanks import complete
+from ...events.blanks import complete, label_variant
 from ...events.masks import Masker
 from ...events.parser import dated, parse_record
 from ...events.quick import read_plain_turn
 from ...schemas.characters import clean_text
 from ...schemas.errors import Refusal
-from ...schemas.events import Event
+from ...schemas.events import AssignmentMade, Event, TurnCompleted
+from ...schemas.runs import Stored, run_of
 from ...schemas.topics import TURNS, Topic
 from ...sinks.events.dead_letters import DeadLetter
 from .batches import Batch
@@ -26,7 +27,7 @@ _RECORDS_AT_A_STRETCH = 100
 @dataclass
 class Reading:
     masker: Masker
-    events: list[Event] = field(default_factory=list)
+    events: list[Stored] = field(default_factory=list)
     # The record behind each event.
     records: list[ConsumerRecord] = field(default_factory=list)
     dead_letters: list[DeadLetter] = field(default_factory=list)
@@ -45,24 +46,36 @@ class Reading:
 async def read_batches(batches: list[Batch], topic: Topic, masker: Masker) -> Reading:
     reading = Reading(masker)
     masking = bool(masker)
+    may_be_plain = topic is TURNS and not masking
     for number, record in enumerate(chain.from_iterable(batch.records for batch in batches), 1):
         if masking or number % _RECORDS_AT_A_STRETCH == 0:
             # Open transactions get their turn, or Postgres would idle while this batch is read.
             await asyncio.sleep(0)
+        raw, stamped = record.value or b"", time_of(record)
         try:
-            raw, stamped = record.value or b"", time_of(record)
-            plain = read_plain_turn(raw) if topic is TURNS else None
-            event = parse_record(raw, topic, stamped) if plain is None else dated(plain, stamped)
+            if may_be_plain and (event := read_plain_turn(raw)):
+                complete(dated(event, stamped))
+                reading.partition_of[event.user_id] = record.partition
+            else:
+                parsed = parse_record(raw, topic, stamped)
+                reading.partition_of[vars(parsed).get("user_id", "")] = record.partition
+                if masking:
+                    masker.event(parsed)
+                event = as_stored(parsed)
         except Refusal as refusal:
             reading.dead_letters.append(dead_letter(record, str(refusal), masker))
-            continue
-        if masking:
-            masker.event(event)
-        complete(event)
-        reading.events.append(event)
-        reading.records.append(record)
-        reading.partition_of[vars(event).get("user_id", "")] = record.partition
+        else:
+            reading.events.append(event)
+            reading.records.append(record)
     return reading
+
+
+def as_stored(event: Event) -> Stored:
+    if type(event) is TurnCompleted:
+        complete(event := run_of(event))
+    elif type(event) is AssignmentMade:
+        label_variant(event)
+    return event
 
 
 def dead_letter(record: ConsumerRecord, reason: str, masker: Masker) -> DeadLetter:

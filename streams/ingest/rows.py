@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from ...events.notices import Cause, Notice
 from ...events.prices import price_turn
@@ -15,8 +16,8 @@ from ...schemas.events import (
     OutcomeRecorded,
     ScoreReported,
     SpanRecorded,
-    TurnCompleted,
 )
+from ...schemas.runs import Run
 from ...schemas.topics import ASSIGNMENTS, FEEDBACK, TURNS, Topic
 from ...schemas.traces import SpanTraced, is_root_span
 from ...sinks.database import Connection
@@ -41,13 +42,13 @@ class Work:
     totals: Totals = field(default_factory=Totals)
     # Those whose table entry may have changed.
     members: set[Member] = field(default_factory=set)
-    contradicting: list[TurnCompleted] = field(default_factory=list)
+    contradicting: list[Run] = field(default_factory=list)
     duplicates: int = 0
 
 
 async def _turns(work: Work, events: list[Event]) -> None:
-    turns = [event for event in events if type(event) is TurnCompleted]
-    spans = [event for event in events if isinstance(event, SpanRecorded)]
+    turns = [event for event in events if type(event) is Run]
+    spans = [e for e in events if type(e) is not Run and isinstance(e, SpanRecorded)]
     traced = [span for span in spans if isinstance(span, SpanTraced)]
     roots = [turn for turn in turns if turn.span_id and is_root_span(turn)]
     if roots:
@@ -60,36 +61,29 @@ async def _turns(work: Work, events: list[Event]) -> None:
     work.duplicates += len(steps) - await store_spans(work.db, steps)
 
 
-async def store_new_turns(
-    work: Work, reported: list[TurnCompleted], assembled: list[TurnCompleted]
-) -> None:
-    turns, prices = reported + assembled, work.snapshot.prices
-    outside, unpriced = set(), {}
+async def store_new_turns(work: Work, reported: list[Run], assembled: list[Run]) -> None:
+    turns, prices, unpriced = reported + assembled, work.snapshot.prices, {}
     scoped = scoped_experiments(work.snapshot)
     for turn in turns:
-        if scoped and turn.experiment in scoped and is_outside(work.snapshot, turn):
-            outside.add(turn.run_id)
+        turn.outside = turn.experiment in scoped and is_outside(work.snapshot, turn)
         if models := price_turn(turn, prices):
             unpriced[turn.run_id] = models
-    new, work.contradicting = await store_turns(work.db, turns, work.totals, outside)
+    new, work.contradicting = await store_turns(work.db, turns, work.totals)
     work.duplicates = len(turns) - len(new) - len(work.contradicting)
     if unpriced:
         named = ((turn.agent, model) for turn in new for model in unpriced.get(turn.run_id, ()))
         await add_notices(work.db, (Notice(Cause.NO_PRICE, *each) for each in named))
     await note_environments(work.db, new)
-    await queue_sampled(work.db, new, work.snapshot, outside)
-    counted = [turn for turn in new if turn.run_id not in outside] if outside else new
-    await enrol(work.db, _not_yet_settled(work, counted, set(map(id, assembled))), work.snapshot)
+    await queue_sampled(work.db, new, work.snapshot)
+    await enrol(work.db, _not_yet_settled(work, new, set(map(id, assembled))), work.snapshot)
 
 
-def _not_yet_settled(
-    work: Work, turns: list[TurnCompleted], assembled: set[int]
-) -> list[TurnCompleted]:
+def _not_yet_settled(work: Work, turns: list[Run], assembled: set[int]) -> list[Run]:
     """The turns that may be their user's earliest. A known user's later turns need no write."""
-    known: dict[Member, float | None] = {}
+    known: dict[Member, datetime | None] = {}
     unsettled = []
     for turn in turns:
-        if turn.experiment and turn.variant and turn.time and turn.kind in LIVE_KINDS:
+        if turn.experiment and turn.variant and turn.kind in LIVE_KINDS and not turn.outside:
             if assembled and id(turn) in assembled:
                 # It came by its trace's partition, where the table does not keep its user.
                 unsettled.append(turn)
@@ -98,15 +92,17 @@ def _not_yet_settled(
             if member not in known:
                 known[member] = _entry(work, member)
             since = known[member]
-            if since is None or turn.time.timestamp() <= since:
+            if since is None or turn.time <= since:
                 unsettled.append(turn)
                 work.members.add(member)
     return unsettled
 
 
-def _entry(work: Work, member: Member) -> float | None:
-    since, start = work.since(member), starts_at(work.snapshot, member[0])
-    return None if since and start and since < start.timestamp() else since
+def _entry(work: Work, member: Member) -> datetime | None:
+    if (seconds := work.since(member)) is None:
+        return None
+    since, start = datetime.fromtimestamp(seconds, UTC), starts_at(work.snapshot, member[0])
+    return None if start and since < start else since
 
 
 async def _feedback(work: Work, events: list[Event]) -> None:

@@ -13,6 +13,7 @@ from splitjudge.evals import evaluate
 from splitjudge.judges.catalogue import catalogue
 from splitjudge.schemas.errors import Refusal
 from splitjudge.schemas.events import TurnCompleted
+from splitjudge.schemas.runs import run_of
 from splitjudge.sinks.database import open_database
 from splitjudge.sinks.events.turns import store_turns
 from splitjudge.sinks.judgments.benchmarks import list_cases
@@ -107,7 +108,7 @@ async def test_a_live_run_becomes_a_case_that_goes_with_its_user(server, model, 
     server.apply({"prompts": [{"agent": agent, "name": "a", "content": "Hi.", "default": True}]})
     async with open_database(server.settings) as database:
         async with database.transaction() as db:
-            await store_turns(db, [turn], Totals())
+            await store_turns(db, [run_of(turn)], Totals())
         case = create(server, run_id=agent, expected_output="No.")
         assert (case["title"], case["source_user_id"]) == ("Private?", agent)
         model.requests.clear()

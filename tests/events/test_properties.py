@@ -17,6 +17,7 @@ from splitjudge.events.texts import texts_of
 from splitjudge.schemas.errors import Refusal
 from splitjudge.schemas.events import TurnCompleted
 from splitjudge.schemas.fields import MAX_EVENT_BYTES
+from splitjudge.schemas.runs import run_of
 from splitjudge.schemas.settings import Settings
 from splitjudge.schemas.topics import INPUT_TOPICS, TURNS
 from splitjudge.sinks.totals.fold import Totals
@@ -89,9 +90,9 @@ def test_any_turn_is_trimmed_to_fit_and_keeps_its_short_fields(contexts):
 @given(st.lists(turns, max_size=12), st.randoms(use_true_random=False))
 def test_totals_depend_on_neither_order_nor_batches(events, random):
     at_once, piecemeal = Totals(), Totals()
-    at_once.add_turns(events)
+    at_once.add_turns(map(run_of, events))
     for turn in random.sample(events, len(events)):
-        piecemeal.add_turns([turn])
+        piecemeal.add_turns([run_of(turn)])
     assert piecemeal == at_once
 
 

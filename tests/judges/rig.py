@@ -14,6 +14,7 @@ from splitjudge.control.judging.judgments import judgments_of
 from splitjudge.schemas.config.file import ConfigFile
 from splitjudge.schemas.events import TurnCompleted
 from splitjudge.schemas.results.audits import AuditAnswer
+from splitjudge.schemas.runs import run_of
 from splitjudge.schemas.topics import TURNS
 from splitjudge.sinks.config.configuration import read_snapshot
 from splitjudge.sinks.database import rows, value
@@ -22,6 +23,7 @@ from splitjudge.sinks.judgments.samples import queue_sampled
 from splitjudge.sinks.runs.details import read_run
 from splitjudge.sinks.totals.fold import Totals
 from splitjudge.sinks.totals.sums import add_totals
+from splitjudge.streams.ingest.records import as_stored
 from splitjudge.streams.ingest.rows import STORE, Work
 from splitjudge.streams.judge.process import keep_judging
 from splitjudge.streams.loops import Pulse
@@ -70,7 +72,7 @@ class Rig:
     async def ingest(self, turns):
         async with self.database.transaction() as db:
             totals = Totals()
-            stored = await store_turns(db, turns, totals)
+            stored = await store_turns(db, list(map(run_of, turns)), totals)
             await queue_sampled(db, stored.new, await read_snapshot(db))
             await add_totals(db, totals)
 
@@ -78,7 +80,7 @@ class Rig:
         """As `ingest`, and their users enter the experiment."""
         async with self.database.transaction() as db:
             work = Work(db, await read_snapshot(db), lambda member: None)
-            await STORE[TURNS](work, turns)
+            await STORE[TURNS](work, list(map(as_stored, turns)))
             await add_totals(db, work.totals)
 
     @asynccontextmanager

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from ....schemas.errors import NotFound, Refusal, explain
 from ....schemas.metrics import LIVE_METRICS, METRICS, TurnMetric
 from ....schemas.results.runs import RunFilter
+from ....schemas.runs import run_of
 from ....sinks.config.configuration import read_own_metrics, read_snapshot
 from ....sinks.database import Database, Row
 from ....sinks.events.scores import feedback_on
@@ -141,4 +142,5 @@ async def _find(database: Database, wanted: RunFilter, cursor: str) -> dict[str,
 
 def _values(run: Row, scores: dict[str, float]) -> dict[str, float | None]:
     measured = (each for each in METRICS.values() if isinstance(each, TurnMetric))
-    return (run["metrics"] or {}) | {each.name: each.of_turn(run) for each in measured} | scores
+    turn = run_of(run)
+    return (turn.metrics or {}) | {each.name: each.of_turn(turn) for each in measured} | scores

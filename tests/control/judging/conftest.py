@@ -10,6 +10,7 @@ from splitjudge.control.judging.panels import Sampler
 from splitjudge.schemas.topics import TURNS
 from splitjudge.sinks.config.configuration import read_snapshot
 from splitjudge.sinks.totals.sums import add_totals
+from splitjudge.streams.ingest.records import as_stored
 from splitjudge.streams.ingest.rows import STORE, Work
 from splitjudge.telemetry.clock import Clock
 from tests.judges.conftest import rig, server, short_waits  # noqa: F401
@@ -58,7 +59,7 @@ class PanelRig:
     async def ingest(self, turns):
         async with self.rig.database.transaction() as db:
             work = Work(db, await read_snapshot(db), lambda member: None)
-            await STORE[TURNS](work, list(turns))
+            await STORE[TURNS](work, list(map(as_stored, turns)))
             await add_totals(db, work.totals)
 
     async def sample(self):

@@ -19,6 +19,7 @@ from splitjudge.sinks.database import rows
 from splitjudge.sinks.events.scores import Score, facts_of, store_scores
 from splitjudge.sinks.totals.fold import Totals
 from splitjudge.sinks.totals.sums import add_totals
+from splitjudge.streams.ingest.records import as_stored
 from splitjudge.streams.ingest.rows import STORE, Work
 
 
@@ -58,7 +59,7 @@ class Trial:
     async def store(self, events, topic=TURNS):
         async with self.database.transaction() as db:
             work = Work(db, await configuration.read_snapshot(db), lambda member: None)
-            await STORE[topic](work, list(events))
+            await STORE[topic](work, list(map(as_stored, events)))
             await add_totals(db, work.totals)
 
     async def outcomes(self, *outcomes):

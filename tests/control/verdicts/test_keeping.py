@@ -19,7 +19,8 @@ from splitjudge.schemas.errors import Refusal
 from splitjudge.schemas.settings import Settings
 from splitjudge.sinks.analysis.tallies import take_turn
 from splitjudge.sinks.config.configuration import write_policy
-from splitjudge.streams.verdicts import Lane
+from splitjudge.streams.ingest.strain import Strain
+from splitjudge.streams.verdicts import Agenda
 
 
 async def published(trial):
@@ -90,7 +91,8 @@ async def test_the_worker_analyses_only_what_has_changed(trial, monkeypatch):
     async def analysed(pause="-1 s"):
         await trial.sql(f"UPDATE tallies SET rested_at = now() + interval '{pause}'")
         before = await trial.call(rounds.stored_results, "e")
-        await Lane(trial.database).work()
+        await (agenda := Agenda(trial.database, Strain())).look()
+        await agenda.work()
         return await trial.call(rounds.stored_results, "e") != before
 
     await trial.launch()

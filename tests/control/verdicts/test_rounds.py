@@ -21,8 +21,9 @@ from splitjudge.sinks.analysis import tallies
 from splitjudge.sinks.analysis.endings import note_ending
 from splitjudge.sinks.analysis.reduction import MOST_METRICS
 from splitjudge.sinks.events.offsets import Position, note_offsets
-from splitjudge.streams.verdicts import Lane, keep_verdicts
-from splitjudge.telemetry.clock import REAL_TIME
+from splitjudge.streams.ingest.strain import Strain
+from splitjudge.streams.verdicts import Agenda, keep_verdicts
+from splitjudge.telemetry.clock import REAL_TIME, Clock
 from tests.control.verdicts.test_keeping import harm
 from tests.control.verdicts.test_measures import SUMMED, exported
 
@@ -160,10 +161,70 @@ async def test_a_broken_or_busy_experiment_holds_up_no_other(trial):
     await trial.sql("""UPDATE experiments SET body = '{"agent": 1}' WHERE id = 'broken'""")
     async with trial.database.transaction() as db:
         await tallies.take_turn(db, "busy")
-        lane = Lane(trial.database)
-        while await lane.work():
+        await (agenda := Agenda(trial.database, Strain())).look()
+        while await agenda.work():
             pass
     assert await trial.sql("SELECT experiment FROM results") == [{"experiment": "e"}]
+
+
+async def test_under_strain_a_round_waits_by_what_it_should_take(trial):
+    class Hands(Clock):
+        seconds = 0
+
+        def monotonic(self):
+            return self.seconds
+
+        async def sleep(self, seconds):
+            self.seconds += seconds
+
+    async def is_analysed_after(seconds):
+        await agenda.look()
+        clock.seconds += seconds
+        return await agenda.work()
+
+    await trial.launch()
+    await trial.results()
+    await trial.users("a", 1, 3)
+    strain = Strain(clock := Hands())
+    agenda, costs = Agenda(trial.database, strain, clock), "UPDATE results SET seconds = {}".format
+    await trial.sql("UPDATE tallies SET rested_at = now() - interval '1 s'")
+    with strain.storing(more_wait=False):
+        assert not strain
+        clock.seconds += 1
+        for seconds, waits in ((1, 19), (1000, 10)):
+            await trial.sql(costs(seconds))
+            assert not await is_analysed_after(waits)
+        assert await is_analysed_after(1)
+    assert strain
+    clock.seconds += 1
+    assert not strain
+
+
+async def test_a_window_that_is_put_off_is_read_once_the_latest_runs_pass_a_limit(
+    trial, monkeypatch
+):
+    async def checks():
+        await trial.sql("UPDATE tallies SET limits_due_at = now() + interval '1 hour'")
+        return (await trial.results()).variants[1].checks
+
+    async def turns(name, seconds_ago, failing):
+        time = datetime.now(UTC) - timedelta(seconds=seconds_ago)
+        await trial.store(
+            trial.turn(arm, f"{name}{n}", time=time, status="error" if arm in failing else "ok")
+            for n in range(30)
+            for arm in "ab"
+        )
+
+    monkeypatch.setattr("splitjudge.control.verdicts.facts._RUNS_AT_A_GLANCE", 50)
+    await trial.launch(guardrails=[{"metric": "error_rate", "limit": 0.4}], min_users=1000)
+    await trial.results()
+    await turns("well", 60, failing="")
+    await turns("still", 50, failing="")
+    await turns("ill", 40, failing="b")
+    # The glance alone decides nothing: a third of the window has failed.
+    assert "hard_limit" not in await checks()
+    await turns("worse", 30, failing="b")
+    assert await checks() == ["hard_limit"]
 
 
 async def test_a_bots_turns_hide_nobody_from_a_hard_limit(trial):
@@ -229,7 +290,7 @@ async def test_no_error_of_the_analysis_ends_the_worker(trial):
     async def has_failed():
         return REGISTRY.get_sample_value("splitjudge_analysis_failures_total") > before + 4
 
-    loops = asyncio.create_task(keep_verdicts(trial.database, Settings()))
+    loops = asyncio.create_task(keep_verdicts(trial.database, Settings(), Strain()))
     assert await REAL_TIME.until(has_failed, 30) and not loops.done()
     loops.cancel()
     await asyncio.wait([loops])

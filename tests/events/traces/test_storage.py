@@ -22,6 +22,7 @@ from splitjudge.sinks.traces.notices import add_notices, fold_notices, notices
 from splitjudge.sinks.traces.prices import write_price
 from splitjudge.streams import traces
 from splitjudge.streams.ingest.admission import admit
+from splitjudge.streams.ingest.records import as_stored
 from splitjudge.streams.ingest.rows import STORE, Work
 from tests.events.traces.exports import AGENT, CALL, TRACE, events_of, export, span
 
@@ -39,7 +40,9 @@ class Rig:
 
     async def store(self, *events):
         async with self.database.transaction() as db:
-            await STORE[TURNS](Work(db, await read_snapshot(db), lambda _: None), list(events))
+            await STORE[TURNS](
+                Work(db, await read_snapshot(db), lambda _: None), list(map(as_stored, events))
+            )
 
     async def take(self, *spans):
         await self.store(*events_of(export(*spans, resource={"service.name": "shop"})))

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from splitjudge.schemas.events import FeedbackSubmitted, TurnCompleted
+from splitjudge.schemas.runs import run_of
 from splitjudge.sinks.database import rows
 from splitjudge.sinks.events.feedback import date_rechecks, recheck_feedback, store_feedback
 from splitjudge.sinks.events.turns import store_turns
@@ -24,7 +25,7 @@ async def test_a_rating_stored_beside_its_run_is_joined_by_the_sweep(database, t
     about = {"user_id": "u", "time": datetime.now(UTC)}
     turn = TurnCompleted(run_id="r", message_id="m", agent="a", **about)
     async with database.transaction() as of_run:
-        await store_turns(of_run, [turn], Totals())
+        await store_turns(of_run, [run_of(turn)], Totals())
         async with database.transaction() as db:
             await store_feedback(db, [FeedbackSubmitted(rating=4, **target, **about)], Totals())
         # However long the run takes to commit, the rating is kept for it.

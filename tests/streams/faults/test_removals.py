@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from splitjudge.control.admin.erasure import erase_user
 from splitjudge.schemas.events import FeedbackSubmitted, TurnCompleted
+from splitjudge.schemas.runs import run_of
 from splitjudge.sinks.database import Lock, rows, value
 from splitjudge.sinks.events import retention
 from splitjudge.sinks.events.feedback import store_feedback
@@ -23,7 +24,7 @@ async def store(database, users, ratings=()):
             TurnCompleted(run_id=run_id, user_id=user, agent="a", time=LONG_AGO)
             for run_id, user in users.items()
         ]
-        await store_turns(db, turns, totals)
+        await store_turns(db, list(map(run_of, turns)), totals)
         given = [
             FeedbackSubmitted(run_id=run_id, user_id=user, rating=5, time=LONG_AGO)
             for run_id, user in ratings
