@@ -25,10 +25,11 @@ _LOOK_SECONDS = 0.25
 # Rounds run side by side in lanes, by the seconds that each should take. So a long one delays no
 # short one.
 _LANES = (0, 0.1), (0.1, 5), (5, inf)
-# Under strain, storing comes first. A lane then works a fifth of the time, and an experiment waits
-# twenty times as long as its round should take, or half a minute.
-_LANE_REST, _OWN_WAIT, _LONGEST_WAIT = 4, 20, 30
-_LONGEST_LANE_REST = 2
+# Under strain, storing comes first. A lane then works a fifth of the time.
+_LANE_REST, _LONGEST_LANE_REST = 4, 2
+# And a round waits, up to half a minute, until its experiment has saved up the seconds for it. Each
+# earns a share of the time, so what it saved at ease lets a burst of harm be seen at once.
+_SHARE_AT_EASE, _SHARE_UNDER_STRAIN, _MOST_SAVED, _LONGEST_WAIT = 0.5, 0.05, 5, 30
 _RETRY_SECONDS = 2
 
 _Step = Callable[[], Awaitable[bool | None]]
@@ -81,6 +82,9 @@ class Agenda:
         self._due_since: dict[str, float] = {}
         self._failed_at: dict[str, float] = {}
         self._in_hand: set[str] = set()
+        # The seconds that every experiment has earned, and those that each has spent or let lapse.
+        self._earned, self._looked_at = 0.0, clock.monotonic()
+        self._spent: dict[str, float] = {}
         self._has_work = asyncio.Condition()
 
     async def look(self) -> None:
@@ -88,6 +92,8 @@ class Agenda:
             await tallies.pass_on_outcomes(db)
             due = await schedule.due(db)
         now = self._clock.monotonic()
+        share = _SHARE_UNDER_STRAIN if self._strain else _SHARE_AT_EASE
+        self._earned, self._looked_at = self._earned + share * (now - self._looked_at), now
         self._due = {each: seconds for each, seconds in due if each not in self._in_hand}
         self._due_since = {each: self._due_since.get(each, now) for each in self._due}
         async with self._has_work:
@@ -114,21 +120,26 @@ class Agenda:
             self._failed_at[experiment] = self._clock.monotonic()
             _note_failure(error, experiment)
         self._in_hand.remove(experiment)
+        took = self._clock.monotonic() - began
+        self._spent[experiment] = self._earned - max(self._saved(experiment) - took, 0)
         if self._strain:
-            took = self._clock.monotonic() - began
             await self._clock.sleep(min(_LANE_REST * took, _LONGEST_LANE_REST))
         return True
 
     def _next(self, least: float, most: float) -> str | None:
-        now, wait = self._clock.monotonic(), _OWN_WAIT if self._strain else 0
-        for experiment, seconds in self._due.items():
-            if (
-                least <= seconds < most
-                and now - self._due_since[experiment] >= min(wait * seconds, _LONGEST_WAIT)
-                and now - self._failed_at.get(experiment, -inf) > _RETRY_SECONDS
-            ):
-                return experiment
-        return None
+        fitting = (each for each, seconds in self._due.items() if least <= seconds < most)
+        return next(filter(self._may_begin, fitting), None)
+
+    def _may_begin(self, experiment: str) -> bool:
+        now = self._clock.monotonic()
+        return now - self._failed_at.get(experiment, -inf) > _RETRY_SECONDS and (
+            not self._strain
+            or self._saved(experiment) >= self._due[experiment]
+            or now - self._due_since[experiment] >= _LONGEST_WAIT
+        )
+
+    def _saved(self, experiment: str) -> float:
+        return min(self._earned - self._spent.get(experiment, 0), _MOST_SAVED)
 
 
 async def _tidy(database: Database) -> None:

@@ -1,10 +1,10 @@
 """The spans that wait for their turn. Each trace's row is the lock on them."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
+import msgspec
 from pydantic_core import to_json
 
 from ...events.traces.assembly import GRACE_SECONDS, MEMORY_SECONDS, Assembly, StoredRun
@@ -101,7 +101,7 @@ async def take_spans(db: Connection, ids: Collection[str]) -> dict[str, list[Spa
     )
     spans: dict[str, list[Span]] = defaultdict(list)
     async for part in taken:
-        spans[part["trace_id"]] += [Span(**each) for each in json.loads(part["spans"])]
+        spans[part["trace_id"]] += [Span(**each) for each in msgspec.json.decode(part["spans"])]
     return spans
 
 

@@ -29,9 +29,9 @@ from .batches import Batch
 
 # The larger a batch, the more of its turns share a user, whose rows are then written once.
 _FETCH_BYTES = 10 * 1024 * 1024
-_MOST_RECORDS = 9000
+_MOST_RECORDS = 10_000
 # Kafka's limits count compressed bytes. These bound what is unpacked of them at a time.
-_MOST_BYTES = 10 * 1024 * 1024
+_MOST_BYTES = 12 * 1024 * 1024
 _RECORDS_AT_A_STEP = 32
 _QUEUED_BATCHES = 1
 # With fewer records than this, most of a transaction's cost is fixed.
@@ -83,6 +83,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
             auto_offset_reset="earliest",
             isolation_level="read_committed",
             max_partition_fetch_bytes=_FETCH_BYTES,
+            fetch_max_bytes=_FETCH_BYTES,
             fetch_max_wait_ms=_FETCH_WAIT_MS,
             session_timeout_ms=session_ms,
             rebalance_timeout_ms=session_ms,
@@ -137,6 +138,9 @@ class _Thread(driver.AIOKafkaConsumerThread):
                 fetched.setdefault(tp, []).extend(records)
                 count += len(records)
                 size += sum(map(_weight, records))
+            if size > _MOST_BYTES / 2 and found.keys().isdisjoint(consumer._fetcher._records):
+                # The next partition would be cut in two small batches.
+                break
             is_large = (size - before) * _RECORDS_AT_A_STEP > step * _MOST_BYTES // 4
             step = 1 if is_large else min(2 * step, _RECORDS_AT_A_STEP)
         # What is left of these goes last, or one partition's backlog would starve the others.

@@ -167,37 +167,36 @@ async def test_a_broken_or_busy_experiment_holds_up_no_other(trial):
     assert await trial.sql("SELECT experiment FROM results") == [{"experiment": "e"}]
 
 
-async def test_under_strain_a_round_waits_by_what_it_should_take(trial):
+@pytest.mark.parametrize(
+    ("at_ease", "cost", "waits"), [(0, 1, 20), (0, 1000, 30), (60, 4, 0), (60, 6, 30)]
+)
+async def test_under_strain_a_round_waits_until_its_time_is_saved_up(trial, at_ease, cost, waits):
     class Hands(Clock):
         seconds = 0
 
         def monotonic(self):
             return self.seconds
 
-        async def sleep(self, seconds):
-            self.seconds += seconds
-
-    async def is_analysed_after(seconds):
-        await agenda.look()
-        clock.seconds += seconds
-        return await agenda.work()
-
     await trial.launch()
     await trial.results()
     await trial.users("a", 1, 3)
-    strain = Strain(clock := Hands())
-    agenda, costs = Agenda(trial.database, strain, clock), "UPDATE results SET seconds = {}".format
+    await trial.sql(f"UPDATE results SET seconds = {cost} - 0.01")
     await trial.sql("UPDATE tallies SET rested_at = now() - interval '1 s'")
+    strain = Strain(clock := Hands())
+    agenda = Agenda(trial.database, strain, clock)
+    clock.seconds = at_ease
+    await agenda.look()
+    with strain.storing(more_wait=True):
+        while not await agenda.work():
+            clock.seconds += 1
+            await agenda.look()
+    assert clock.seconds - at_ease == waits
+
+    clock.seconds += 1
     with strain.storing(more_wait=False):
         assert not strain
         clock.seconds += 1
-        for seconds, waits in ((1, 19), (1000, 10)):
-            await trial.sql(costs(seconds))
-            assert not await is_analysed_after(waits)
-        assert await is_analysed_after(1)
-    assert strain
-    clock.seconds += 1
-    assert not strain
+        assert strain
 
 
 async def test_a_window_that_is_put_off_is_read_once_the_latest_runs_pass_a_limit(
