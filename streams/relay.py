@@ -1,6 +1,7 @@
 """Sends the outbox to Kafka, each topic by itself: one that is refused holds up no other."""
 
 import asyncio
+from contextlib import suppress
 from functools import partial
 
 import structlog
@@ -20,28 +21,36 @@ log = structlog.get_logger()
 _AT_ONCE = 2000
 _BYTES_AT_ONCE = 8_000_000
 _LOOK_SECONDS = 0.4
-_WAKE_SECONDS = 0.1
+# A topic with nothing to send still shows that it is not stalled.
+_LONGEST_WAIT_SECONDS = 10
 
 
 class Relay:
     def __init__(self, database: Database, settings: Settings, producer: Producer) -> None:
         self._database, self._settings, self._producer = database, settings, producer
-        self._waiting: set[str] = set()
+        self._waiting = {topic.name: asyncio.Event() for topic in TOPICS}
 
     async def run(self, clock: Clock) -> None:
         async with asyncio.TaskGroup() as loops:
             loops.create_task(repeat("outbox", _LOOK_SECONDS, self.look, clock))
             for topic in TOPICS:
-                send = partial(self.send, topic)
-                loops.create_task(repeat(f"outbox.{topic.name}", _WAKE_SECONDS, send, clock))
+                send = partial(self._send_when_due, topic)
+                loops.create_task(repeat(f"outbox.{topic.name}", 0, send, clock))
 
     async def look(self) -> None:
         async with self._database.transaction() as db:
-            self._waiting = await outbox.waiting_topics(db)
+            for name in await outbox.waiting_topics(db):
+                self._waiting[name].set()
+
+    async def _send_when_due(self, topic: Topic) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
+                await self._waiting[topic.name].wait()
+        await self.send(topic)
 
     async def send(self, topic: Topic) -> bool:
         """One worker at a time, so that each key's records stay in order. True if more wait."""
-        if topic.name not in self._waiting:
+        if not self._waiting[topic.name].is_set():
             return False
         async with self._database.transaction() as db:
             ours = await outbox.take_turn(db, topic, self._settings.kafka_request_seconds)
@@ -59,5 +68,5 @@ class Relay:
             raise error
         is_full = len(taken) == _AT_ONCE or bool(taken and taken[-1]["through"] >= _BYTES_AT_ONCE)
         if not is_full:
-            self._waiting.discard(topic.name)
+            self._waiting[topic.name].clear()
         return is_full

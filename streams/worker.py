@@ -26,12 +26,12 @@ from .ingest.watch import Watch
 from .loops import Pulse, repeat
 from .relay import Relay
 from .roles import exit_within
+from .sampler import PacedSampler
 from .traces import Assembler
 from .upkeep import Upkeep
 from .verdicts import keep_verdicts
 
 _TURN_BATCHES_AT_ONCE = 2
-_SAMPLER_YIELDS_SECONDS = 5
 
 
 async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> None:
@@ -54,20 +54,13 @@ async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> 
         assembler = Assembler(database, settings, producer, snapshots)
         watch = Watch(app, database, producer, table)
         await watch.begin()
-        sampler = Sampler(database, settings.judge_backlog, pulse.clock)
-
-        async def is_at_ease() -> bool:
-            return not strain
-
-        async def sample() -> bool:
-            # A round holds users whom a batch may be waiting for.
-            await pulse.clock.until(is_at_ease, _SAMPLER_YIELDS_SECONDS)
-            return await sampler.sample()
-
+        sampler = PacedSampler(
+            Sampler(database, settings.judge_backlog, pulse.clock), strain, pulse.clock
+        )
         chores = (
             ("faust", 1, watch.consumer),
             ("topics", 2, watch.logs),
-            ("sampler", 1, sample),
+            ("sampler", 1, sampler.sample),
             ("traces", 0.5, assembler.assemble),
             ("old traces", 10, assembler.sweep),
             ("rechecks", 1, upkeep.recheck_feedback),
