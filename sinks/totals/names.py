@@ -15,6 +15,9 @@ from .omissions import NAME_LIMITS, Cause, LeftOut, note_left_out
 
 _NEVER_CORRECTED = {INPUT_TOKENS, OUTPUT_TOKENS, FALLBACKS, *(each.name for each in TURN_METRICS)}
 
+# The names that count from now on, with whether each is late, and those that do not.
+_Decision = tuple[dict[LeftOut, bool], set[LeftOut]]
+
 _UNKNOWN_OR_LATE = """
     SELECT r->>0 AS kind, r->>1 AS agent, r->>2 AS name, is_late
     FROM jsonb_array_elements(%s::jsonb) r
@@ -52,10 +55,7 @@ async def keep_within_limits(db: Connection, totals: Totals) -> None:
     """Takes out of the totals whatever is under a name past its limit."""
     places = {(agent, *rest) for agent, _, *rest in totals.minutes}
     names = {name for place in places for name in _names(*place)}
-    found = {
-        LeftOut(Cause(each["kind"]), each["agent"], each["name"]): each["is_late"]
-        for each in await rows(db, _UNKNOWN_OR_LATE, [as_json(list(names))])
-    }
+    found = await _unknown_or_late(db, list(names))
     unknown = sorted(name for name, is_late in found.items() if not is_late)
     admitted, refused = await _admit(db, unknown) if unknown else ({}, set())
     if refused:
@@ -106,10 +106,31 @@ def _names(agent: str, experiment: str, variant: str, metric: str = "turns") -> 
     ]
 
 
-async def _admit(
-    db: Connection, unknown: list[LeftOut]
-) -> tuple[dict[LeftOut, bool], set[LeftOut]]:
-    """Those that count from now on, with whether each is late, and the rest. Agents come first."""
+async def _unknown_or_late(db: Connection, names: list[LeftOut]) -> dict[LeftOut, bool | None]:
+    """True for the late ones."""
+    return {
+        LeftOut(Cause(each["kind"]), each["agent"], each["name"]): each["is_late"]
+        for each in await rows(db, _UNKNOWN_OR_LATE, [as_json(names)])
+    }
+
+
+async def _admit(db: Connection, unknown: list[LeftOut]) -> _Decision:
+    admitted, refused = await _decide(db, unknown)
+    if admitted:
+        # Or two batches would fill the same room, and one count a name that the other refuses.
+        # Readers do not wait, nor does a batch whose new names are all past their limits.
+        await db.execute("LOCK counted_names IN SHARE ROW EXCLUSIVE MODE")
+        admitted, refused = await _decide(db, unknown)
+        await db.execute(
+            "INSERT INTO counted_names SELECT r->>0, r->>1, md5(r->>2)::uuid, (r->3)::boolean"
+            " FROM jsonb_array_elements(%s::jsonb) r ON CONFLICT DO NOTHING",
+            [as_json([(*name, is_late) for name, is_late in admitted.items()])],
+        )
+    await note_left_out(db, sorted(refused))
+    return admitted, refused
+
+
+async def _decide(db: Connection, unknown: list[LeftOut]) -> _Decision:
     configured = {(each["kind"], each["name"]) for each in await rows(db, _CONFIGURED)}
     found = await rows(
         db,
@@ -119,19 +140,14 @@ async def _admit(
     )
     taken = Counter({(each["kind"], each["agent"]): each["count"] for each in found})
     admitted, refused = {}, set()
-    for each in unknown:
+    # Another batch may have taken the last room for one of these very names. Agents sort first.
+    for each, was_late in sorted((await _unknown_or_late(db, unknown)).items()):
         if LeftOut(Cause.AGENTS, "", each.agent) in refused:
             continue
-        is_late = taken[each[:2]] >= NAME_LIMITS[each.cause]
-        if not is_late or (each.cause, each.name) in configured:
+        is_late = was_late or taken[each[:2]] >= NAME_LIMITS[each.cause]
+        if was_late or not is_late or (each.cause, each.name) in configured:
             taken[each[:2]] += 1
             admitted[each] = is_late
         else:
             refused.add(each)
-    await db.execute(
-        "INSERT INTO counted_names SELECT r->>0, r->>1, md5(r->>2)::uuid, (r->3)::boolean"
-        " FROM jsonb_array_elements(%s::jsonb) r ON CONFLICT DO NOTHING",
-        [as_json([(*name, is_late) for name, is_late in admitted.items()])],
-    )
-    await note_left_out(db, sorted(refused))
     return admitted, refused

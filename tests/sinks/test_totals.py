@@ -70,6 +70,18 @@ async def test_names_past_a_limit_are_stored_and_said_to_be_left_out(trial):
     assert all(f"more than {most} {cause}" in told for cause, most in NAME_LIMITS.items())
 
 
+async def test_batches_at_once_share_one_limit(trial, monkeypatch):
+    monkeypatch.setitem(NAME_LIMITS, Cause.AGENTS, 5)
+    batches = [[trial.turn("a", k, agent=f"x{k + n}") for n in range(5)] for k in range(4)]
+    await asyncio.gather(*map(trial.store, batches))
+    counted = await trial.sql(
+        "SELECT agent, sum(count) AS count FROM bucket_parts"
+        " WHERE width = 0 AND metric = 'error_rate' GROUP BY 1"
+    )
+    stored = await trial.sql("SELECT agent, count(*) FROM runs GROUP BY 1")
+    assert len(counted) == 5 and all(each in stored for each in counted)
+
+
 async def sums_of(trial, metric):
     """The count and total of the buckets of all time, and of the users."""
     query = f"SELECT sum(count)::int AS n, sum(total) FROM {{}} metric = '{metric}'".format
