@@ -183,6 +183,14 @@ async def test_the_forecast_scales_users_and_spend_alike(trial):
     assert forecast.judge_usd is None
 
 
+async def test_one_turn_at_time_0_does_not_stretch_the_forecast(trial):
+    await trial.launch()
+    await trial.users("a", 50, 3)
+    await trial.users("b", 50, 3.05)
+    await trial.store([trial.turn("a", "no clock", time=0, metrics={"quality": 3})])
+    assert (await trial.results()).variants[1].forecast.days < 30
+
+
 async def test_a_hard_limit_needs_recent_harm_to_many_users_of_one_variant(trial):
     await trial.launch(guardrails=LIMIT, min_users=1000)
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import time
 from datetime import datetime
 from statistics import fmean
@@ -182,6 +183,31 @@ def test_the_worker_rolls_back_and_displaced_users_stay_out_of_the_control(stack
     assert (old["users"], old["turns"], new["turns"]) == (controls, 2 * controls, 50 - controls)
     assert old["metrics"]["latency_ms"]["mean"] == 200
     assert results["verdict"] == record["verdict"]
+
+
+def test_a_read_key_is_shown_a_turn_to_audit_and_reserves_none(stack):
+    agent, experiment = unique("agent"), unique("experiment")
+    plan = {"primary": "context_overlap", "variants": [{"label": "a"}, {"label": "b"}]}
+    stack.apply(
+        {
+            "judging": [{"agent": agent, "evaluators": ["context_overlap"], "sample_rate": 1}],
+            "experiments": [plan | {"id": experiment, "agent": agent}],
+        }
+    )
+    turn = {"run_id": unique("run"), "user_id": "u", "output": "Yes.", "contexts": ["Yes."]}
+    stack.send(turn | {"agent": agent, "experiment": experiment, "variant": "a"})
+    made = stack.cli("keys", "create", unique("key"), "--role", "read")
+    reader = stack.client(re.findall(r"sj_\S+", made.stdout)[0])
+
+    def shown():
+        return reader.get("/audits/next", params={"experiment": experiment}).json().get("output")
+
+    def reserved():
+        return len(stack.sql("SELECT FROM audits WHERE experiment = %s", experiment))
+
+    eventually(shown)
+    assert (reserved(), shown()) == (0, "Yes.")
+    assert (stack.get("/audits/next", experiment=experiment)["output"], reserved()) == ("Yes.", 1)
 
 
 def test_routes_refuse_what_does_not_exist(stack):

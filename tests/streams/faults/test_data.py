@@ -117,7 +117,10 @@ def test_an_address_is_masked_on_every_way_in(new_stack, tmp_path):
             headers={"Authorization": f"Bearer {stack.key}", "Content-Type": "application/json"},
         ).raise_for_status()
         assert "example.org" not in str(stack.consume("turns") + stack.consume("feedback"))
-        stack.produce("turns", turn("kafka"), turn(None), secret.encode())
+        escaped = [
+            b'{"input": "ann%sexample.org", broken' % at for at in (b"\\u0040", b"%40", b"&#64;")
+        ]
+        stack.produce("turns", turn("kafka"), turn(None), secret.encode(), *escaped)
         stack.drain()
 
         inputs = [run["input"] for run in stack.sql("SELECT input FROM runs")]
@@ -126,7 +129,21 @@ def test_an_address_is_masked_on_every_way_in(new_stack, tmp_path):
         letters = [
             b64decode(each["value_base64"]) for each in stack.latest("dead-letters").values()
         ]
-        assert len(letters) == 2 and not any(b"example.org" in each for each in letters)
+        assert len(letters) == 5 and not any(b"example.org" in each for each in letters)
+
+
+def test_a_pattern_that_is_slow_on_one_long_word_stalls_no_worker(new_stack):
+    with new_stack() as stack:
+        stack.start("worker", mask_patterns=json.dumps([r"[\w.+-]+@[\w-]+\.[\w.]+"]))
+        turn = {"user_id": "u", "agent": "a", "output": "To зоя@пример.рф now."}
+        slow = turn | {"run_id": "1", "input": "a" * 900_000}
+        stack.produce("turns", slow, turn | {"run_id": "2", "input": "Hello."})
+        stack.drain(60)
+        assert stack.sql("SELECT input, output FROM runs ORDER BY run_id") == [
+            {"input": each, "output": "To [masked] now."} for each in ("[masked]", "Hello.")
+        ]
+        counted = httpx.get(f"{stack.roles['worker'].url}/metrics").text
+        assert "splitjudge_mask_timeouts_total 1.0" in counted
 
 
 def test_a_dead_letter_is_listed_and_stored_once_its_cause_is_gone(stack):

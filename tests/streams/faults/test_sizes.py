@@ -1,11 +1,13 @@
 """Input that is small on the wire, and large once it is read."""
 
+import gzip
 import json
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from confluent_kafka import Producer
+from google.protobuf.wrappers_pb2 import BytesValue
 
 from splitjudge.events.parser import parse_record
 from splitjudge.schemas.errors import Refusal
@@ -38,6 +40,24 @@ def test_a_backlog_of_large_turns_that_compress_well_drains_in_600_mb(new_stack)
         stack.drain(240)
         assert stack.sql("SELECT count(*) FROM runs") == [{"count": 1000}]
         assert peak_mb(worker) < 600
+
+
+@pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="needs Linux")
+def test_small_requests_of_very_many_parts_cost_the_server_little_memory(new_stack):
+    turn = {"run_id": "r", "user_id": "u", "agent": "a", "contexts": [1] * 320_000}
+    export = b"\x12\x00" * 7_000_000  # spans of no fields
+    for field in (b"\x12", b"\x0a"):  # in a scope, in a resource
+        export = field + BytesValue(value=export).SerializeToString()[1:]
+    with new_stack("serve") as stack:
+        idle, grown = peak_mb(stack.roles["serve"]), {}
+        receipt = stack.post("/events", [turn] * 16)
+        grown["contexts"] = peak_mb(stack.roles["serve"]) - idle
+        headers = {"Content-Type": "application/x-protobuf", "Content-Encoding": "gzip"}
+        body = gzip.compress(export)
+        answer = stack.api.post(f"{stack.url}/v1/traces", content=body, headers=headers)
+        grown["spans"] = peak_mb(stack.roles["serve"]) - idle
+    assert max(grown.values()) < 250, grown
+    assert (len(receipt["rejected"]), answer.status_code) == (16, 413)
 
 
 def test_a_list_of_wrong_items_is_refused_at_its_first(stack):
