@@ -21,7 +21,8 @@ def variants(client, agent="support"):
 
 def expose(server, client, exposure):
     server.split.exposure = exposure
-    eventually(lambda: client._here().serving.config.experiments[0].exposure == exposure)
+    serving = client._here().serving
+    eventually(lambda: [each.exposure for each in serving.config.experiments] == [exposure])
 
 
 def test_users_outside_get_the_default_and_are_asked_about_once(server, client):
