@@ -11,6 +11,8 @@ TIMELINE_METRICS = ("latency_ms", "error_rate", "cost_usd")
 _TIMELINE_HOURS = 72
 # With fewer hours of traffic than this, the timeline goes by the minute.
 _FEWEST_HOURS = 4
+# Postgres refuses a quotient that underflows.
+_MEAN = "CASE WHEN abs(sum(total)) < 1e-300 THEN 0 ELSE sum(total) / sum(count) END"
 
 
 async def list_agents(db: Connection) -> list[Row]:
@@ -55,8 +57,8 @@ async def timeline(db: Connection, agent: str, experiment: str, until: datetime)
     async def read(width: int, hours: int) -> list[Row]:
         return await rows(
             db,
-            """
-            SELECT variant, metric, to_timestamp(start) AS time, sum(total) / sum(count) AS mean
+            f"""
+            SELECT variant, metric, to_timestamp(start) AS time, {_MEAN} AS mean
             FROM bucket_parts
             WHERE width = %s AND agent = %s AND start >= %s AND experiment = %s
                 AND metric = ANY(%s)
