@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from splitjudge.sdk import Client
+from tests.sdk.test_exits import CLIENT, POOL
 from tests.stack import eventually, unique
 
 ROOT = Path(__file__).parents[2]
@@ -125,3 +126,13 @@ def test_events_go_straight_to_kafka_by_the_time_of_exit(stack):
     assert stack.run(name)["run"]["trimmed"]
     eventually(lambda: stack.run(name)["feedback"])
     assert name in dict(stack.consume("feedback"))
+
+
+def test_the_last_turns_of_a_pool_that_its_block_ends_are_stored(stack, tmp_path):
+    agent, script = unique("agent"), tmp_path / "agent.py"
+    own = CLIENT.replace('"support"', repr(agent)).replace("run_id=number", "run_id=None")
+    script.write_text(own + POOL)
+    server = {"SPLITJUDGE_URL": stack.url, "SPLITJUDGE_API_KEY": stack.key}
+    subprocess.run([sys.executable, script, "fork"], env=os.environ | server, check=True)
+    stack.drain()
+    assert stack.sql("SELECT count(*) FROM runs WHERE agent = %s", agent) == [{"count": 10}]

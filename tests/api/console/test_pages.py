@@ -1,8 +1,10 @@
 """Signing in, who may do what, and every page, over plain HTTP."""
 
 import html
+import json
 import re
 import socket
+import time
 from contextlib import contextmanager
 
 import httpx
@@ -14,6 +16,7 @@ from splitjudge.sinks.kafka.backlog import read_backlog
 from splitjudge.sinks.kafka.producer import Producer
 from tests.api.console.conftest import launch, new_key, turn
 from tests.api.console.hostile import plant
+from tests.stack import unique
 
 
 @contextmanager
@@ -160,3 +163,28 @@ async def test_without_kafka_the_backlog_is_unknown_and_not_zero(database):
         async with Producer(settings) as producer:
             backlog = await read_backlog(database, producer, settings)
     assert [each.waiting for each in backlog] == [None] * 3
+
+
+def test_the_smallest_number_breaks_neither_the_results_page_nor_a_view(site):
+    name = launch(site, "context_overlap")
+    now = time.time()
+    site.send(*(turn(name, "long", "u", time=now, cost_usd=cost) for cost in (5e-324, 0, 0)))
+    site.drain()
+    with visitor(site, site.key) as client:
+        assert client.get(f"/experiments/{name}").status_code == 200
+    means = "SELECT DISTINCT mean FROM analytics.minutes WHERE agent = %s AND metric = 'cost_usd'"
+    assert site.sql(means, name) == [{"mean": 0}]
+
+
+def test_a_report_of_the_year_9999_is_refused_and_a_stored_one_breaks_no_page(site):
+    agent, means = unique("agent"), {"context_overlap": {"mean": 1, "scored": 1, "total": 1}}
+    report = {"time": 1.7e9, "agent": agent, "outcome": "passed", "metrics": means}
+    late = report | {"time": "9999-12-31T23:59:59-12:00"}
+    site.post("/reports", report)
+    answer = site.api.post("/reports", json=late)
+    # The last release took it.
+    site.sql("INSERT INTO reports (agent, body) VALUES (%s, %s)", agent, json.dumps(late))
+    with visitor(site, site.key) as client:
+        for path in ("/", f"/agent?name={agent}", f"/agent?name={agent}&tab=benchmarks"):
+            assert (path, client.get(path).status_code) == (path, 200)
+    assert answer.status_code == 422
