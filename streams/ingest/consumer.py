@@ -138,9 +138,9 @@ class _Thread(driver.AIOKafkaConsumerThread):
                 fetched.setdefault(tp, []).extend(records)
                 count += len(records)
                 size += sum(map(_weight, records))
-            if size > _MOST_BYTES / 2 and found.keys().isdisjoint(consumer._fetcher._records):
-                # The next partition would be cut in two small batches.
-                break
+            if size > _MOST_BYTES / 2:
+                # A further partition would only be cut into two small batches.
+                active = set(found)
             is_large = (size - before) * _RECORDS_AT_A_STEP > step * _MOST_BYTES // 4
             step = 1 if is_large else min(2 * step, _RECORDS_AT_A_STEP)
         # What is left of these goes last, or one partition's backlog would starve the others.
