@@ -58,14 +58,16 @@ def price(
     # An embedding has no output to count. Nor has a model whose output is free.
     if output_tokens is None and per_output:
         return None
+    cost = rates.per_request + (output_tokens or 0) * per_output
+    if not (cached_tokens or cache_write_tokens):
+        return cost + input_tokens * _rate(rates.fresh, input_tokens)
     cached = min(cached_tokens or 0, input_tokens)
     written = min(cache_write_tokens or 0, input_tokens - cached)
     return (
-        rates.per_request
+        cost
         + (input_tokens - cached - written) * _rate(rates.fresh, input_tokens)
-        + (cached and cached * _rate(rates.cached, input_tokens))
-        + (written and written * _rate(rates.written, input_tokens))
-        + (output_tokens or 0) * per_output
+        + cached * _rate(rates.cached, input_tokens)
+        + written * _rate(rates.written, input_tokens)
     )
 
 

@@ -5,11 +5,14 @@ from contextlib import asynccontextmanager
 from enum import IntEnum
 from typing import Any, LiteralString
 
+import msgspec
 import psycopg
+from psycopg.adapt import Dumper
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
+from psycopg.pq import Format
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
-from pydantic_core import to_json
+from pydantic_core import to_jsonable_python
 
 from ..schemas.errors import Refusal
 from ..schemas.settings import ENV_PREFIX, Settings
@@ -27,6 +30,9 @@ Transient = (
 
 # What a standby answers to a write, and to a question that only a primary can answer.
 _Demoted = (psycopg.errors.ReadOnlySqlTransaction, psycopg.errors.ObjectNotInPrerequisiteState)
+
+# It writes null for a number that JSON lacks.
+_to_json = msgspec.json.Encoder(enc_hook=to_jsonable_python).encode
 
 _CONNECT_SECONDS = 5
 # A process that only reads gets no error from a former primary, and must leave it all the same.
@@ -144,7 +150,16 @@ async def try_lock(db: Connection, lock: Lock) -> bool:
 
 def as_json(content: Any) -> str:
     """A parameter for `%s::jsonb`: any mix of models, dataclasses and plain values."""
-    return to_json(content).decode()
+    return _to_json(content).decode()
+
+
+class BinaryJsonb(Dumper):
+    """Writes what `as_json` takes to a jsonb column of a binary COPY."""
+
+    format, oid = Format.BINARY, psycopg.adapters.types["jsonb"].oid
+
+    def dump(self, obj: Any) -> bytes:
+        return b"\1" + _to_json(obj)
 
 
 def columns(tuples: Iterable[Sequence[Any]]) -> list[list[Any]]:

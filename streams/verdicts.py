@@ -29,7 +29,7 @@ _LANES = (0, 0.1), (0.1, 5), (5, inf)
 _LANE_REST, _LONGEST_LANE_REST = 4, 2
 # And a round waits, up to half a minute, until its experiment has saved up the seconds for it. Each
 # earns a share of the time, so what it saved at ease lets a burst of harm be seen at once.
-_SHARE_AT_EASE, _SHARE_UNDER_STRAIN, _MOST_SAVED, _LONGEST_WAIT = 0.5, 0.05, 5, 30
+_SHARE_AT_EASE, _SHARE_UNDER_STRAIN, _MOST_SAVED, _LONGEST_WAIT = 0.2, 0.05, 5, 30
 _RETRY_SECONDS = 2
 
 _Step = Callable[[], Awaitable[bool | None]]

@@ -4,17 +4,14 @@ from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import LiteralString, NamedTuple
 
-import msgspec
-from pydantic_core import to_jsonable_python
-
 from ...schemas.events import SpanRecorded
 from ...schemas.runs import Run
-from ..database import Connection, Row, as_json, rows
+from ..database import BinaryJsonb, Connection, Row, as_json, rows
 from ..totals.fold import Totals
 from ..totals.omissions import Cause, LeftOut, note_left_out
 from .feedback import join_feedback
 
-_PLAIN_COLUMNS: dict[LiteralString, str] = {
+_COLUMNS: dict[LiteralString, str] = {
     "time": "timestamptz",
     **dict.fromkeys(("latency_ms", "cost_usd"), "float8"),
     **dict.fromkeys(
@@ -25,15 +22,10 @@ _PLAIN_COLUMNS: dict[LiteralString, str] = {
     **dict.fromkeys(("status", "prompt_version", "model", "thread_id", "message_id"), "text"),
     **dict.fromkeys(("parent_message_id", "trace_id", "span_id", "environment"), "text"),
     **dict.fromkeys(("error", "input", "output", "reference"), "text"),
+    **dict.fromkeys(("metrics", "tags", "contexts", "variables"), "jsonb"),
+    **dict.fromkeys(("model_calls", "history", "tool_calls"), "jsonb"),
 }
-_JSON_COLUMNS: tuple[LiteralString, ...] = (
-    *("metrics", "tags", "contexts", "model_calls", "history", "tool_calls", "variables"),
-)
-_COPY = f"COPY runs ({', '.join((*_PLAIN_COLUMNS, *_JSON_COLUMNS))}) FROM STDIN (FORMAT BINARY)"
-_plain, _json = attrgetter(*_PLAIN_COLUMNS), attrgetter(*_JSON_COLUMNS)
 _run_id = attrgetter("run_id")
-# It writes null for a number that JSON lacks. The hook is for a turn's parts.
-_to_json = msgspec.json.Encoder(enc_hook=to_jsonable_python).encode
 _SPAN_FIELDS = tuple(SpanRecorded.model_fields)
 
 
@@ -94,15 +86,13 @@ async def _without_repeats(db: Connection, turns: Sequence[Run], known: list[Row
 
 
 async def _copy_runs(db: Connection, turns: list[Run]) -> None:
-    """This is ingestion's largest cost. Each row is read once, while it is in the CPU's cache."""
-    async with db.cursor().copy(_COPY.encode()) as copy:
-        copy.set_types([*_PLAIN_COLUMNS.values(), *["text"] * len(_JSON_COLUMNS)])
-        for turn in turns:
-            # Binary jsonb is a version byte and the JSON text.
-            documents = [
-                None if each is None else f"\1{_to_json(each).decode()}" for each in _json(turn)
-            ]
-            await copy.write_row((*_plain(turn), *documents))
+    """This is ingestion's largest cost."""
+    cursor = db.cursor()
+    cursor.adapters.register_dumper(None, BinaryJsonb)
+    async with cursor.copy(f"COPY runs ({', '.join(_COLUMNS)}) FROM STDIN (FORMAT BINARY)") as copy:
+        copy.set_types(list(_COLUMNS.values()))
+        for row in map(attrgetter(*_COLUMNS), turns):
+            await copy.write_row(row)
 
 
 async def note_environments(db: Connection, turns: Iterable[Run]) -> None:

@@ -1,6 +1,5 @@
 """A panel's users and their turns: entering them, seating them, and picking what is judged."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -132,16 +131,25 @@ async def enter(
     """
     listed, spares = [], []
     for experiment, runs, rate, queued in arrivals:
-        users: defaultdict[tuple, list[Run]] = defaultdict(list)
+        # The lowest lot, its run, and the first and the last time.
+        users: dict[tuple, list[Any]] = {}
         for run in runs:
-            users[run.user_id, run.variant].append(run)
-        for served, theirs in users.items():
-            lots = [(lot_of(run.run_id), run.run_id) for run in theirs]
-            if (lowest := min(lots))[0] < rate and not queued:
-                spares += [(experiment, *served, id, lot) for lot, id in lots if lot < rate]
-            times = [run.time for run in theirs]
-            seat, span = seat_of(experiment, served[0]), (min(times), max(times))
-            listed.append((experiment, *served, seat, *lowest, *span, rate, queued))
+            served, lot, time = (run.user_id, run.variant), lot_of(run.run_id), run.time
+            if lot < rate and not queued:
+                spares.append((experiment, *served, run.run_id, lot))
+            if (seen := users.get(served)) is None:
+                users[served] = [lot, run.run_id, time, time]
+                continue
+            if lot < seen[0]:
+                seen[:2] = lot, run.run_id
+            if time > seen[3]:
+                seen[3] = time
+            elif time < seen[2]:
+                seen[2] = time
+        listed += [
+            (experiment, *served, seat_of(experiment, served[0]), *seen, rate, queued)
+            for served, seen in users.items()
+        ]
     parameters = {
         # In the order of their keys, so that concurrent calls cannot deadlock.
         "users": as_json(sorted(listed)),

@@ -43,9 +43,7 @@ class Ingestion:
             for each in earlier:
                 await each.wait()
             batches = [await self._app.consumer.with_earliest(each) for each in batches]
-            with self._strain.storing(
-                any(each.records and not each.complete_at for each in batches)
-            ):
+            with self._strain.storing(batches):
                 await self._in_time(topic, batches)
         finally:
             done.set()

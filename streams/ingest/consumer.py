@@ -35,7 +35,7 @@ _MOST_BYTES = 12 * 1024 * 1024
 _RECORDS_AT_A_STEP = 32
 _QUEUED_BATCHES = 1
 # With fewer records than this, most of a transaction's cost is fixed.
-_WORTH_A_TRANSACTION = 700
+_WORTH_A_TRANSACTION = 2000
 # A long poll on idle partitions holds up the next fetch for the busy ones.
 _FETCH_WAIT_MS = 100
 _LONGEST_HOLD_SECONDS = 1

@@ -5,24 +5,27 @@ from contextlib import contextmanager
 from math import inf
 
 from ...telemetry.clock import REAL_TIME, Clock
+from .batches import Batch
 
 _SLOW_SECONDS = 0.3
-# A backlog's batches do not follow each other quite without a pause.
-_AFTER_SECONDS = 0.2
+# Under heavy traffic, one batch that is stored in time means little.
+_AFTER_SECONDS = 0.5
 
 
 class Strain:
-    """True while a batch is slow to be stored, or has more records waiting behind it."""
+    """True while records are slow to be stored once fetched, or more wait behind them."""
 
     def __init__(self, clock: Clock = REAL_TIME) -> None:
         self._clock = clock
-        # From when each batch in hand counts as a strain.
+        # From when each of the batches in hand counts as a strain.
         self._from: list[float] = []
         self._until = -inf
 
     @contextmanager
-    def storing(self, more_wait: bool) -> Iterator[None]:
-        self._from.append(start := self._clock.monotonic() + (0 if more_wait else _SLOW_SECONDS))
+    def storing(self, batches: list[Batch]) -> Iterator[None]:
+        fetched_at = min((each.complete_at or 0 for each in batches if each.records), default=inf)
+        left = fetched_at + _SLOW_SECONDS - self._clock.now().timestamp()
+        self._from.append(start := self._clock.monotonic() + left)
         try:
             yield
         finally:

@@ -21,6 +21,7 @@ from splitjudge.sinks.analysis import tallies
 from splitjudge.sinks.analysis.endings import note_ending
 from splitjudge.sinks.analysis.reduction import MOST_METRICS
 from splitjudge.sinks.events.offsets import Position, note_offsets
+from splitjudge.streams.ingest.batches import Batch
 from splitjudge.streams.ingest.strain import Strain
 from splitjudge.streams.verdicts import Agenda, keep_verdicts
 from splitjudge.telemetry.clock import REAL_TIME, Clock
@@ -171,6 +172,9 @@ async def test_a_broken_or_busy_experiment_holds_up_no_other(trial):
     ("at_ease", "cost", "waits"), [(0, 1, 20), (0, 1000, 30), (60, 4, 0), (60, 6, 30)]
 )
 async def test_under_strain_a_round_waits_until_its_time_is_saved_up(trial, at_ease, cost, waits):
+    def batch(complete_at):
+        return Batch("turns", 0, None, 0, 1, ["record"], complete_at)
+
     class Hands(Clock):
         seconds = 0
 
@@ -186,14 +190,14 @@ async def test_under_strain_a_round_waits_until_its_time_is_saved_up(trial, at_e
     agenda = Agenda(trial.database, strain, clock)
     clock.seconds = at_ease
     await agenda.look()
-    with strain.storing(more_wait=True):
+    with strain.storing([batch(complete_at=None)]):
         while not await agenda.work():
             clock.seconds += 1
             await agenda.look()
     assert clock.seconds - at_ease == waits
 
     clock.seconds += 1
-    with strain.storing(more_wait=False):
+    with strain.storing([batch(complete_at=clock.now().timestamp() + 0.5)]):
         assert not strain
         clock.seconds += 1
         assert strain
