@@ -6,6 +6,7 @@ import json
 from typing import Any
 
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from ...dataset.cases import read_cases
 from ...dataset.tables import read_records
@@ -24,7 +25,7 @@ from ...schemas.results.benchmarks import (
 from ...schemas.results.judgments import Sample
 from ...schemas.settings import Settings
 from ...sinks.config.audit_log import log_change
-from ...sinks.database import Connection, as_json
+from ...sinks.database import Connection
 from ...sinks.events.offsets import hold_off_erasure
 from ...sinks.judgments.benchmarks import (
     add_cases,
@@ -131,7 +132,7 @@ def _case(fields: dict[str, Any], masker: Masker) -> Case:
     ]
     if fields["history"] or fields["variables"]:
         content.append(json.dumps([fields["history"], fields["variables"]], sort_keys=True))
-    id = hashlib.sha256(as_json(content).encode()).hexdigest()[:16]
+    id = hashlib.sha256(to_json(content)).hexdigest()[:16]
     title = fields.get("title") or " ".join(fields["input_prompt"].split())[:_TITLE_CHARACTERS]
     try:
         return Case.model_validate({"id": id, **fields, "title": title})

@@ -5,6 +5,8 @@ from hashlib import sha256
 from typing import NamedTuple
 from uuid import UUID
 
+from pydantic_core import to_json
+
 from ...schemas.config.rubrics import Rubric, RubricSpec
 from ...schemas.results.judgments import Judgment
 from ..database import Connection, Row, as_json, rows
@@ -20,7 +22,7 @@ class Setup(NamedTuple):
 
     @property
     def id(self) -> str:
-        return sha256(as_json(self).encode()).hexdigest()[:12]
+        return sha256(to_json(self)).hexdigest()[:12]
 
     def wanted(self, run_id: str) -> Wanted:
         rubric = self.rubric and Rubric(**self.rubric.model_dump(), version=1)

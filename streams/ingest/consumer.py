@@ -28,14 +28,15 @@ from ..loops import Pulse
 from .batches import Batch
 
 # The larger a batch, the more of its turns share a user, whose rows are then written once.
-_FETCH_BYTES = 10 * 1024 * 1024
-_MOST_RECORDS = 10_000
+# But one fetch of each partition may be waiting in memory.
+_FETCH_BYTES = 8 * 1024 * 1024
+_MOST_RECORDS = 9000
 # Kafka's limits count compressed bytes. These bound what is unpacked of them at a time.
-_MOST_BYTES = 12 * 1024 * 1024
+_MOST_BYTES = 10 * 1024 * 1024
 _RECORDS_AT_A_STEP = 32
 _QUEUED_BATCHES = 1
 # With fewer records than this, most of a transaction's cost is fixed.
-_WORTH_A_TRANSACTION = 2000
+_WORTH_A_TRANSACTION = 1000
 # A long poll on idle partitions holds up the next fetch for the busy ones.
 _FETCH_WAIT_MS = 100
 _LONGEST_HOLD_SECONDS = 1
