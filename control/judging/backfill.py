@@ -108,11 +108,8 @@ async def _unpaid(
     """
     experiment, turns, examples = snapshot.experiments[id], 0, []
     async for page in _pages(db, BackfillRequest(agent=experiment.agent), experiment.id):
-        ids = {run.run_id for run in taking_part(page, policy, experiment)}
-        turns, examples = (
-            turns + len(ids),
-            examples or [row for row in page if row["run_id"] in ids],
-        )
+        runs = taking_part(page, policy, experiment)
+        turns, examples = turns + len(runs), examples or runs
     unpaid = round(policy.sample_rate * turns - await read_earned(db, experiment.id))
     typical = [wanted(run, name, snapshot) for run in examples for name in policy.evaluators]
     return list(islice(cycle(typical), max(unpaid, 0) * len(policy.evaluators)))

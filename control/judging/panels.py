@@ -10,7 +10,7 @@ from ...policy.sample import Unsampled, judges_at_once, why_unsampled
 from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.policies import JudgingPolicy
-from ...schemas.runs import Run, run_of
+from ...schemas.runs import run_of
 from ...sinks.config.configuration import SnapshotCache
 from ...sinks.database import Connection, Database, Row
 from ...sinks.events.offsets import hold_off_erasure
@@ -128,7 +128,7 @@ async def _scan(
     assert panel.scan_time
     before = panel.scan_time, panel.scan_run
     page = await past_runs(db, experiment.agent, None, before, _PAGE, experiment.id)
-    runs = taking_part(page, policy, experiment)
+    runs = list(map(run_of, taking_part(page, policy, experiment)))
     await panel_users.enter(db, [Arrivals(experiment.id, runs, policy.sample_rate)], again=True)
     panel.scanned += len(runs)
     if len(page) == _PAGE:
@@ -138,6 +138,7 @@ async def _scan(
         panel.scan_time, panel.scan_run, panel.scanned = None, "", 0
 
 
-def taking_part(page: list[Row], policy: JudgingPolicy, experiment: Experiment) -> list[Run]:
-    runs = map(run_of, page)
-    return [run for run in runs if why_unsampled(run, policy, experiment) is Unsampled.BY_USER]
+def taking_part(runs: list[Row], policy: JudgingPolicy, experiment: Experiment) -> list[Row]:
+    return [
+        run for run in runs if why_unsampled(run_of(run), policy, experiment) is Unsampled.BY_USER
+    ]
