@@ -1,7 +1,6 @@
 """Sends the outbox to Kafka, each topic by itself: one that is refused holds up no other."""
 
 import asyncio
-from contextlib import suppress
 from functools import partial
 
 import structlog
@@ -34,7 +33,7 @@ class Relay:
         async with asyncio.TaskGroup() as loops:
             loops.create_task(repeat("outbox", _LOOK_SECONDS, self.look, clock))
             for topic in TOPICS:
-                send = partial(self._send_when_due, topic)
+                send = partial(self.send, topic)
                 loops.create_task(repeat(f"outbox.{topic.name}", 0, send, clock))
 
     async def look(self) -> None:
@@ -42,16 +41,14 @@ class Relay:
             for name in await outbox.waiting_topics(db):
                 self._waiting[name].set()
 
-    async def _send_when_due(self, topic: Topic) -> None:
-        with suppress(TimeoutError):
+    async def send(self, topic: Topic) -> None:
+        """Once records wait. One worker at a time, so that each key's records stay in order."""
+        waiting = self._waiting[topic.name]
+        try:
             async with asyncio.timeout(_LONGEST_WAIT_SECONDS):
-                await self._waiting[topic.name].wait()
-        await self.send(topic)
-
-    async def send(self, topic: Topic) -> bool:
-        """One worker at a time, so that each key's records stay in order. True if more wait."""
-        if not self._waiting[topic.name].is_set():
-            return False
+                await waiting.wait()
+        except TimeoutError:
+            return
         async with self._database.transaction() as db:
             ours = await outbox.take_turn(db, topic, self._settings.kafka_request_seconds)
             taken = await outbox.oldest(db, topic, _AT_ONCE, _BYTES_AT_ONCE) if ours else []
@@ -68,5 +65,4 @@ class Relay:
             raise error
         is_full = len(taken) == _AT_ONCE or bool(taken and taken[-1]["through"] >= _BYTES_AT_ONCE)
         if not is_full:
-            self._waiting[topic.name].clear()
-        return is_full
+            waiting.clear()
