@@ -18,7 +18,7 @@ from ..sinks.kafka.producer import Producer
 from ..sinks.kafka.topics import require_topics
 from ..sinks.totals.sums import settle_buckets
 from .ingest.agent import Ingestion
-from .ingest.consumer import BatchApp, deliveries
+from .ingest.consumer import BATCHES_AT_ONCE, BatchApp, deliveries
 from .ingest.sticky import StickyTable
 from .ingest.strain import Strain
 from .ingest.transaction import Transaction
@@ -30,8 +30,6 @@ from .sampler import PacedSampler
 from .traces import Assembler
 from .upkeep import Upkeep
 from .verdicts import keep_verdicts
-
-_TURN_BATCHES_AT_ONCE = 2
 
 
 async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> None:
@@ -103,5 +101,5 @@ def _add_agent(app: BatchApp, topic: Topic, ingestion: Ingestion) -> None:
     app.agent(
         app.batches(topic.under(app.settings.topic_prefix)),
         name=topic.name,
-        concurrency=_TURN_BATCHES_AT_ONCE if topic is TURNS else 1,
+        concurrency=BATCHES_AT_ONCE if topic is TURNS else 1,
     )(agent)

@@ -4,7 +4,7 @@ Stock Faust starts four tasks for each record, acknowledges records whose agent 
 queued records around a rebalance. Here each Faust event is a list of batches. Each names the exact
 range of offsets that it covers, so an agent can prove that nothing was skipped before it.
 
-Every use of Faust's and aiokafka's private parts is in this file. Both are pinned exactly.
+Only this file and fetches.py use private parts of Faust and aiokafka. Both are pinned exactly.
 """
 
 import asyncio
@@ -12,11 +12,12 @@ import time
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any
 
 import faust
 import structlog
-from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
+from aiokafka import AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import KafkaError
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP
@@ -26,14 +27,10 @@ from ...schemas.connections import kafka_options
 from ...schemas.settings import Settings
 from ..loops import Pulse
 from .batches import Batch
+from .fetches import FETCH_BYTES, Fetches
 
-# The larger a batch, the more of its turns share a user, whose rows are then written once.
-# But one fetch of each partition may be waiting in memory.
-_FETCH_BYTES = 8 * 1024 * 1024
-_MOST_RECORDS = 9000
-# Kafka's limits count compressed bytes. These bound what is unpacked of them at a time.
-_MOST_BYTES = 10 * 1024 * 1024
-_RECORDS_AT_A_STEP = 32
+# With fewer, Postgres often idles while each waits for Python.
+BATCHES_AT_ONCE = 3
 _QUEUED_BATCHES = 1
 # With fewer records than this, most of a transaction's cost is fixed.
 _WORTH_A_TRANSACTION = 1000
@@ -43,8 +40,6 @@ _LONGEST_HOLD_SECONDS = 1
 _QUIET_SECONDS = 2
 _VOUCH_SECONDS = 5
 _ASKS, _ASK_SECONDS = 3, 5
-# Once read, each JSON object takes about as much memory as this many bytes of text.
-_BYTES_AN_OBJECT = 100
 
 
 class PassThrough(faust.Schema):
@@ -83,8 +78,8 @@ class _Thread(driver.AIOKafkaConsumerThread):
             enable_auto_commit=False,
             auto_offset_reset="earliest",
             isolation_level="read_committed",
-            max_partition_fetch_bytes=_FETCH_BYTES,
-            fetch_max_bytes=_FETCH_BYTES,
+            max_partition_fetch_bytes=FETCH_BYTES,
+            fetch_max_bytes=FETCH_BYTES,
             fetch_max_wait_ms=_FETCH_WAIT_MS,
             session_timeout_ms=session_ms,
             rebalance_timeout_ms=session_ms,
@@ -126,33 +121,16 @@ class _Thread(driver.AIOKafkaConsumerThread):
         structlog.get_logger().error("Kafka may have deleted unread records", topic=tp.topic)
         return 0
 
-    async def _unpack(self, consumer: Any, active: set[TP], timeout: float) -> Any:
-        """Fetched records by partition. Only the first step waits."""
-        fetched: Any = {}
-        count, size, step = 0, 0, 1
-        while count < _MOST_RECORDS and size < _MOST_BYTES:
-            found: Any = await super()._fetch_records(consumer, active, timeout, step)
-            if not found:
-                return fetched
-            before, timeout = size, 0
-            for tp, records in found.items():
-                fetched.setdefault(tp, []).extend(records)
-                count += len(records)
-                size += sum(map(_weight, records))
-            if size > _MOST_BYTES / 2:
-                # A further partition would only be cut into two small batches.
-                active = set(found)
-            is_large = (size - before) * _RECORDS_AT_A_STEP > step * _MOST_BYTES // 4
-            step = 1 if is_large else min(2 * step, _RECORDS_AT_A_STEP)
-        # What is left of these goes last, or one partition's backlog would starve the others.
-        for tp in fetched.keys() & consumer._fetcher._records.keys():
-            consumer._fetcher._records.move_to_end(tp)
-        return fetched
+    @cached_property
+    def _fetches(self) -> Fetches:
+        consumer: Any = self._ensure_consumer()
+        drain: Any = partial(super()._fetch_records, consumer)
+        return Fetches(consumer._fetcher, drain)
 
     async def _fetch_records(self, consumer: Any, active_partitions: Any, **limits: Any) -> Any:  # type: ignore[override]
         # Faust changes this set from its own thread, also while we wait.
         active = set(active_partitions)
-        fetched: Any = await self._unpack(consumer, active, limits["timeout"]) if active else {}
+        fetched = await self._fetches.take(active, limits["timeout"]) if active else {}
         app: Any = self.app
         now = time.monotonic()
         batches = []
@@ -241,14 +219,15 @@ class BatchConsumer(driver.Consumer):
                     break
                 delivery = self.callback(_as_message(group, generation))
                 await self.wait_first(delivery, self.suspend_flow.wait())
-            if all(batch.complete_at or not batch.records for batch in batches):
-                await self._hold_while_busy()
+            # Without a backlog, fetching ahead would only queue small batches, a transaction each.
+            is_all = all(batch.complete_at or not batch.records for batch in batches)
+            await self._hold_while_over(1 if is_all else BATCHES_AT_ONCE - 1)
 
-    async def _hold_while_busy(self) -> None:
-        """Without a backlog, fetching ahead only queues small batches, a transaction each."""
+    async def _hold_while_over(self, most: int) -> None:
+        """Not for long, or one topic's slow batches would hold up the others."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_LONGEST_HOLD_SECONDS):
-                while len(self._unacked_messages) > 1:
+                while len(self._unacked_messages) > most:
                     self._an_ack.clear()
                     await self._an_ack.wait()
 
@@ -361,8 +340,3 @@ def _as_message(group: list[Batch], generation: int) -> ConsumerMessage:
         serialized_value_size=1,
         generation_id=generation,
     )
-
-
-def _weight(record: ConsumerRecord) -> int:
-    raw = record.value or b""
-    return len(raw) + _BYTES_AN_OBJECT * raw.count(b"{")
