@@ -3,6 +3,7 @@
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager
 from enum import IntEnum
+from operator import itemgetter
 from typing import Any, LiteralString
 
 import msgspec
@@ -160,6 +161,12 @@ class BinaryJsonb(Dumper):
 
     def dump(self, obj: Any) -> bytes:
         return b"\1" + _to_json(obj)
+
+
+def in_key_order(tuples: Iterable[tuple]) -> list[tuple]:
+    """Writers that take rows in one order cannot deadlock."""
+    # Most share their experiment, and sorting by the user alone is several times faster.
+    return sorted(sorted(tuples, key=itemgetter(1)))
 
 
 def columns(tuples: Iterable[Sequence[Any]]) -> list[list[Any]]:

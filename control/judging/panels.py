@@ -129,7 +129,8 @@ async def _scan(
     before = panel.scan_time, panel.scan_run
     page = await past_runs(db, experiment.agent, None, before, _PAGE, experiment.id)
     runs = list(map(run_of, taking_part(page, policy, experiment)))
-    await panel_users.enter(db, [Arrivals(experiment.id, runs, policy.sample_rate)], again=True)
+    entries = panel_users.entries_of([Arrivals(experiment.id, runs, policy.sample_rate)])
+    await panel_users.enter(db, entries, again=True)
     panel.scanned += len(runs)
     if len(page) == _PAGE:
         panel.scan_time, panel.scan_run = page[-1]["time"], page[-1]["run_id"]

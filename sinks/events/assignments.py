@@ -2,19 +2,21 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import LiteralString, NamedTuple
+from typing import LiteralString
+
+from msgspec import Struct
 
 from ...policy.scope import starts_at
 from ...policy.snapshot import Snapshot
 from ...schemas.config.served import LISTED_MOVES, Move
 from ...schemas.events import AssignmentMade, TurnCompleted
-from ..database import Connection, Row, as_json, rows
+from ..database import Connection, Row, as_json, in_key_order, rows
 
 # An experiment and a user.
 Member = tuple[str, str]
 
 
-class Sticky(NamedTuple):
+class Sticky(Struct, frozen=True):
     """One user's settled assignment."""
 
     variant: str | None
@@ -74,20 +76,23 @@ async def enrol(
     db: Connection, sightings: Iterable[TurnCompleted | AssignmentMade], snapshot: Snapshot
 ) -> None:
     """Notes that these users were seen in these variants, in the order given. All of it counts."""
-    served: dict[tuple, tuple] = {}
-    earliest: dict[tuple, tuple] = {}
+    # Each member's first sighting, which is served, and their earliest.
+    seen: dict[tuple, list[TurnCompleted | AssignmentMade]] = {}
     for each in sightings:
-        member = each.experiment, each.user_id
-        served.setdefault(member, (each.variant, each.epoch))
-        seen = each.time, each.variant, _NO_EPOCH if each.epoch is None else each.epoch
-        earliest[member] = min(seen, earliest.get(member, seen))
-    enrolments = [
-        (*member, *served[member], time, variant, None if epoch == _NO_EPOCH else epoch)
-        for member, (time, variant, epoch) in sorted(earliest.items())
-    ]
+        pair = seen.setdefault((each.experiment, each.user_id), [each, each])
+        if pair[1] is not each and _earliness(each) < _earliness(pair[1]):
+            pair[1] = each
+    enrolments = in_key_order(
+        (*member, served.variant, served.epoch, earliest.time, earliest.variant, earliest.epoch)
+        for member, (served, earliest) in seen.items()
+    )
     if enrolments:
-        starts = {id: starts_at(snapshot, id) for id in {each[0] for each in earliest}}
+        starts = {id: starts_at(snapshot, id) for id in {each[0] for each in seen}}
         await db.execute(_ENROL, {"seen": as_json(enrolments), "starts": as_json(starts)})
+
+
+def _earliness(sighting: TurnCompleted | AssignmentMade) -> tuple:
+    return sighting.time, sighting.variant, _NO_EPOCH if sighting.epoch is None else sighting.epoch
 
 
 async def store_first_draw(db: Connection, draw: AssignmentMade) -> bool:

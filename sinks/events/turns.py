@@ -1,6 +1,7 @@
 """Stores turns and spans. Only what is really inserted is folded into the totals."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
 from operator import attrgetter
 from typing import LiteralString, NamedTuple
 
@@ -25,6 +26,10 @@ _COLUMNS: dict[LiteralString, str] = {
     **dict.fromkeys(("metrics", "tags", "contexts", "variables"), "jsonb"),
     **dict.fromkeys(("model_calls", "history", "tool_calls"), "jsonb"),
 }
+_KNOWN = """
+    SELECT run_id, user_id, agent, output IS NULL AS is_bare FROM runs
+    WHERE run_id = ANY(ARRAY(SELECT jsonb_array_elements_text(%s::jsonb)))
+"""
 _run_id = attrgetter("run_id")
 _SPAN_FIELDS = tuple(SpanRecorded.model_fields)
 
@@ -41,29 +46,37 @@ async def store_turns(db: Connection, turns: Sequence[Run], totals: Totals) -> S
     If a concurrent transaction stores one of the ids first, this raises UniqueViolation, and the
     caller tries again. That is rare, and plain COPY is much faster than INSERT ... ON CONFLICT.
     """
-    if not turns:
-        return StoredTurns([], [])
+    async with storing_turns(db, turns, totals) as stored:
+        return stored
+
+
+@asynccontextmanager
+async def storing_turns(
+    db: Connection, turns: Sequence[Run], totals: Totals
+) -> AsyncIterator[StoredTurns]:
+    """As `store_turns`. The block runs while Postgres writes them, so it must not use `db`."""
     # Postgres is quicker with keys in their order.
-    ordered = sorted(turns, key=_run_id)
-    ids = list(map(_run_id, ordered))
-    known = await rows(
-        db,
-        "SELECT run_id, user_id, agent, output IS NULL AS is_bare FROM runs"
-        " WHERE run_id = ANY(ARRAY(SELECT jsonb_array_elements_text(%s::jsonb)))",
-        [as_json(ids)],
-    )
+    ids = sorted(map(_run_id, turns))
+    known = await rows(db, _KNOWN, [as_json(ids)]) if turns else []
     stored = StoredTurns(list(turns), [])
     if known or len(set(ids)) < len(ids):
         stored = await _without_repeats(db, turns, known)
-        ordered = sorted(stored.new, key=_run_id)
-        ids = list(map(_run_id, ordered))
-    if new := stored.new:
-        await _copy_runs(db, ordered)
+        ids = sorted(map(_run_id, stored.new))
+    if not (new := stored.new):
+        yield stored
+        return
+    cursor = db.cursor()
+    cursor.adapters.register_dumper(None, BinaryJsonb)
+    # This is ingestion's largest cost.
+    async with cursor.copy(f"COPY runs ({', '.join(_COLUMNS)}) FROM STDIN (FORMAT BINARY)") as copy:
+        copy.set_types(list(_COLUMNS.values()))
+        for row in map(attrgetter(*_COLUMNS), new):
+            await copy.write_row(row)
         totals.add_turns(new)
         messages = {(turn.message_id, turn.user_id) for turn in new if turn.message_id}
         messages |= {(t.parent_message_id, t.user_id) for t in new if t.parent_message_id}
-        await join_feedback(db, ids, messages, totals)
-    return stored
+        yield stored
+    await join_feedback(db, ids, messages, totals)
 
 
 async def _without_repeats(db: Connection, turns: Sequence[Run], known: list[Row]) -> StoredTurns:
@@ -83,16 +96,6 @@ async def _without_repeats(db: Connection, turns: Sequence[Run], known: list[Row
             fuller.append(turn)
     await note_left_out(db, [LeftOut(Cause.FULLER_REPEAT, t.agent, t.run_id) for t in fuller])
     return StoredTurns(new, contradicting)
-
-
-async def _copy_runs(db: Connection, turns: list[Run]) -> None:
-    """This is ingestion's largest cost."""
-    cursor = db.cursor()
-    cursor.adapters.register_dumper(None, BinaryJsonb)
-    async with cursor.copy(f"COPY runs ({', '.join(_COLUMNS)}) FROM STDIN (FORMAT BINARY)") as copy:
-        copy.set_types(list(_COLUMNS.values()))
-        for row in map(attrgetter(*_COLUMNS), turns):
-            await copy.write_row(row)
 
 
 async def note_environments(db: Connection, turns: Iterable[Run]) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...policy.sample import LONGEST_HOLD, QUIET, lot_of, seat_of
 from ...schemas.runs import Run
-from ..database import Connection, Row, as_json, row, rows, value
+from ..database import Connection, Row, as_json, in_key_order, row, rows, value
 
 # A user, and the variant served.
 Served = tuple[str, str]
@@ -121,14 +121,16 @@ class Arrivals(NamedTuple):
     queued: bool = False
 
 
-async def enter(
-    db: Connection, arrivals: Sequence[Arrivals], *, again: bool = False
-) -> set[tuple[str, str]]:
-    """Notes each user's lowest lot, and keeps the turns under the rate as spares.
+class Entries(NamedTuple):
+    """Arrivals as `enter` sends them. The first two are JSON."""
 
-    Returns the experiment and id of each user with queued runs of which not all count.
-    `again` is for a scan of all the stored runs.
-    """
+    users: str
+    spares: str
+    queued: list[str]
+
+
+def entries_of(arrivals: Sequence[Arrivals]) -> Entries:
+    """Each user's lowest lot, and as spares the turns under the rate."""
     listed, spares = [], []
     for experiment, runs, rate, queued in arrivals:
         # The lowest lot, its run, and the first and the last time.
@@ -150,13 +152,16 @@ async def enter(
             (experiment, *served, seat_of(experiment, served[0]), *seen, rate, queued)
             for served, seen in users.items()
         ]
-    parameters = {
-        # In the order of their keys, so that concurrent calls cannot deadlock.
-        "users": as_json(sorted(listed)),
-        "spares": as_json(spares),
-        "queued": [each.experiment for each in arrivals if each.queued],
-        "again": again,
-    }
+    queued = [each.experiment for each in arrivals if each.queued]
+    return Entries(as_json(in_key_order(listed)), as_json(spares), queued)
+
+
+async def enter(db: Connection, entries: Entries, *, again: bool = False) -> set[tuple[str, str]]:
+    """Returns the experiment and id of each user with queued runs of which not all count.
+
+    `again` is for a scan of all the stored runs.
+    """
+    parameters = entries._asdict() | {"again": again}
     return {(each["experiment"], each["user_id"]) for each in await rows(db, _ENTER, parameters)}
 
 

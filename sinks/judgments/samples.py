@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...policy.sample import Unsampled, judges_at_once, why_unsampled
 from ...policy.snapshot import Snapshot
@@ -10,7 +10,7 @@ from ...schemas.config.experiments import JudgePin
 from ...schemas.metrics import needs_model
 from ...schemas.runs import Run
 from ..database import Connection, as_json, value
-from .panel_users import Arrivals, enter
+from .panel_users import Arrivals, Entries, enter, entries_of
 from .panels import earn
 
 _COPY = """
@@ -21,9 +21,14 @@ _COPY = """
 """
 
 
-async def queue_sampled(db: Connection, turns: Iterable[Run], snapshot: Snapshot) -> None:
-    """For turns that this transaction has just stored."""
-    # Each with whether its user needs no recount after it is judged.
+class Sample(NamedTuple):
+    # The runs that are judged one by one, each with whether its user then needs no recount.
+    runs: list[tuple[Run, bool]]
+    arrivals: list[Arrivals]
+    entries: Entries
+
+
+def sample_of(turns: Iterable[Run], snapshot: Snapshot) -> Sample:
     sampled: list[tuple[Run, bool]] = []
     by_panel: defaultdict[str, list[Run]] = defaultdict(list)
     policies, experiments, by_user = snapshot.policies, snapshot.experiments, Unsampled.BY_USER
@@ -42,8 +47,14 @@ async def queue_sampled(db: Connection, turns: Iterable[Run], snapshot: Snapshot
         is_wanted = snapshot.is_running(experiment) or not any(map(needs_model, policy.evaluators))
         at_once = judges_at_once(policy) and is_wanted
         arrivals.append(Arrivals(experiment, runs, policy.sample_rate, at_once))
+    return Sample(sampled, arrivals, entries_of(arrivals))
+
+
+async def queue_sample(db: Connection, sample: Sample, snapshot: Snapshot) -> None:
+    """Of turns that this transaction has just stored."""
+    sampled, arrivals = list(sample.runs), sample.arrivals
     if arrivals:
-        in_part = await enter(db, arrivals)
+        in_part = await enter(db, sample.entries)
         await earn(db, arrivals)
         for experiment, runs, _, queued in arrivals:
             if queued:

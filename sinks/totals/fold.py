@@ -43,8 +43,12 @@ class RunFacts(NamedTuple):
     outside: bool = False
 
 
-# A turn, and its value of each of TURN_METRICS.
-_Measured = tuple[Run, tuple[float | None, ...]]
+@dataclass(slots=True)
+class UserTurns:
+    # In the order of USER_TURN_COLUMNS.
+    sums: list[float] = field(default_factory=lambda: [0] * len(USER_TURN_COLUMNS))
+    # The time, id and tags of the earliest that is no fallback.
+    first: tuple = (None, None, None)
 
 
 @dataclass(slots=True)
@@ -81,9 +85,9 @@ class Totals:
     # By agent, the minute's start, experiment, variant and metric.
     minutes: Minutes = field(default_factory=lambda: defaultdict(Sum))
     # By experiment, user, agent and variant.
-    user_turns: dict[tuple[str, str, str, str], list[float]] = field(default_factory=dict)
-    # The time, id and tags of each of those users' earliest turn that is no fallback.
-    first_turns: dict[tuple[str, str, str, str], tuple] = field(default_factory=dict)
+    user_turns: defaultdict[tuple[str, str, str, str], UserTurns] = field(
+        default_factory=lambda: defaultdict(UserTurns)
+    )
     # As user_turns, and by metric.
     user_scores: defaultdict[tuple[str, str, str, str, str], Sum] = field(
         default_factory=lambda: defaultdict(Sum)
@@ -104,30 +108,31 @@ class Totals:
             place = agent, _, experiment, variant = _place(runs[0])
             measures = {each.name: list(map(each.of_turn, runs)) for each in TURN_METRICS}
             if experiment and variant:
-                values = zip(runs, zip(*measures.values(), strict=True), strict=True)
-                for user, theirs in _by_user(values).items():
-                    self._add_to_user((experiment, user, agent, variant), theirs)
+                sums_of = [self._sums_for(turn, agent, experiment, variant) for turn in runs]
+                for number, values in enumerate(measures.values()):
+                    total, count = 2 * number + 1, 2 * number + 2
+                    for sums, value in zip(sums_of, values, strict=True):
+                        if sums and value is not None:
+                            sums[total] += value
+                            sums[count] += 1
             beside = {name: map(of_turn, runs) for name, of_turn in _BESIDE_THE_METRICS.items()}
             for metric, found in (measures | beside).items():
                 if known := [value for value in found if value is not None]:
                     bins = sketch(known) if metric == "latency_ms" else None
                     self.minutes[*place, metric].add(len(known), sum(known), bins)
 
-    def _add_to_user(self, key: tuple[str, str, str, str], turns: list[_Measured]) -> None:
-        sums = self.user_turns.setdefault(key, [0] * len(USER_TURN_COLUMNS))
-        first = self.first_turns.get(key)
-        for turn, values in turns:
-            if turn.fallback:
-                sums[0] += 1
-                continue
-            if first is None or (turn.time, turn.run_id) < first[:2]:
-                first = self.first_turns[key] = turn.time, turn.run_id, turn.tags
-            column = 1
-            for value in values:
-                if value is not None:
-                    sums[column] += value
-                    sums[column + 1] += 1
-                column += 2
+    def _sums_for(self, turn: Run, agent: str, experiment: str, variant: str) -> list[float] | None:
+        """Notes the turn with its user. Returns the sums that its values go into, if they count."""
+        if turn.outside or turn.kind not in LIVE_KINDS:
+            return None
+        user = self.user_turns[experiment, turn.user_id, agent, variant]
+        if turn.fallback:
+            user.sums[0] += 1
+            return None
+        time, run_id, _ = user.first
+        if time is None or turn.time < time or (turn.time == time and turn.run_id < run_id):
+            user.first = turn.time, turn.run_id, turn.tags
+        return user.sums
 
     def add_score(self, run: Run | RunFacts, metric: str, count: int, total: float) -> None:
         """A negative count takes a replaced score out again."""
@@ -152,15 +157,6 @@ def as_buckets(minutes: Minutes) -> dict[tuple[int, str, int, str, str, str], Su
                 sums.count, sums.total, sums.sketch, sums.residue
             )
     return buckets
-
-
-def _by_user(turns: Iterable[_Measured]) -> dict[str, list[_Measured]]:
-    """Those that their experiment counts."""
-    by_user = defaultdict(list)
-    for each in turns:
-        if (turn := each[0]).kind in LIVE_KINDS and not turn.outside:
-            by_user[turn.user_id].append(each)
-    return by_user
 
 
 def _place(run: Run | RunFacts) -> _Place:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..database import Connection, Database, Lock, as_json, rows, try_lock, value
+from ..database import Connection, Database, Lock, as_json, in_key_order, rows, try_lock, value
 from .buckets import read_sketch
 from .fold import USER_TURN_COLUMNS, Sum, Totals, as_buckets
 from .names import keep_within_limits
@@ -85,10 +85,7 @@ async def add_totals(db: Connection, totals: Totals) -> None:
     user_scores = [
         (*key, s.count, s.total, s.residue, s.nonzero) for key, s in totals.user_scores.items()
     ]
-    user_turns = [
-        (*key, *totals.first_turns.get(key, (None,) * 3), *sums)
-        for key, sums in totals.user_turns.items()
-    ]
+    user_turns = [(*key, *user.first, *user.sums) for key, user in totals.user_turns.items()]
     await _add(db, _ADD_USER_TURNS, user_turns)
     await _add(db, _ADD_USER_SCORES, user_scores)
     if not totals.minutes:
@@ -123,4 +120,4 @@ def _as_rows(sums: Mapping[Any, Sum]) -> list[tuple]:
 
 async def _add(db: Connection, query: str, additions: list) -> None:
     if additions:
-        await db.execute(query.encode(), [as_json(sorted(additions))])
+        await db.execute(query.encode(), [as_json(in_key_order(additions))])

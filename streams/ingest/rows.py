@@ -24,8 +24,8 @@ from ...sinks.database import Connection
 from ...sinks.events.assignments import Member, enrol, store_overrides
 from ...sinks.events.feedback import store_feedback
 from ...sinks.events.outcomes import store_outcomes
-from ...sinks.events.turns import note_environments, store_spans, store_turns
-from ...sinks.judgments.samples import queue_sampled
+from ...sinks.events.turns import note_environments, store_spans, storing_turns
+from ...sinks.judgments.samples import queue_sample, sample_of
 from ...sinks.totals.fold import Totals
 from ...sinks.traces.notices import add_notices
 from ...sinks.traces.turns import turns_on_arrival
@@ -68,14 +68,16 @@ async def store_new_turns(work: Work, reported: list[Run], assembled: list[Run])
         turn.outside = turn.experiment in scoped and is_outside(work.snapshot, turn)
         if models := price_turn(turn, prices):
             unpriced[turn.run_id] = models
-    new, work.contradicting = await store_turns(work.db, turns, work.totals)
+    async with storing_turns(work.db, turns, work.totals) as (new, work.contradicting):
+        sample = sample_of(new, work.snapshot)
+        unsettled = _not_yet_settled(work, new, set(map(id, assembled)))
     work.duplicates = len(turns) - len(new) - len(work.contradicting)
     if unpriced:
         named = ((turn.agent, model) for turn in new for model in unpriced.get(turn.run_id, ()))
         await add_notices(work.db, (Notice(Cause.NO_PRICE, *each) for each in named))
     await note_environments(work.db, new)
-    await queue_sampled(work.db, new, work.snapshot)
-    await enrol(work.db, _not_yet_settled(work, new, set(map(id, assembled))), work.snapshot)
+    await queue_sample(work.db, sample, work.snapshot)
+    await enrol(work.db, unsettled, work.snapshot)
 
 
 def _not_yet_settled(work: Work, turns: list[Run], assembled: set[int]) -> list[Run]:

@@ -13,7 +13,7 @@ import faust
 import structlog
 from aiokafka.errors import KafkaError
 from faust.types import TP
-from pydantic_core import from_json, to_json
+from msgspec import json
 
 from ...events.masks import digest
 from ...sinks.events.assignments import Member, Sticky
@@ -25,34 +25,30 @@ log = structlog.get_logger()
 class StickyTable(faust.Table):
     """Keys are `<experiment>/<user id>`, and values a Sticky as a JSON object.
 
-    Both stay as text, in one dict for each partition: that is a third of the memory of objects.
+    Memory holds only what ingestion asks: since when each is known, in a dict for each partition.
     """
 
     def __init__(self, app: Any, *, producer: Producer, directory: Path | None, **options: Any):
         super().__init__(app, **options)
         self._producer = producer
         self._directory = directory
-        self._entries: defaultdict[int, dict[str, str]] = defaultdict(dict)
+        self._entries: defaultdict[int, dict[str, float | None]] = defaultdict(dict)
         self._applied: dict[int, int] = {}
         self.recoveries = 0
 
     def since(self, partition_of: Mapping[str, int], member: Member) -> float | None:
         """When the user was first seen in the experiment, if the table knows."""
-        entry = self._entries[partition_of[member[1]]].get("/".join(member))
-        return from_json(entry)["since"] if entry else None
+        return self._entries[partition_of[member[1]]].get("/".join(member))
 
     async def remember(
         self, partition_of: Mapping[str, int], settled: Mapping[Member, Sticky]
     ) -> None:
         """Call it only after the commit."""
         for member, sticky in settled.items():
-            partition = partition_of[member[1]]
-            entries = self._entries[partition]
-            key, entry = "/".join(member), to_json(sticky._asdict()).decode()
-            if entries.get(key) != entry:
-                entries[key] = entry
-                if not await self._log(partition, key, entry.encode()):
-                    return
+            partition, key = partition_of[member[1]], "/".join(member)
+            self._entries[partition][key] = sticky.since
+            if not await self._log(partition, key, json.encode(sticky)):
+                return
 
     async def forget(self, is_gone: Callable[[str, str], bool]) -> None:
         for partition, entries in list(self._entries.items()):
@@ -87,7 +83,7 @@ class StickyTable(faust.Table):
                 if record.value is None:
                     entries.pop(record.key.decode(), None)
                 else:
-                    entries[record.key.decode()] = record.value.decode()
+                    entries[record.key.decode()] = json.decode(record.value)["since"]
             self._applied[changes.partition] = changes.end - 1
 
     async def on_recovery_completed(self, active_tps: set[TP], standby_tps: set[TP]) -> None:
@@ -99,7 +95,8 @@ class StickyTable(faust.Table):
     def persisted_offset(self, tp: TP) -> int | None:
         """Loads what the last clean stop saved, so that recovery reads only the rest."""
         if (file := self._file(tp.partition)) and file.exists():
-            self._applied[tp.partition], self._entries[tp.partition] = from_json(file.read_bytes())
+            saved = json.decode(file.read_bytes())
+            self._applied[tp.partition], self._entries[tp.partition] = saved
             # From here on it would go stale, and could keep an erased user.
             file.unlink()
         return self._applied.get(tp.partition)
@@ -113,7 +110,7 @@ class StickyTable(faust.Table):
         for partition, offset in self._applied.items():
             if file := self._file(partition):
                 draft = file.with_suffix(".draft")
-                draft.write_bytes(to_json([offset, self._entries[partition]]))
+                draft.write_bytes(json.encode([offset, self._entries[partition]]))
                 draft.replace(file)
 
     def _file(self, partition: int) -> Path | None:
@@ -121,4 +118,4 @@ class StickyTable(faust.Table):
         app: Any = self.app
         name = self.changelog_topic_name
         which = digest(app.logs[name]).hex()[:12]
-        return self._directory and self._directory / f"{name}-{partition}-{which}.json"
+        return self._directory and self._directory / f"{name}-{partition}-{which}-since.json"

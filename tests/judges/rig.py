@@ -19,7 +19,7 @@ from splitjudge.schemas.topics import TURNS
 from splitjudge.sinks.config.configuration import read_snapshot
 from splitjudge.sinks.database import rows, value
 from splitjudge.sinks.events.turns import store_turns
-from splitjudge.sinks.judgments.samples import queue_sampled
+from splitjudge.sinks.judgments.samples import queue_sample, sample_of
 from splitjudge.sinks.runs.details import read_run
 from splitjudge.sinks.totals.fold import Totals
 from splitjudge.sinks.totals.sums import add_totals
@@ -73,7 +73,8 @@ class Rig:
         async with self.database.transaction() as db:
             totals = Totals()
             stored = await store_turns(db, list(map(run_of, turns)), totals)
-            await queue_sampled(db, stored.new, await read_snapshot(db))
+            snapshot = await read_snapshot(db)
+            await queue_sample(db, sample_of(stored.new, snapshot), snapshot)
             await add_totals(db, totals)
 
     async def enrol(self, turns):
