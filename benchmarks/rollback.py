@@ -31,12 +31,12 @@ CONTROL, CHALLENGER = LABELS
 NEIGHBOURS_USERS = 1000
 
 
-def harm(experiment, users, by):
-    """New users of both variants. The challenger's all fail, enough of them for the guardrail."""
+def harm(experiment, users):
+    """New users of both variants. The challenger's all fail, enough of them to breach a margin."""
     batch = uuid.uuid4().hex[:8]
     return [
         turn(experiment, label, f"new-{batch}-{label}-{n}", "ok" if label == CONTROL else "error")
-        for n in range(max(users // 80, 1000) if by == "margin" else 1000)
+        for n in range(max(users // 60, 1000))
         for label in LABELS
     ]
 
@@ -68,7 +68,7 @@ def undone(watcher, experiment, by):
 
 def trial(stack, watcher, experiment, users, options):
     """The clock starts before the first harmful turn is sent, so it includes storing them."""
-    records = harm(experiment, users, options.by)
+    records = harm(experiment, users)
     with (
         undone(watcher, experiment, options.by),
         closing(Client(stack.url, stack.admin_key)) as client,
