@@ -83,7 +83,7 @@ def trial(stack, watcher, experiment, users, options):
         backlog = "SELECT FROM changes WHERE experiment = %s AND size > 500"
         eventually(lambda: not watcher.sql(backlog, experiment))
         # Harm may come at any point of the worker's and the SDK's cycles.
-        time.sleep(random.uniform(0.5, 2.5))
+        time.sleep(random.uniform(3, 6))
         assert served(witness).name == CHALLENGER
         began = time.monotonic()
         produce(watcher, records)

@@ -17,7 +17,7 @@ from .memory import Held, Memory, Seat
 from .sender import Sender
 from .server import Server, Unavailable
 
-_REFRESH_SECONDS = 2
+_REFRESH_SECONDS = 1
 _SETTLE_SECONDS = 0.5
 _LOOKUP_THREADS = 8
 

@@ -25,13 +25,17 @@ _LOOK_SECONDS = 0.25
 # Rounds run side by side in lanes, by the seconds that each should take. So a long one delays no
 # short one.
 _LANES = (0, 0.1), (0.1, 5), (5, inf)
-# Under strain, storing comes first. A lane then works a fifth of the time.
+# Under strain, storing comes first. Each experiment and each lane saves up a share of the time, and
+# spends it only then. So a burst of harm is seen at once, and a long backlog is left its time.
+_SHARE_AT_EASE, _SHARE_UNDER_STRAIN, _MOST_SAVED = 0.5, 0.05, 5
+# A round waits this long at most for its experiment's savings.
+_LONGEST_WAIT = 30
+# A lane with no savings works a fifth of the time.
 _LANE_REST, _LONGEST_LANE_REST = 4, 2
-# And a round waits, up to half a minute, until its experiment has saved up the seconds for it. Each
-# earns a share of the time, so what it saved at ease lets a burst of harm be seen at once.
-_SHARE_AT_EASE, _SHARE_UNDER_STRAIN, _MOST_SAVED, _LONGEST_WAIT = 0.2, 0.05, 5, 30
 _RETRY_SECONDS = 2
 
+# An experiment, or a lane by its lower bound.
+_Account = str | float
 _Step = Callable[[], Awaitable[bool | None]]
 
 log = structlog.get_logger()
@@ -82,9 +86,9 @@ class Agenda:
         self._due_since: dict[str, float] = {}
         self._failed_at: dict[str, float] = {}
         self._in_hand: set[str] = set()
-        # The seconds that every experiment has earned, and those that each has spent or let lapse.
+        # The seconds that every account has earned, and those that each has spent or let lapse.
         self._earned, self._looked_at = 0.0, clock.monotonic()
-        self._spent: dict[str, float] = {}
+        self._spent: dict[_Account, float] = {}
         self._has_work = asyncio.Condition()
 
     async def look(self) -> None:
@@ -120,10 +124,11 @@ class Agenda:
             self._failed_at[experiment] = self._clock.monotonic()
             _note_failure(error, experiment)
         self._in_hand.remove(experiment)
-        took = self._clock.monotonic() - began
-        self._spent[experiment] = self._earned - max(self._saved(experiment) - took, 0)
         if self._strain:
-            await self._clock.sleep(min(_LANE_REST * took, _LONGEST_LANE_REST))
+            took = self._clock.monotonic() - began
+            self._spend(experiment, took)
+            if unpaid := self._spend(least, took):
+                await self._clock.sleep(min(_LANE_REST * unpaid, _LONGEST_LANE_REST))
         return True
 
     def _next(self, least: float, most: float) -> str | None:
@@ -138,8 +143,14 @@ class Agenda:
             or now - self._due_since[experiment] >= _LONGEST_WAIT
         )
 
-    def _saved(self, experiment: str) -> float:
-        return min(self._earned - self._spent.get(experiment, 0), _MOST_SAVED)
+    def _saved(self, account: _Account) -> float:
+        return min(self._earned - self._spent.get(account, 0), _MOST_SAVED)
+
+    def _spend(self, account: _Account, seconds: float) -> float:
+        """Returns those that its savings do not cover."""
+        left = self._saved(account) - seconds
+        self._spent[account] = self._earned - max(left, 0)
+        return max(-left, 0)
 
 
 async def _tidy(database: Database) -> None:

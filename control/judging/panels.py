@@ -55,13 +55,13 @@ class Sampler:
             return False
         before, policy = replace(panel), snapshot.policies.get(experiment.agent)
         fresh = await panels.collect(db, panel)
-        picked, more = [], False
+        picked, more, is_full = [], False, False
         if policy and (experiment.status == "running" or panel.reopened):
             if panel.scan_time:
                 await _scan(db, panel, experiment, policy)
                 more = True
             elif policy.evaluators and policy.sample_rate:
-                picked, more = await self._pick(db, snapshot, panel, fresh)
+                picked, more, is_full = await self._pick(db, snapshot, panel, fresh)
         if panel != before:
             await panels.save_panel(db, panel)
         # While users are being seated, a score of one who is next would leave and come back.
@@ -69,12 +69,12 @@ class Sampler:
         if await recounts.has_strangers(db, experiment, judged):
             await panels.start_scan(db, experiment)
         await recounts.recount(db, experiment, picked + judged)
-        return more or max(len(picked), len(judged)) > _AT_ONCE / 10
+        return more or is_full or len(judged) == _AT_ONCE
 
     async def _pick(
         self, db: Connection, snapshot: Snapshot, panel: Panel, fresh: float
-    ) -> tuple[list[Served], bool]:
-        """The users whose turns it queued, and whether more can be seated at once."""
+    ) -> tuple[list[Served], bool, bool]:
+        """The users whose turns it queued, and whether more can be seated, and picked, at once."""
         experiment, now = snapshot.experiments[panel.experiment], self._clock.now()
         policy = snapshot.policies[experiment.agent]
         account = Account(
@@ -93,7 +93,8 @@ class Sampler:
         picked, queued = await panel_users.pick(db, experiment.id, panel.bar, asked, most, now)
         panel.paid += queued
         panel.reopened &= bool(picked or fresh or account.owed) or account.room < 1
-        return picked, more
+        # A user with several turns to pick fills several of the places.
+        return picked, more, max(len(picked), queued) >= max(most, _AT_ONCE / 10)
 
     async def _room(
         self, db: Connection, experiment: Experiment, policy: JudgingPolicy, now: datetime

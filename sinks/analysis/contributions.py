@@ -61,11 +61,17 @@ def as_moments(found: list[float]) -> Moments:
     return Moments(int(n), total / n, squares) if n else Moments()
 
 
+def _listed(*figures: tuple[str, str, str]) -> str:
+    """A row for each (series, amount, count). Postgres would compile VALUES anew for each user."""
+    series, amounts, counts = (", ".join(column) for column in zip(*figures, strict=True))
+    return f"""
+        SELECT unnest(ARRAY[{series}]) AS series, unnest(ARRAY[{amounts}]::float8[]) AS amount,
+            unnest(ARRAY[{counts}]::bigint[]) AS count
+    """
+
+
 _OF_MEMBER: LiteralString = (
     "experiment = %(experiment)s AND user_id = member.user_id AND agent = %(agent)s"
-)
-_OF_TURNS = ", ".join(
-    f"('value:{each.name}', {mean_of(*each.columns)}, {each.columns[1]})" for each in TURN_METRICS
 )
 _SCORES = f"""
     SELECT metric, total::float8, count::bigint, nonzero > 0 OR abs(total) > 1e-9 AS any
@@ -99,45 +105,48 @@ _JUDGMENTS = f"""
         FROM judgments WHERE {_OF_MEMBER} AND NOT requested
     ) own WHERE tokens > 0 OR status <> 'scored' GROUP BY evaluator
 """
-_SHARES = ", ".join(
-    f"('{status}:', nullif({status}, 0)::float8 / (unscored + scored), {status})"
-    for status in ("unscored", *WITHOUT_SCORE)
+_EARLY = """CASE
+    WHEN member.first_time < %(launch)s::timestamptz - %(longest_lead)s THEN 0
+    WHEN member.first_time < %(launch)s::timestamptz - interval '1 s'
+        THEN extract(epoch FROM %(launch)s - member.first_time)::float8
+END"""
+_OF_TURNS = _listed(
+    ("'value:turns'", "coalesce(turns, 0)", "coalesce(turns, 0)"),
+    *((f"'value:{each.name}'", mean_of(*each.columns), each.columns[1]) for each in TURN_METRICS),
+    ("'fallbacks:'", "nullif(fallbacks, 0)::float8 / (turns + fallbacks)", "fallbacks"),
+    ("'only_fallbacks:'", "CASE WHEN turns = 0 AND fallbacks > 0 THEN 1 END", "1"),
+    ("'early:'", _EARLY, "1"),
+)
+_TOTAL = mean_of("total", "1")
+_VALUE = f"""CASE
+    WHEN metric = ANY(%(any)s) THEN "any"::integer
+    WHEN metric = ANY(%(sum)s) THEN {_TOTAL}
+    ELSE {mean_of("total", "count")}
+END"""
+_OF_SCORES = _listed(
+    ("'value:' || metric", _VALUE, "count"),
+    ("'total:' || metric", f"CASE WHEN metric = ANY(%(unsaid)s) THEN {_TOTAL} END", "count"),
+)
+_OF_JUDGMENTS = _listed(
+    *(
+        (f"'{status}:' || evaluator", f"nullif({status}, 0)::float8 / (unscored + scored)", status)
+        for status in ("unscored", *WITHOUT_SCORE)
+    ),
+    ("'never_scored:' || evaluator", "CASE WHEN unscored > 0 AND scored = 0 THEN 1 END", "1"),
+    ("'spend:' || evaluator", "CASE WHEN tokens > 0 THEN coalesce(usd, 0) END", "tokens"),
+    ("'unpriced:' || evaluator", "CASE WHEN unpriced THEN 1 END", "1"),
 )
 _FIGURES = f"""
-    SELECT * FROM (VALUES
-        ('value:turns', coalesce(turns, 0)::float8, coalesce(turns, 0)::bigint),
-        {_OF_TURNS},
-        ('fallbacks:', nullif(fallbacks, 0)::float8 / (turns + fallbacks), fallbacks),
-        ('only_fallbacks:', CASE WHEN turns = 0 AND fallbacks > 0 THEN 1 END, 1),
-        ('early:', CASE
-            WHEN member.first_time < %(launch)s::timestamptz - %(longest_lead)s THEN 0
-            WHEN member.first_time < %(launch)s::timestamptz - interval '1 s'
-                THEN extract(epoch FROM %(launch)s - member.first_time)::float8
-        END, 1)
-    ) of_turns (series, amount, count)
+    {_OF_TURNS}
     UNION ALL (
         SELECT 'mixed:', 1, 1 FROM user_turns
         WHERE {_OF_MEMBER} AND variant <> member.variant AND turns > 0 LIMIT 1
     )
-    UNION ALL
-    SELECT kind || metric, amount, count FROM ({{scores}}) scores, LATERAL (VALUES
-        ('value:', CASE
-            WHEN metric = ANY(%(any)s) THEN "any"::integer
-            WHEN metric = ANY(%(sum)s) THEN {mean_of("total", "1")}
-            ELSE {mean_of("total", "count")}
-        END),
-        ('total:', CASE WHEN metric = ANY(%(unsaid)s) THEN {mean_of("total", "1")} END)
-    ) each (kind, amount)
-    UNION ALL
-    SELECT kind || evaluator, amount, each.count FROM ({_JUDGMENTS}) judged, LATERAL (
+    UNION ALL {_OF_SCORES} FROM ({{scores}}) scores
+    UNION ALL {_OF_JUDGMENTS} FROM ({_JUDGMENTS}) judged, LATERAL (
         SELECT coalesce(max(count), 0) AS scored FROM user_scores
         WHERE unscored > 0 AND {_OF_MEMBER} AND variant = member.variant AND metric = evaluator
-    ) counted, LATERAL (VALUES
-        {_SHARES},
-        ('never_scored:', CASE WHEN unscored > 0 AND scored = 0 THEN 1 END, 1),
-        ('spend:', CASE WHEN tokens > 0 THEN coalesce(usd, 0) END, tokens),
-        ('unpriced:', CASE WHEN unpriced THEN 1 END, 1)
-    ) each (kind, amount, count)
+    ) counted
 """
 _CONTRIBUTION = f"""
     SELECT member.epoch,

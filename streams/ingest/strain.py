@@ -9,7 +9,7 @@ from .batches import Batch
 
 _SLOW_SECONDS = 0.3
 # Under heavy traffic, one batch that is stored in time means little.
-_AFTER_SECONDS = 0.5
+_AFTER_SECONDS = 2
 
 
 class Strain:

@@ -13,7 +13,7 @@ import { type Held, Memory, type Seat } from "./memory.js";
 import { admits, attributesFor, defaultFor, draw, resolve } from "./variants.js";
 
 export const PACE = {
-  refreshMs: 2_000,
+  refreshMs: 1_000,
   settleMs: 500,
   // No refresh for so long means that the platform froze the process.
   staleMs: 4_000,
