@@ -163,6 +163,25 @@ class BinaryJsonb(Dumper):
         return b"\1" + _to_json(obj)
 
 
+def as_arrays(tuples: Iterable[Sequence[Any]], width: int = 0) -> list[str | list[Any]]:
+    """Rows of plain values as a parameter for each column, for `unnested`.
+
+    `width` is needed where there may be no rows. Postgres reads these twice as fast as JSON,
+    and psycopg would be slow to write them.
+    """
+    arrays: list[str | list[Any]] = []
+    for column in list(zip(*tuples, strict=True)) or [()] * width:
+        # Without an escape, JSON's list and Postgres's array differ only in their brackets.
+        listed = as_json(column)
+        arrays.append(list(column) if "\\" in listed else f"{{{listed[1:-1]}}}")
+    return arrays
+
+
+def unnested(*types: LiteralString) -> LiteralString:
+    """A query of the rows that `as_arrays` gave, whose columns have these types."""
+    return "SELECT " + ", ".join(f"unnest(%s::{each}[])" for each in types)
+
+
 def in_key_order(tuples: Iterable[tuple]) -> list[tuple]:
     """Writers that take rows in one order cannot deadlock."""
     # Most share their experiment, and sorting by the user alone is several times faster.

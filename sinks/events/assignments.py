@@ -10,7 +10,7 @@ from ...policy.scope import starts_at
 from ...policy.snapshot import Snapshot
 from ...schemas.config.served import LISTED_MOVES, Move
 from ...schemas.events import AssignmentMade, TurnCompleted
-from ..database import Connection, Row, as_json, in_key_order, rows
+from ..database import Connection, Row, as_arrays, as_json, in_key_order, rows, unnested
 
 # An experiment and a user.
 Member = tuple[str, str]
@@ -32,18 +32,17 @@ class Sticky(Struct, frozen=True):
 
 _NO_EPOCH = 2**31
 
-_ENROL = """
+_ENROL = f"""
     INSERT INTO assignments AS stored
         (experiment, user_id, variant, epoch, first_time, first_variant, first_epoch)
-    SELECT r->>0, r->>1, r->>2, (r->>3)::int, (r->>4)::timestamptz, r->>5, (r->>6)::int
-    FROM jsonb_array_elements(%(seen)s::jsonb) r
+    {unnested("text", "text", "text", "int", "timestamptz", "text", "int")}
     ON CONFLICT (experiment, user_id) DO UPDATE SET
         first_time = excluded.first_time, first_variant = excluded.first_variant,
         first_epoch = excluded.first_epoch
     WHERE (excluded.first_time, excluded.first_variant, coalesce(excluded.first_epoch, 2^31))
         < (stored.first_time, stored.first_variant, coalesce(stored.first_epoch, 2^31))
         -- A draw from before `starts_at` is served, and is no entry.
-        OR stored.first_time < (%(starts)s::jsonb ->> stored.experiment)::timestamptz
+        OR stored.first_time < (%s::jsonb ->> stored.experiment)::timestamptz
 """
 
 _OVERRIDE = """
@@ -88,7 +87,7 @@ async def enrol(
     )
     if enrolments:
         starts = {id: starts_at(snapshot, id) for id in {each[0] for each in seen}}
-        await db.execute(_ENROL, {"seen": as_json(enrolments), "starts": as_json(starts)})
+        await db.execute(_ENROL, [*as_arrays(enrolments), as_json(starts)])
 
 
 def _earliness(sighting: TurnCompleted | AssignmentMade) -> tuple:
@@ -115,12 +114,8 @@ async def store_overrides(db: Connection, overrides: Iterable[AssignmentMade]) -
 
 
 async def read_sticky(db: Connection, members: Iterable[Member]) -> dict[Member, Sticky]:
-    found = await rows(
-        db,
-        "WITH members AS (SELECT r->>0 AS experiment, r->>1 AS user_id"
-        " FROM jsonb_array_elements(%s::jsonb) r)" + _SERVED,
-        [as_json(list(members))],
-    )
+    query = f"WITH members (experiment, user_id) AS ({unnested('text', 'text')}) {_SERVED}"
+    found = await rows(db, query, as_arrays(sorted(members), 2))
     return {
         (each["experiment"], each["user_id"]): Sticky(
             each["variant"], each["epoch"], _seconds(each["since"]), each["agents"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...schemas.records import ScoreRecord, ScoreSource
 from ...schemas.topics import SCORES
-from ..database import Connection, Row, as_json, rows
+from ..database import Connection, Row, as_arrays, as_json, rows, unnested
 from ..kafka.outbox import publish, record_id
 from ..totals.fold import RunFacts, Totals
 
@@ -42,12 +42,10 @@ class Score(NamedTuple):
         return not (requested or self.source == "admin_manual" or self.run.kind == "eval-benchmark")
 
 
-_UPSERT = """
+_UPSERT = f"""
     INSERT INTO scores AS stored
         (run_id, metric, author, source, value, counted, time, evaluator_version, reason)
-    SELECT r->>0, r->>1, r->>2, r->>3, (r->4)::float8, (r->5)::boolean, (r->>6)::timestamptz,
-        r->>7, r->>8
-    FROM jsonb_array_elements(%s::jsonb) r
+    {unnested(*["text"] * 4, "float8", "bool", "timestamptz", "text", "text")}
     ON CONFLICT (run_id, metric, author) DO UPDATE SET
         source = excluded.source, value = excluded.value, counted = excluded.counted,
         time = excluded.time, evaluator_version = excluded.evaluator_version,
@@ -72,7 +70,7 @@ async def store_scores(db: Connection, scores: Iterable[Score], totals: Totals) 
         for key, s in sorted(latest.items())
     ]
     records = []
-    for changed in await rows(db, _UPSERT, [as_json(upserts)]):
+    for changed in await rows(db, _UPSERT, as_arrays(upserts)):
         score = latest[changed["run_id"], changed["metric"], changed["author"]]
         replaced = score.in_turn if changed["revision"] == 1 else changed["replaced"]
         if replaced is not None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ...policy.sample import LONGEST_HOLD, QUIET, lot_of, seat_of
 from ...schemas.runs import Run
-from ..database import Connection, Row, as_json, in_key_order, row, rows, value
+from ..database import Connection, Row, as_arrays, as_json, in_key_order, row, rows, unnested, value
 
 # A user, and the variant served.
 Served = tuple[str, str]
@@ -14,18 +14,19 @@ Served = tuple[str, str]
 # An older turn waits behind live ones, of which a hard limit may be in need.
 _LIVE = timedelta(hours=1)
 
-_ENTER = """
+_OF_A_USER = (*["text"] * 3, "float8", "float8", "text", *["timestamptz"] * 2, "float8", "bool")
+_OF_A_SPARE = (*["text"] * 4, "float8")
+_ENTER = f"""
     WITH entered AS (
         INSERT INTO panel_users AS stored (
             experiment, user_id, variant, seat, lowest_lot, lowest_run, first_turn, last_turn,
             waiting_since, ceiling, bar, member, owed
         )
-        SELECT r->>0, r->>1, r->>2, (r->3)::float8, (r->4)::float8, r->>5, first, last,
-            CASE WHEN NOT queued THEN first END, (r->8)::float8, queued::integer, queued, NOT queued
-        FROM jsonb_array_elements(%(users)s::jsonb) r, LATERAL (
-            SELECT least((r->>6)::timestamptz, now()) AS first,
-                least((r->>7)::timestamptz, now()) AS last, (r->9)::boolean AS queued
-        ) given
+        SELECT experiment, user_id, variant, seat, lot, run_id, least(first, now()),
+            least(last, now()), CASE WHEN NOT queued THEN least(first, now()) END,
+            rate, queued::integer, queued, NOT queued
+        FROM ({unnested(*_OF_A_USER)})
+            given (experiment, user_id, variant, seat, lot, run_id, first, last, rate, queued)
         ON CONFLICT (experiment, user_id, variant) DO UPDATE SET
             lowest_lot = least(stored.lowest_lot, excluded.lowest_lot),
             lowest_run = CASE WHEN excluded.lowest_lot < stored.lowest_lot
@@ -38,15 +39,14 @@ _ENTER = """
                 WHEN excluded.lowest_lot < stored.lowest_lot OR stored.bar > 0
                 THEN excluded.waiting_since
             END),
-            ceiling = least(excluded.ceiling, CASE WHEN NOT %(again)s THEN stored.ceiling END)
+            ceiling = least(excluded.ceiling, CASE WHEN NOT %s THEN stored.ceiling END)
         RETURNING experiment, user_id, bar
     ), spares AS (
         INSERT INTO spare_turns (experiment, user_id, variant, run_id, lot)
-        SELECT r->>0, r->>1, r->>2, r->>3, (r->4)::float8
-        FROM jsonb_array_elements(%(spares)s::jsonb) r
+        {unnested(*_OF_A_SPARE)}
         ON CONFLICT DO NOTHING
     )
-    SELECT experiment, user_id FROM entered WHERE experiment = ANY(%(queued)s::text[]) AND bar < 1
+    SELECT experiment, user_id FROM entered WHERE experiment = ANY(%s::text[]) AND bar < 1
 """
 
 # One whose text may be purged is never seated: only those who came back could be judged.
@@ -122,10 +122,10 @@ class Arrivals(NamedTuple):
 
 
 class Entries(NamedTuple):
-    """Arrivals as `enter` sends them. The first two are JSON."""
+    """Arrivals as `enter` sends them."""
 
-    users: str
-    spares: str
+    users: list[Any]
+    spares: list[Any]
     queued: list[str]
 
 
@@ -153,7 +153,11 @@ def entries_of(arrivals: Sequence[Arrivals]) -> Entries:
             for served, seen in users.items()
         ]
     queued = [each.experiment for each in arrivals if each.queued]
-    return Entries(as_json(in_key_order(listed)), as_json(spares), queued)
+    return Entries(
+        as_arrays(in_key_order(listed), len(_OF_A_USER)),
+        as_arrays(spares, len(_OF_A_SPARE)),
+        queued,
+    )
 
 
 async def enter(db: Connection, entries: Entries, *, again: bool = False) -> set[tuple[str, str]]:
@@ -161,7 +165,7 @@ async def enter(db: Connection, entries: Entries, *, again: bool = False) -> set
 
     `again` is for a scan of all the stored runs.
     """
-    parameters = entries._asdict() | {"again": again}
+    parameters = [*entries.users, again, *entries.spares, entries.queued]
     return {(each["experiment"], each["user_id"]) for each in await rows(db, _ENTER, parameters)}
 
 

@@ -3,7 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..database import Connection, Database, Lock, as_json, in_key_order, rows, try_lock, value
+from ..database import (
+    Connection,
+    Database,
+    Lock,
+    as_arrays,
+    as_json,
+    in_key_order,
+    rows,
+    try_lock,
+    unnested,
+    value,
+)
 from .buckets import read_sketch
 from .fold import USER_TURN_COLUMNS, Sum, Totals, as_buckets
 from .names import keep_within_limits
@@ -19,9 +30,7 @@ _ADD_USER_TURNS = f"""
     INSERT INTO user_turns AS stored
         (experiment, user_id, agent, variant, first_time, first_run, first_tags,
             {", ".join(USER_TURN_COLUMNS)})
-    SELECT r->>0, r->>1, r->>2, r->>3, (r->>4)::timestamptz, r->>5, nullif(r->6, 'null'),
-        {", ".join(f"(r->{n})::float8" for n in range(7, 7 + len(USER_TURN_COLUMNS)))}
-    FROM jsonb_array_elements(%s::jsonb) r
+    {unnested(*["text"] * 4, "timestamptz", "text", "jsonb", *["float8"] * len(USER_TURN_COLUMNS))}
     ON CONFLICT (experiment, user_id, agent, variant) DO UPDATE SET
         {", ".join(f"{name} = stored.{name} + excluded.{name}" for name in USER_TURN_COLUMNS)},
         {", ".join(map(_OF_THE_EARLIER.format, ("first_time", "first_run", "first_tags")))}
@@ -41,9 +50,7 @@ _ADD_EXACTLY = """
 _ADD_USER_SCORES = f"""
     INSERT INTO user_scores AS stored
         (experiment, user_id, agent, variant, metric, count, total, residue, nonzero)
-    SELECT r->>0, r->>1, r->>2, r->>3, r->>4,
-        (r->5)::int, (r->6)::float8, (r->7)::float8, (r->8)::int
-    FROM jsonb_array_elements(%s::jsonb) r
+    {unnested(*["text"] * 5, "int", "float8", "float8", "int")}
     ON CONFLICT (experiment, user_id, agent, variant, metric) DO UPDATE SET
         {_ADD_EXACTLY}, nonzero = stored.nonzero + excluded.nonzero
 """
@@ -85,9 +92,14 @@ async def add_totals(db: Connection, totals: Totals) -> None:
     user_scores = [
         (*key, s.count, s.total, s.residue, s.nonzero) for key, s in totals.user_scores.items()
     ]
-    user_turns = [(*key, *user.first, *user.sums) for key, user in totals.user_turns.items()]
-    await _add(db, _ADD_USER_TURNS, user_turns)
-    await _add(db, _ADD_USER_SCORES, user_scores)
+    user_turns = [
+        (*key, time, run_id, None if tags is None else as_json(tags), *user.sums)
+        for key, user in totals.user_turns.items()
+        for time, run_id, tags in (user.first,)
+    ]
+    for query, additions in ((_ADD_USER_TURNS, user_turns), (_ADD_USER_SCORES, user_scores)):
+        if additions:
+            await db.execute(query, as_arrays(in_key_order(additions)))
     if not totals.minutes:
         return
     if any(
@@ -120,4 +132,4 @@ def _as_rows(sums: Mapping[Any, Sum]) -> list[tuple]:
 
 async def _add(db: Connection, query: str, additions: list) -> None:
     if additions:
-        await db.execute(query.encode(), [as_json(in_key_order(additions))])
+        await db.execute(query.encode(), [as_json(sorted(additions))])

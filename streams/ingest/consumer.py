@@ -221,7 +221,7 @@ class BatchConsumer(driver.Consumer):
                 await self.wait_first(delivery, self.suspend_flow.wait())
             # Without a backlog, fetching ahead would only queue small batches, a transaction each.
             is_all = all(batch.complete_at or not batch.records for batch in batches)
-            await self._hold_while_over(1 if is_all else BATCHES_AT_ONCE - 1)
+            await self._hold_while_over(1 if is_all else BATCHES_AT_ONCE)
 
     async def _hold_while_over(self, most: int) -> None:
         """Not for long, or one topic's slow batches would hold up the others."""

@@ -12,12 +12,12 @@ from aiokafka import ConsumerRecord
 from aiokafka.protocol.fetch import FetchRequest
 
 # The larger a batch, the more of its turns share a user, whose rows are then written once.
-FETCH_BYTES = 12 * 1024 * 1024
+FETCH_BYTES = 10 * 1024 * 1024
 # While a fetch is too much for one batch, the other partitions get this much, and so their turn.
 _BYTES_BESIDE_IT = 1024 * 1024
-_MOST_RECORDS = 12_000
+_MOST_RECORDS = 10_000
 # Kafka's limits count compressed bytes. These bound what is unpacked of them at a time.
-_MOST_BYTES = 15 * 1024 * 1024
+_MOST_BYTES = 12 * 1024 * 1024
 _RECORDS_AT_A_STEP = 32
 # Once read, each JSON object takes about as much memory as this many bytes of text.
 _BYTES_AN_OBJECT = 100

@@ -168,19 +168,47 @@ async def test_a_broken_or_busy_experiment_holds_up_no_other(trial):
     assert await trial.sql("SELECT experiment FROM results") == [{"experiment": "e"}]
 
 
+class Hands(Clock):
+    seconds = 0
+
+    def monotonic(self):
+        return self.seconds
+
+    async def sleep(self, seconds):
+        self.seconds += seconds
+
+
+def batch(complete_at):
+    return Batch("turns", 0, None, 0, 1, ["record"], complete_at)
+
+
+async def test_steady_rounds_at_ease_leave_the_savings_for_a_burst(trial, monkeypatch):
+    async def slow_round(*_):
+        clock.seconds += 1
+
+    await trial.launch()
+    await trial.results()
+    await trial.users("a", 1, 3)
+    await trial.sql("UPDATE results SET seconds = 0.99")
+    await trial.sql("UPDATE tallies SET rested_at = now() - interval '1 s'")
+    monkeypatch.setattr("splitjudge.streams.verdicts.refresh_if_free", slow_round)
+    strain = Strain(clock := Hands())
+    agenda = Agenda(trial.database, strain, clock)
+    for _ in range(20):
+        await agenda.look()
+        assert await agenda.work()
+    with strain.storing([batch(complete_at=None)]):
+        await agenda.look()
+        while await agenda.work():
+            await agenda.look()
+    # Five rounds, one right after the other.
+    assert clock.seconds == 25
+
+
 @pytest.mark.parametrize(
     ("at_ease", "cost", "waits"), [(0, 1, 20), (0, 1000, 30), (60, 4, 0), (60, 6, 30)]
 )
 async def test_under_strain_a_round_waits_until_its_time_is_saved_up(trial, at_ease, cost, waits):
-    def batch(complete_at):
-        return Batch("turns", 0, None, 0, 1, ["record"], complete_at)
-
-    class Hands(Clock):
-        seconds = 0
-
-        def monotonic(self):
-            return self.seconds
-
     await trial.launch()
     await trial.results()
     await trial.users("a", 1, 3)
@@ -196,7 +224,7 @@ async def test_under_strain_a_round_waits_until_its_time_is_saved_up(trial, at_e
             await agenda.look()
     assert clock.seconds - at_ease == waits
 
-    clock.seconds += 1
+    clock.seconds += 3
     with strain.storing([batch(complete_at=clock.now().timestamp() + 0.5)]):
         assert not strain
         clock.seconds += 1
