@@ -29,6 +29,7 @@ from .watching import Watcher, eventually
 
 CONTROL, CHALLENGER = LABELS
 NEIGHBOURS_USERS = 1000
+BY_USER = ("assignments", "user_turns", "user_scores", "panel_users", "spare_turns")
 
 
 def harm(experiment, users):
@@ -59,7 +60,7 @@ def undone(watcher, experiment, by):
     finally:
         sent = watcher.end_offsets()
         eventually(lambda: watcher.has_stored(sent))
-        for table in ("assignments", "user_turns", "user_scores"):
+        for table in BY_USER:
             new = "experiment = %s AND user_id >= 'new-' AND user_id < 'new.'"
             watcher.sql(f"DELETE FROM {table} WHERE {new}", experiment)
         watcher.sql("DELETE FROM runs WHERE agent = %s", experiment)

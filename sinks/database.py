@@ -177,9 +177,9 @@ def as_arrays(tuples: Iterable[Sequence[Any]], width: int = 0) -> list[str | lis
     return arrays
 
 
-def unnested(*types: LiteralString) -> LiteralString:
+def unnested(types: LiteralString) -> LiteralString:
     """A query of the rows that `as_arrays` gave, whose columns have these types."""
-    return "SELECT " + ", ".join(f"unnest(%s::{each}[])" for each in types)
+    return "SELECT " + ", ".join(f"unnest(%s::{each}[])" for each in types.split())
 
 
 def in_key_order(tuples: Iterable[tuple]) -> list[tuple]:

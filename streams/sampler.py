@@ -8,6 +8,8 @@ from .ingest.strain import Strain
 
 # A round holds users whom a batch may be waiting for.
 _YIELD_SECONDS = 5
+# A round is short, so a lull will do.
+_LULL_SECONDS = 0.5
 # With little to do, a pass over many experiments takes a fifth of the time.
 _REST, _LONGEST_REST = 4, 10
 
@@ -26,4 +28,4 @@ class PacedSampler:
         return more
 
     async def _is_at_ease(self) -> bool:
-        return not self.strain
+        return not self.strain.within(_LULL_SECONDS)

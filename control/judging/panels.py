@@ -93,8 +93,8 @@ class Sampler:
         picked, queued = await panel_users.pick(db, experiment.id, panel.bar, asked, most, now)
         panel.paid += queued
         panel.reopened &= bool(picked or fresh or account.owed) or account.room < 1
-        # A user with several turns to pick fills several of the places.
-        return picked, more, max(len(picked), queued) >= max(most, _AT_ONCE / 10)
+        # A full pick is short of the users whom a batch holds, and counts some by their turns.
+        return picked, more, max(len(picked), queued) > max(most / 2, _AT_ONCE / 10)
 
     async def _room(
         self, db: Connection, experiment: Experiment, policy: JudgingPolicy, now: datetime

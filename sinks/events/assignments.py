@@ -35,7 +35,7 @@ _NO_EPOCH = 2**31
 _ENROL = f"""
     INSERT INTO assignments AS stored
         (experiment, user_id, variant, epoch, first_time, first_variant, first_epoch)
-    {unnested("text", "text", "text", "int", "timestamptz", "text", "int")}
+    {unnested("text text text int timestamptz text int")}
     ON CONFLICT (experiment, user_id) DO UPDATE SET
         first_time = excluded.first_time, first_variant = excluded.first_variant,
         first_epoch = excluded.first_epoch
@@ -114,7 +114,7 @@ async def store_overrides(db: Connection, overrides: Iterable[AssignmentMade]) -
 
 
 async def read_sticky(db: Connection, members: Iterable[Member]) -> dict[Member, Sticky]:
-    query = f"WITH members (experiment, user_id) AS ({unnested('text', 'text')}) {_SERVED}"
+    query = f"WITH members (experiment, user_id) AS ({unnested('text text')}) {_SERVED}"
     found = await rows(db, query, as_arrays(sorted(members), 2))
     return {
         (each["experiment"], each["user_id"]): Sticky(

@@ -45,7 +45,7 @@ class Score(NamedTuple):
 _UPSERT = f"""
     INSERT INTO scores AS stored
         (run_id, metric, author, source, value, counted, time, evaluator_version, reason)
-    {unnested(*["text"] * 4, "float8", "bool", "timestamptz", "text", "text")}
+    {unnested("text text text text float8 bool timestamptz text text")}
     ON CONFLICT (run_id, metric, author) DO UPDATE SET
         source = excluded.source, value = excluded.value, counted = excluded.counted,
         time = excluded.time, evaluator_version = excluded.evaluator_version,

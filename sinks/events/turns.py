@@ -43,8 +43,9 @@ class StoredTurns(NamedTuple):
 async def store_turns(db: Connection, turns: Sequence[Run], totals: Totals) -> StoredTurns:
     """Pass `totals` to `add_totals` afterwards.
 
-    If a concurrent transaction stores one of the ids first, this raises UniqueViolation, and the
-    caller tries again. That is rare, and plain COPY is much faster than INSERT ... ON CONFLICT.
+    If a concurrent transaction stores one of the ids first, this raises UniqueViolation or ends in
+    a deadlock, and the caller tries again. That is rare, and plain COPY is much faster than
+    INSERT ... ON CONFLICT.
     """
     async with storing_turns(db, turns, totals) as stored:
         return stored

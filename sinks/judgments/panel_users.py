@@ -14,8 +14,6 @@ Served = tuple[str, str]
 # An older turn waits behind live ones, of which a hard limit may be in need.
 _LIVE = timedelta(hours=1)
 
-_OF_A_USER = (*["text"] * 3, "float8", "float8", "text", *["timestamptz"] * 2, "float8", "bool")
-_OF_A_SPARE = (*["text"] * 4, "float8")
 _ENTER = f"""
     WITH entered AS (
         INSERT INTO panel_users AS stored (
@@ -25,7 +23,7 @@ _ENTER = f"""
         SELECT experiment, user_id, variant, seat, lot, run_id, least(first, now()),
             least(last, now()), CASE WHEN NOT queued THEN least(first, now()) END,
             rate, queued::integer, queued, NOT queued
-        FROM ({unnested(*_OF_A_USER)})
+        FROM ({unnested("text text text float8 float8 text timestamptz timestamptz float8 bool")})
             given (experiment, user_id, variant, seat, lot, run_id, first, last, rate, queued)
         ON CONFLICT (experiment, user_id, variant) DO UPDATE SET
             lowest_lot = least(stored.lowest_lot, excluded.lowest_lot),
@@ -43,7 +41,7 @@ _ENTER = f"""
         RETURNING experiment, user_id, bar
     ), spares AS (
         INSERT INTO spare_turns (experiment, user_id, variant, run_id, lot)
-        {unnested(*_OF_A_SPARE)}
+        {unnested("text text text text float8")}
         ON CONFLICT DO NOTHING
     )
     SELECT experiment, user_id FROM entered WHERE experiment = ANY(%s::text[]) AND bar < 1
@@ -153,11 +151,7 @@ def entries_of(arrivals: Sequence[Arrivals]) -> Entries:
             for served, seen in users.items()
         ]
     queued = [each.experiment for each in arrivals if each.queued]
-    return Entries(
-        as_arrays(in_key_order(listed), len(_OF_A_USER)),
-        as_arrays(spares, len(_OF_A_SPARE)),
-        queued,
-    )
+    return Entries(as_arrays(in_key_order(listed), width=10), as_arrays(spares, width=5), queued)
 
 
 async def enter(db: Connection, entries: Entries, *, again: bool = False) -> set[tuple[str, str]]:

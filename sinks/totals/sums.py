@@ -30,7 +30,7 @@ _ADD_USER_TURNS = f"""
     INSERT INTO user_turns AS stored
         (experiment, user_id, agent, variant, first_time, first_run, first_tags,
             {", ".join(USER_TURN_COLUMNS)})
-    {unnested(*["text"] * 4, "timestamptz", "text", "jsonb", *["float8"] * len(USER_TURN_COLUMNS))}
+    {unnested("text text text text timestamptz text jsonb" + " float8" * len(USER_TURN_COLUMNS))}
     ON CONFLICT (experiment, user_id, agent, variant) DO UPDATE SET
         {", ".join(f"{name} = stored.{name} + excluded.{name}" for name in USER_TURN_COLUMNS)},
         {", ".join(map(_OF_THE_EARLIER.format, ("first_time", "first_run", "first_tags")))}
@@ -50,7 +50,7 @@ _ADD_EXACTLY = """
 _ADD_USER_SCORES = f"""
     INSERT INTO user_scores AS stored
         (experiment, user_id, agent, variant, metric, count, total, residue, nonzero)
-    {unnested(*["text"] * 5, "int", "float8", "float8", "int")}
+    {unnested("text text text text text int float8 float8 int")}
     ON CONFLICT (experiment, user_id, agent, variant, metric) DO UPDATE SET
         {_ADD_EXACTLY}, nonzero = stored.nonzero + excluded.nonzero
 """
@@ -99,7 +99,7 @@ async def add_totals(db: Connection, totals: Totals) -> None:
     ]
     for query, additions in ((_ADD_USER_TURNS, user_turns), (_ADD_USER_SCORES, user_scores)):
         if additions:
-            await db.execute(query, as_arrays(in_key_order(additions)))
+            await db.execute(query.encode(), as_arrays(in_key_order(additions)))
     if not totals.minutes:
         return
     if any(

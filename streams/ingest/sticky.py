@@ -90,6 +90,8 @@ class StickyTable(faust.Table):
         for partition in self._entries.keys() - {tp.partition for tp in active_tps}:
             del self._entries[partition]
             self._applied.pop(partition, None)
+        # What was not loaded, such as another release's file, could keep an erased user.
+        self._delete_files()
         self.recoveries += 1
 
     def persisted_offset(self, tp: TP) -> int | None:
@@ -105,13 +107,17 @@ class StickyTable(faust.Table):
         if self._directory is None:
             return
         self._directory.mkdir(parents=True, exist_ok=True)
-        for stale in self._directory.glob(f"{self.changelog_topic_name}-*.json"):
-            stale.unlink()
+        self._delete_files()
         for partition, offset in self._applied.items():
             if file := self._file(partition):
                 draft = file.with_suffix(".draft")
                 draft.write_bytes(json.encode([offset, self._entries[partition]]))
                 draft.replace(file)
+
+    def _delete_files(self) -> None:
+        if self._directory:
+            for stale in self._directory.glob(f"{self.changelog_topic_name}-*.json"):
+                stale.unlink(missing_ok=True)
 
     def _file(self, partition: int) -> Path | None:
         """Named for the changelog's log too: in another, the saved offset would mean nothing."""

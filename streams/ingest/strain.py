@@ -19,7 +19,7 @@ class Strain:
         self._clock = clock
         # From when each of the batches in hand counts as a strain.
         self._from: list[float] = []
-        self._until = -inf
+        self._last = -inf
 
     @contextmanager
     def storing(self, batches: list[Batch]) -> Iterator[None]:
@@ -31,8 +31,11 @@ class Strain:
         finally:
             self._from.remove(start)
             if (now := self._clock.monotonic()) >= start:
-                self._until = now + _AFTER_SECONDS
+                self._last = now
 
     def __bool__(self) -> bool:
+        return self.within(_AFTER_SECONDS)
+
+    def within(self, seconds: float) -> bool:
         now = self._clock.monotonic()
-        return now < self._until or now >= min(self._from, default=inf)
+        return now < self._last + seconds or now >= min(self._from, default=inf)

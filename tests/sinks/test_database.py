@@ -10,7 +10,7 @@ from splitjudge.sinks.database import as_arrays, in_key_order, unnested
 PLAIN = ["", " ", "NULL", "null", "{", "}", ",", "'", "%s", "é", "\u2028", "\x7f", "😀", "[1]", "a"]
 ESCAPED = ['"', "\\", "\n", "\t", "\x01", "\\n", "\\u0041"]
 FLOATS = [0.1, 5e-324, 1.7976931348623157e308, 1e16, -1e-7, 1 / 3, 0, 2**53, None]
-TYPES = "text", "float8", "int", "bool", "timestamptz"
+TYPES = "text float8 int bool timestamptz"
 
 
 def some_row(rng, pieces):
@@ -24,11 +24,11 @@ def some_row(rng, pieces):
 @pytest.mark.parametrize("pieces", [PLAIN, PLAIN + ESCAPED])
 async def test_rows_sent_as_arrays_come_back_the_same(trial, pieces):
     rng = random.Random(1)
-    query = f"SELECT * FROM ({unnested(*TYPES)}) given (a, b, c, d, e)"
+    query = f"SELECT * FROM ({unnested(TYPES)}) given (a, b, c, d, e)"
     async with trial.database.transaction() as db:
         for size in [0, *rng.choices([1, 2, 5, 40], k=200)]:
             given = [some_row(rng, pieces) for _ in range(size)]
-            found = await (await db.execute(query, as_arrays(given, len(TYPES)))).fetchall()
+            found = await (await db.execute(query, as_arrays(given, width=5))).fetchall()
             assert [tuple(each.values()) for each in found] == given
 
 

@@ -55,6 +55,23 @@ def test_restarts_on_a_backlog_and_a_changelog_skip_no_record(new_stack):
 
 
 @pytest.mark.slow
+def test_a_saved_table_is_used_once_and_no_file_of_it_stays(new_stack, tmp_path):
+    records = messy_records(2000, seed=4)
+    with new_stack("serve", "judge", table_dir=tmp_path) as stack:
+        stack.apply(CONFIG)
+        for half in (0, 1):
+            produce(stack, records[half::2])
+            (worker,) = stack.start("worker")
+            stack.drain()
+            assert not list(tmp_path.iterdir())
+            worker.stop()
+            (tmp_path / f"{stack.topic('sticky-changelog')}-0.json").write_text("[0, {}]")
+        assert len(list(tmp_path.iterdir())) > 1
+        stack.start("worker")
+        Recount(records).check(stack)
+
+
+@pytest.mark.slow
 def test_partitions_can_be_added_under_traffic(new_stack):
     records = messy_records(6000, seed=3)
     with new_stack("serve", "judge", "worker") as stack:
