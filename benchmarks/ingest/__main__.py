@@ -64,7 +64,9 @@ def measure(stack, parts, options):
         ]
         report("The indexes for finding runs", runs)
     if "locks" in parts:
-        print(f"\nWaiting for a lock: {scenarios.lock_waits(stack, turns)}", flush=True)
+        print("\nWaiting for a lock")
+        for _ in seeds:
+            print(scenarios.lock_waits(stack, turns), flush=True)
     if "freshness" in parts:
         top = top or scenarios.backlog_rate(stack, turns, seed=0).per_second
         for rate in (FORMAT_1_RATE, top / 2):

@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import time
 import uuid
+from collections import Counter
 from statistics import median, quantiles
 
 from confluent_kafka import Producer
@@ -21,7 +22,7 @@ FOR_SEARCH = (
 )
 _WORKERS = 4
 _ACTIVE = """
-    SELECT wait_event_type IS NOT DISTINCT FROM 'Lock' AS waits FROM pg_stat_activity
+    SELECT CASE wait_event_type WHEN 'Lock' THEN wait_event END FROM pg_stat_activity
     WHERE datname = current_database() AND state = 'active' AND pid <> pg_backend_pid()
 """
 
@@ -45,9 +46,11 @@ def lock_waits(stack, turns):
         seen = []
         while not rig.has_stored(ends):
             for _ in range(20):
-                seen += [waits for (waits,) in db.execute(_ACTIVE)]
+                seen += [lock for (lock,) in db.execute(_ACTIVE)]
                 time.sleep(0.01)
-        return f"{sum(seen) / len(seen):.2%} of {len(seen):,} samples of {_WORKERS} workers"
+        locks = Counter(filter(None, seen))
+        share = locks.total() / len(seen)
+        return f"{share:.2%} of {len(seen):,} samples of {_WORKERS} workers: {dict(locks)}"
 
 
 def freshness(stack, per_second, seconds=30):
