@@ -146,3 +146,13 @@ def means_past_limit(
         return None
     robust = passed((1, 1)) or passed((most(control), most(variant)))
     return robust and (plain or robust)
+
+
+def leans_past_limit(control: Recent, variant: Recent, limit: float, scale: Scale) -> bool:
+    """Whether more users might show a limit passed: here it is, if only by chance."""
+    controls, variants = control.pulled_in(0), variant.pulled_in(0)
+    return bool(means_past_limit(control, variant, limit, scale)) or (
+        min(controls.n, variants.n) >= LIMIT_USERS
+        and is_past(variants.mean, limit, scale)
+        and not is_past(controls.mean, limit, scale)
+    )

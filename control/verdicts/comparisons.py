@@ -13,7 +13,8 @@ from ...stats.evidence import Arm, Design, segment_confidence
 from ...stats.guardrails import Limit, Margin
 from ...stats.sequences import Confidence
 from .corrections import audits_by_epoch
-from .facts import Facts, scale_of
+from .facts import Facts
+from .limits import scale_of
 
 
 def design_of(experiment: Experiment) -> Design:

@@ -19,7 +19,8 @@ from ...stats.effects import Unknown, interval
 from ...stats.evidence import Arm, Design, Evidence
 from ...stats.forecast import growth_to_decide
 from ...stats.moments import Moments, Pairs
-from .facts import Facts, scale_of
+from .facts import Facts
+from .limits import scale_of
 
 # Two scores agree when they are no further apart than this share of the scale.
 _AGREEMENT = 0.25

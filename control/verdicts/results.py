@@ -112,7 +112,7 @@ def _rule(
         return Ruling("roll_back", [Finding(Check.ROLLED_BACK)])
     plan, elapsed = experiment.plan, max(_elapsed(experiment, facts), timedelta(0))
     circumstances = Circumstances(
-        passed_limit=next(iter(facts.passed_limits.get(variant.label, ())), None),
+        passed_limit=next(iter(facts.limits.passed.get(variant.label, ())), None),
         ratio_alarm=bool(ratio_alarm),
         problems=problems_of(facts),
         too_early=elapsed < plan.min_duration,
@@ -130,7 +130,7 @@ def _guardrails(
     experiment: Experiment, variant: StoredVariant, evidence: Evidence, facts: Facts
 ) -> list[GuardrailResult]:
     # A limit that rolled a variant back stays passed, though its window has emptied.
-    now = (each.metric for each in facts.passed_limits.get(variant.label, ()))
+    now = (each.metric for each in facts.limits.passed.get(variant.label, ()))
     found, passed_limits = [], {*variant.passed_limits, *now}
     for guardrail in experiment.plan.guardrails:
         passed = guardrail.metric in passed_limits

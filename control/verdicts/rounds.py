@@ -115,7 +115,7 @@ async def _round(db: Connection, experiment_id: str) -> Results:
     results = write_results(experiment, facts)
     metrics.ANALYSIS_SECONDS.observe(time.monotonic() - began)
     # What the next round will take, if no user has changed.
-    seconds = time.monotonic() - caught_up
+    seconds = time.monotonic() - caught_up - facts.limits.foreseen_seconds
 
     harmful = _to_roll_back(experiment, results)
     if harmful or (results.rollout and results.rollout.is_due):

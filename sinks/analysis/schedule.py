@@ -31,7 +31,7 @@ async def due(db: Connection) -> list[Due]:
             WHEN epochs IS NULL THEN (
                 SELECT count(*) FROM (SELECT FROM assignments WHERE experiment = id LIMIT 1e5) few
             ) ELSE coalesce(size, 0)
-        END AS seconds
+        END + CASE WHEN limits_due_at <= now() THEN window_seconds ELSE 0 END AS seconds
         FROM live JOIN experiments USING (id)
         LEFT JOIN results ON results.experiment = id
         LEFT JOIN tallies ON tallies.experiment = id
@@ -75,11 +75,11 @@ async def limits_are_due(db: Connection, experiment: str) -> bool:
     return await value(db, query, [experiment])
 
 
-async def put_off_limits(db: Connection, experiment: str, seconds: float) -> None:
+async def put_off_limits(db: Connection, experiment: str, seconds: float, took: float) -> None:
     await db.execute(
-        "UPDATE tallies SET limits_due_at = clock_timestamp() + make_interval(secs => %s)"
-        " WHERE experiment = %s",
-        [seconds, experiment],
+        "UPDATE tallies SET limits_due_at = clock_timestamp() + make_interval(secs => %s),"
+        " window_seconds = %s WHERE experiment = %s",
+        [seconds, took, experiment],
     )
 
 

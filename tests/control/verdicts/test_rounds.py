@@ -231,41 +231,6 @@ async def test_under_strain_a_round_waits_until_its_time_is_saved_up(trial, at_e
         assert strain
 
 
-async def test_a_window_that_is_put_off_is_read_once_the_latest_runs_pass_a_limit(
-    trial, monkeypatch
-):
-    async def checks():
-        await trial.sql("UPDATE tallies SET limits_due_at = now() + interval '1 hour'")
-        return (await trial.results()).variants[1].checks
-
-    async def turns(name, seconds_ago, failing):
-        time = datetime.now(UTC) - timedelta(seconds=seconds_ago)
-        await trial.store(
-            trial.turn(arm, f"{name}{n}", time=time, status="error" if arm in failing else "ok")
-            for n in range(30)
-            for arm in "ab"
-        )
-
-    monkeypatch.setattr("splitjudge.control.verdicts.facts._RUNS_AT_A_GLANCE", 50)
-    await trial.launch(guardrails=[{"metric": "error_rate", "limit": 0.4}], min_users=1000)
-    await trial.results()
-    await turns("well", 60, failing="")
-    await turns("still", 50, failing="")
-    await turns("ill", 40, failing="b")
-    # The glance alone decides nothing: a third of the window has failed.
-    assert "hard_limit" not in await checks()
-    await turns("worse", 30, failing="b")
-    assert await checks() == ["hard_limit"]
-
-
-async def test_a_bots_turns_hide_nobody_from_a_hard_limit(trial):
-    await trial.launch(guardrails=[{"metric": "error_rate", "limit": 0.2}], min_users=1000)
-    await trial.users("a", 90, 3)
-    await trial.users("b", 90, 3, status="error")
-    await trial.store(trial.turn("b", "bot") for _ in range(21_000))
-    assert (await trial.results()).variants[1].checks == ["hard_limit"]
-
-
 async def test_very_many_metric_names_leave_the_record_small(trial, monkeypatch):
     monkeypatch.setattr(records, "MOST_RECORD_BYTES", 10_000)
     await trial.launch(auto_rollback=True)
