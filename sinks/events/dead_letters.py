@@ -87,10 +87,10 @@ async def adopt_format_1_letters(db: Connection, limit: int) -> list[Row]:
     return await rows(
         db,
         """
-        UPDATE dead_letters SET format = %s WHERE id IN (
+        UPDATE dead_letters SET format = %s WHERE id = ANY(ARRAY(
             SELECT id FROM dead_letters WHERE format = 1
             ORDER BY time LIMIT %s FOR UPDATE SKIP LOCKED
-        )
+        ))
         RETURNING id, topic, reason, record_time,
             CASE WHEN replayed_at IS NULL AND size <= %s THEN value END AS value
         """,
@@ -105,13 +105,13 @@ async def take_dead_letters(
     return await rows(
         db,
         """
-        UPDATE dead_letters SET replayed_at = now() WHERE id IN (
+        UPDATE dead_letters SET replayed_at = now() WHERE id = ANY(ARRAY(
             SELECT id FROM dead_letters
             WHERE replayed_at IS NULL AND value IS NOT NULL AND time < %(before)s::timestamptz
                 AND size <= %(most_bytes)s
                 AND (%(ids)s::text[] IS NULL OR id = ANY(%(ids)s))
             ORDER BY time LIMIT %(limit)s FOR UPDATE SKIP LOCKED
-        )
+        ))
         RETURNING id, topic, value, record_time
         """,
         {

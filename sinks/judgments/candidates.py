@@ -81,18 +81,19 @@ async def lease(db: Connection, holder: UUID, limit: int) -> list[Row]:
     return await rows(
         db,
         """
-        UPDATE candidate_scores s
-        SET holder = %s, leased_until = now() + make_interval(secs => %s)
-        FROM candidates c, audits a, (
+        WITH next AS MATERIALIZED (
             SELECT audit_id, candidate FROM candidate_scores
             WHERE status = 'pending' AND (leased_until IS NULL OR leased_until < now())
             ORDER BY audit_id LIMIT %s FOR UPDATE SKIP LOCKED
-        ) next
+        )
+        UPDATE candidate_scores s
+        SET holder = %s, leased_until = now() + make_interval(secs => %s)
+        FROM candidates c, audits a, next
         WHERE (s.audit_id, s.candidate) = (next.audit_id, next.candidate)
             AND c.id = s.candidate AND a.id = s.audit_id
         RETURNING s.candidate, s.audit_id, a.run_id, c.experiment, c.agent, evaluator, model, rubric
         """,
-        [holder, LEASE_SECONDS, limit],
+        [limit, holder, LEASE_SECONDS],
     )
 
 

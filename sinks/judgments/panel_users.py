@@ -53,6 +53,8 @@ _LEFT_OUT = """
         AND first_turn >= (SELECT greatest(rows_before, text_before) FROM retention)
 """
 
+# Rows are changed by ctid. Statistics say that a new experiment has none, so a join would go
+# through all of them, and run its other side, LIMIT and all, once for each.
 _PICK = """
     WITH due AS (
         (
@@ -71,28 +73,31 @@ _PICK = """
         ) LIMIT %(most)s
     ), locked AS (
         SELECT held.* FROM (SELECT DISTINCT * FROM due) due, LATERAL (
-            SELECT user_id, variant, owed FROM panel_users
+            SELECT ctid, owed, lowest_run FROM panel_users
             WHERE (experiment, user_id, variant) = (%(experiment)s, due.user_id, due.variant)
             FOR UPDATE SKIP LOCKED
         ) held
     )
-    UPDATE panel_users users SET bar = least(%(bar)s, ceiling), owed = false, waiting_since = NULL
-    FROM locked
-    WHERE (experiment, users.user_id, users.variant)
-        = (%(experiment)s, locked.user_id, locked.variant)
-    RETURNING users.user_id, users.variant, bar, CASE WHEN locked.owed THEN lowest_run END AS owed
+    UPDATE panel_users SET bar = least(%(bar)s, ceiling), owed = false, waiting_since = NULL
+    WHERE ctid = ANY(ARRAY(SELECT ctid FROM locked))
+    RETURNING user_id, variant, bar, CASE
+        WHEN lowest_run IN (SELECT lowest_run FROM locked WHERE owed) THEN lowest_run
+    END AS owed
 """
 
+# ORDER BY keeps the planner to the index by user.
 _QUEUE = """
     WITH users AS (
         SELECT * FROM jsonb_to_recordset(%(users)s::jsonb)
             AS (user_id text COLLATE "C", variant text COLLATE "C", bar float8, owed text)
     ), taken AS (
-        DELETE FROM spare_turns spare USING users
-        WHERE (experiment, spare.user_id, spare.variant)
-                = (%(experiment)s, users.user_id, users.variant)
-            AND (lot + 0 < %(bar)s OR run_id = owed)
-        RETURNING run_id, lot < bar AS picked
+        SELECT own.ctid, run_id, lot < bar AS picked FROM users, LATERAL (
+            SELECT ctid, run_id, lot FROM spare_turns
+            WHERE (experiment, user_id, variant) = (%(experiment)s, users.user_id, users.variant)
+            ORDER BY run_id OFFSET 0
+        ) own WHERE lot < %(bar)s OR run_id = owed
+    ), dropped AS (
+        DELETE FROM spare_turns WHERE ctid = ANY(ARRAY(SELECT ctid FROM taken))
     ), picked AS (
         SELECT run_id FROM taken WHERE picked UNION SELECT owed FROM users WHERE owed IS NOT NULL
     ), queued AS (
@@ -177,11 +182,9 @@ async def seat(db: Connection, experiment: str, most: int) -> int:
     seated = await db.execute(
         f"""
         UPDATE panel_users SET member = true, waiting_since = coalesce(waiting_since, first_turn)
-        FROM (
-            SELECT user_id, variant {_LEFT_OUT} ORDER BY seat LIMIT %(most)s FOR UPDATE SKIP LOCKED
-        ) next
-        WHERE (experiment, panel_users.user_id, panel_users.variant)
-            = (%(experiment)s, next.user_id, next.variant)
+        WHERE ctid = ANY(ARRAY(
+            SELECT ctid {_LEFT_OUT} ORDER BY seat LIMIT %(most)s FOR UPDATE SKIP LOCKED
+        ))
         """,
         {"experiment": experiment, "most": most},
     )

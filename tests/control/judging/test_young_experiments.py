@@ -1,0 +1,68 @@
+"""Postgres's statistics say that a new experiment has no rows, until autovacuum next comes by."""
+
+import pytest
+
+from splitjudge.control.verdicts.rounds import refresh_if_free
+from splitjudge.sinks.database import rows, value
+from splitjudge.sinks.judgments import panel_users
+
+from .conftest import said
+
+USERS = 1500
+
+
+@pytest.fixture
+async def young(panel):
+    """The experiment e, launched when the statistics know only an older one."""
+    async with panel.rig.database.transaction() as db:
+        for table in await rows(db, "SELECT relname FROM pg_stat_user_tables"):
+            await db.execute(f"ALTER TABLE {table['relname']} SET (autovacuum_enabled = off)")
+    variants = [{"label": label} for label in "ab"]
+    older = {"id": "old", "agent": "other", "primary": "context_overlap", "variants": variants}
+    await panel.rig.apply(
+        judging=[{"agent": "other", "evaluators": ["context_overlap"], "sample_rate": 0.5}],
+        experiments=[older],
+    )
+    await panel.ingest(
+        said(user, f"old{n}", agent="other", experiment="old")
+        for user in range(USERS // 3)
+        for n in range(4)
+    )
+    await panel.settle()
+    await refresh_if_free(panel.rig.database, "old")
+    async with panel.rig.database.transaction() as db:
+        await db.execute("ANALYZE")
+    await panel.launch(0.5)
+    return panel
+
+
+async def rows_read(database):
+    """By table, from counters that a connection brings up to date when it ends."""
+    query = """
+        SELECT relname, seq_tup_read + coalesce(idx_tup_fetch, 0) AS read FROM pg_stat_user_tables
+    """
+    others = "FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
+    async with database.transaction() as db:
+        await db.execute(f"SELECT pg_terminate_backend(pid, 10000) {others}")
+        await db.execute("SELECT pg_stat_force_next_flush()")
+        await db.commit()
+        return {each["relname"]: each["read"] for each in await rows(db, query)}
+
+
+async def test_no_more_users_are_seated_than_are_paid_for(young):
+    await young.ingest(said(user) for user in range(USERS))
+    async with young.rig.database.transaction() as db:
+        assert await panel_users.seat(db, "e", 10) == 10
+        query = "SELECT count(*) FROM panel_users WHERE experiment = 'e' AND member"
+        assert await value(db, query) == 10
+
+
+async def test_no_table_is_read_whole_for_each_user(young):
+    for number in range(2):
+        await young.ingest(said(user, f"{number}{n}") for user in range(USERS) for n in range(2))
+        await young.settle()
+        await young.rig.rows("UPDATE tallies SET rested_at = 'epoch' RETURNING 1")
+        await refresh_if_free(young.rig.database, "e")
+    assert young.faults() == []
+    read = await rows_read(young.rig.database)
+    assert {table: count for table, count in read.items() if count > USERS**2 / 2} == {}
