@@ -23,7 +23,7 @@ FULLER_REPEATS = Counter(
 LEFT_OUT = Counter(
     "splitjudge_left_out_of_totals", "Values past a limit on distinct names.", ["kind"]
 )
-LAG = Gauge("splitjudge_consumer_lag", "Records not yet stored.", ["topic"])
+LAG = Gauge("splitjudge_consumer_lag", "Records not yet stored, as of the last fetch.", ["topic"])
 FRESHNESS = Histogram(
     "splitjudge_freshness_seconds",
     "From a batch's oldest Kafka timestamp to its commit.",
