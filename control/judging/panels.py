@@ -119,7 +119,8 @@ async def _spend(db: Connection, panel: Panel, account: Account) -> bool:
     if (surplus := account.surplus(left_out)) and panel.bar < account.rate:
         panel.bar = max(panel.bar, await panel_users.bar_for(db, panel.experiment, surplus))
     panel.bar = account.lowered(panel.bar, left_out)
-    return seated == _AT_ONCE
+    # It is short of the users whom a batch has just changed.
+    return seats == _AT_ONCE and seated > seats / 2
 
 
 async def _scan(

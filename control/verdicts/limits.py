@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ...policy.sample import LONGEST_HOLD
 from ...schemas.config.experiments import Experiment
-from ...schemas.metrics import TURN_METRICS
 from ...sinks.analysis.members import is_evaluated, range_in
 from ...sinks.analysis.recent import age_of_run, recent_users
 from ...sinks.analysis.schedule import limits_are_due, put_off_limits
@@ -21,9 +20,8 @@ LIMIT_WINDOW = timedelta(minutes=5)
 # Meanwhile each round glances at the latest runs, and reads it at once if those lean past a limit.
 _QUICK_SECONDS, _REST = 0.05, 20
 _RUNS_AT_A_GLANCE = 5000
-# A glance misses the values that come after their turn, such as a judge's.
-_LONGEST_BLIND_REST = 30
-_SEEN_AT_A_GLANCE = {each.name for each in TURN_METRICS}
+# It is short, as a glance misses slow and late turns, a small variant, and a judge's scores.
+_LONGEST_REST = 30
 
 
 class Limits(NamedTuple):
@@ -41,8 +39,7 @@ class _Arms(NamedTuple):
 
 
 async def read_limits(db: Connection, experiment: Experiment) -> Limits:
-    limits = _limits_of(experiment)
-    if not limits or all(each.disabled for each in experiment.variants[1:]):
+    if not _limits_of(experiment):
         return Limits({})
     is_due = await limits_are_due(db, experiment.id)
     if not is_due and not await _is_suspect_at_a_glance(db, experiment):
@@ -54,7 +51,8 @@ async def read_limits(db: Connection, experiment: Experiment) -> Limits:
                 Finding(Check.HARD_LIMIT, metric, (means[1], arms.limit, means[0]))
             )
     seconds = time.monotonic() - began
-    await put_off_limits(db, experiment.id, 0 if passed else _rest(experiment, seconds), seconds)
+    rest = 0 if passed or seconds <= _QUICK_SECONDS else min(_REST * seconds, _LONGEST_REST)
+    await put_off_limits(db, experiment.id, rest, seconds)
     return Limits(dict(passed), seconds if is_due else 0)
 
 
@@ -69,14 +67,6 @@ def _limits_of(experiment: Experiment) -> dict[str, float]:
     return {e.metric: e.limit for e in experiment.plan.guardrails if e.limit is not None}
 
 
-def _rest(experiment: Experiment, seconds: float) -> float:
-    if seconds <= _QUICK_SECONDS:
-        return 0
-    if _limits_of(experiment).keys() <= _SEEN_AT_A_GLANCE:
-        return min(_REST * seconds, LIMIT_WINDOW.total_seconds())
-    return min(_REST * seconds, _LONGEST_BLIND_REST)
-
-
 async def _is_suspect_at_a_glance(db: Connection, experiment: Experiment) -> bool:
     age = await age_of_run(db, experiment.agent, _RUNS_AT_A_GLANCE)
     latest = _comparisons(db, experiment, age or timedelta.max)
@@ -88,6 +78,8 @@ async def _comparisons(
 ) -> AsyncIterator[tuple[str, str, _Arms]]:
     """For each live challenger and each metric with a limit."""
     live = [variant.label for variant in experiment.variants[1:] if not variant.disabled]
+    if not live:
+        return
     for metric, limit in _limits_of(experiment).items():
         is_held = experiment.judged_by_user and is_evaluated(experiment, metric)
         window = min(LIMIT_WINDOW + LONGEST_HOLD * is_held, at_most)

@@ -41,8 +41,10 @@ async def each_member(db: Connection, experiment: Experiment) -> AsyncGenerator[
     """By user id, with their variant, epoch, `series` and `amounts`."""
     query = """
         SELECT user_id, own.variant, own.epoch, series, amounts
-        FROM assignments JOIN contributions own
-            ON own.experiment = assignments.experiment AND member = md5(user_id)::uuid
+        FROM assignments, LATERAL (
+            SELECT * FROM contributions
+            WHERE experiment = assignments.experiment AND member = md5(user_id)::uuid OFFSET 0
+        ) own
         WHERE assignments.experiment = %s AND own.variant IS NOT NULL ORDER BY user_id
     """
     # Whoever takes the rows may be slow.

@@ -53,8 +53,13 @@ _COUNT_AGAIN = (
     WHERE run_id IN (SELECT run_id FROM runs WHERE {_RUNS} AND outside)
     """,
     f"""
-    DELETE FROM assignments WHERE experiment = %(experiment)s
-        AND (user_id, first_time) IN (SELECT user_id, time FROM runs WHERE {_RUNS} AND outside)
+    DELETE FROM assignments WHERE ctid = ANY(ARRAY(
+        SELECT entry.ctid FROM runs, LATERAL (
+            SELECT ctid FROM assignments
+            WHERE (experiment, user_id, first_time) = (runs.experiment, runs.user_id, runs.time)
+            OFFSET 0
+        ) entry WHERE {_RUNS} AND outside
+    ))
     """,
 )
 # Whoever entered by what does not count enters with their earliest turn that does, if any.

@@ -53,8 +53,6 @@ _LEFT_OUT = """
         AND first_turn >= (SELECT greatest(rows_before, text_before) FROM retention)
 """
 
-# Rows are changed by ctid. Statistics say that a new experiment has none, so a join would go
-# through all of them, and run its other side, LIMIT and all, once for each.
 _PICK = """
     WITH due AS (
         (

@@ -3,6 +3,7 @@
 import pytest
 
 from splitjudge.control.verdicts.rounds import refresh_if_free
+from splitjudge.control.verdicts.users import user_values
 from splitjudge.sinks.database import rows, value
 from splitjudge.sinks.judgments import panel_users
 
@@ -13,7 +14,7 @@ USERS = 1500
 
 @pytest.fixture
 async def young(panel):
-    """The experiment e, launched when the statistics know only an older one."""
+    """Statistics that know an older experiment, and nothing of e."""
     async with panel.rig.database.transaction() as db:
         for table in await rows(db, "SELECT relname FROM pg_stat_user_tables"):
             await db.execute(f"ALTER TABLE {table['relname']} SET (autovacuum_enabled = off)")
@@ -32,12 +33,11 @@ async def young(panel):
     await refresh_if_free(panel.rig.database, "old")
     async with panel.rig.database.transaction() as db:
         await db.execute("ANALYZE")
-    await panel.launch(0.5)
     return panel
 
 
-async def rows_read(database):
-    """By table, from counters that a connection brings up to date when it ends."""
+async def read_too_often(database):
+    """Rows by table, from counters that a connection brings up to date when it ends."""
     query = """
         SELECT relname, seq_tup_read + coalesce(idx_tup_fetch, 0) AS read FROM pg_stat_user_tables
     """
@@ -46,10 +46,12 @@ async def rows_read(database):
         await db.execute(f"SELECT pg_terminate_backend(pid, 10000) {others}")
         await db.execute("SELECT pg_stat_force_next_flush()")
         await db.commit()
-        return {each["relname"]: each["read"] for each in await rows(db, query)}
+        tables = await rows(db, query)
+    return {each["relname"]: each["read"] for each in tables if each["read"] > USERS**2 / 3}
 
 
 async def test_no_more_users_are_seated_than_are_paid_for(young):
+    await young.launch(0.5)
     await young.ingest(said(user) for user in range(USERS))
     async with young.rig.database.transaction() as db:
         assert await panel_users.seat(db, "e", 10) == 10
@@ -58,11 +60,21 @@ async def test_no_more_users_are_seated_than_are_paid_for(young):
 
 
 async def test_no_table_is_read_whole_for_each_user(young):
+    await young.launch(0.5)
     for number in range(2):
         await young.ingest(said(user, f"{number}{n}") for user in range(USERS) for n in range(2))
         await young.settle()
         await young.rig.rows("UPDATE tallies SET rested_at = 'epoch' RETURNING 1")
         await refresh_if_free(young.rig.database, "e")
     assert young.faults() == []
-    read = await rows_read(young.rig.database)
-    assert {table: count for table, count in read.items() if count > USERS**2 / 2} == {}
+    async with user_values(young.rig.database, "e") as (_, users):
+        assert len([user async for user in users]) == USERS
+    assert await read_too_often(young.rig.database) == {}
+
+
+async def test_nor_when_a_launch_leaves_out_earlier_turns(young):
+    await young.policy(0.5)
+    await young.ingest(said(user, environment="staging") for user in range(2 * USERS))
+    await young.launch(environment="production")
+    assert await young.rig.rows("SELECT user_id FROM assignments WHERE experiment = 'e'") == []
+    assert await read_too_often(young.rig.database) == {}

@@ -53,12 +53,9 @@ async def test_a_breach_too_slight_for_a_glance_to_prove_is_not_put_off(trial, m
     assert await checks_while_put_off(trial) == ["hard_limit"]
 
 
-@pytest.mark.parametrize(
-    ("metric", "takes", "rests"),
-    [("error_rate", 0.01, 0), ("error_rate", 6, 120), ("error_rate", 60, 300), ("rating", 6, 30)],
-)
+@pytest.mark.parametrize(("takes", "rests"), [(0.01, 0), (0.75, 15), (60, 30)])
 async def test_a_slow_window_is_left_for_a_while_and_foreseen_when_it_is_due(
-    trial, monkeypatch, metric, takes, rests
+    trial, monkeypatch, takes, rests
 ):
     async def foreseen():
         await trial.sql("UPDATE tallies SET rested_at = 'epoch'")
@@ -67,10 +64,10 @@ async def test_a_slow_window_is_left_for_a_while_and_foreseen_when_it_is_due(
         return seconds
 
     monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=count(0, takes).__next__))
-    await trial.launch(guardrails=[{"metric": metric, "limit": 0.5}])
+    await trial.launch(guardrails=[{"metric": "error_rate", "limit": 0.5}])
     await trial.results()
     (rest,) = await trial.sql("SELECT limits_due_at - now() AS left FROM tallies")
-    assert rest["left"].total_seconds() == pytest.approx(rests, abs=10)
+    assert rest["left"].total_seconds() == pytest.approx(rests, abs=7)
 
     await trial.users("a", 1, 3)
     await trial.sql("UPDATE tallies SET limits_due_at = now() + interval '1 hour'")
