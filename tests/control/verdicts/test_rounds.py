@@ -24,7 +24,8 @@ from splitjudge.sinks.events.offsets import Position, note_offsets
 from splitjudge.streams.ingest.batches import Batch
 from splitjudge.streams.ingest.strain import Strain
 from splitjudge.streams.verdicts import Agenda, keep_verdicts
-from splitjudge.telemetry.clock import REAL_TIME, Clock
+from splitjudge.telemetry.clock import REAL_TIME
+from tests.clocks import Stepped
 from tests.control.verdicts.test_keeping import harm
 from tests.control.verdicts.test_measures import SUMMED, exported
 
@@ -168,16 +169,6 @@ async def test_a_broken_or_busy_experiment_holds_up_no_other(trial):
     assert await trial.sql("SELECT experiment FROM results") == [{"experiment": "e"}]
 
 
-class Hands(Clock):
-    seconds = 0
-
-    def monotonic(self):
-        return self.seconds
-
-    async def sleep(self, seconds):
-        self.seconds += seconds
-
-
 def batch(complete_at):
     return Batch("turns", 0, None, 0, 1, ["record"], complete_at)
 
@@ -192,7 +183,7 @@ async def test_steady_rounds_at_ease_leave_the_savings_for_a_burst(trial, monkey
     await trial.sql("UPDATE results SET seconds = 0.99")
     await trial.sql("UPDATE tallies SET rested_at = now() - interval '1 s'")
     monkeypatch.setattr("splitjudge.streams.verdicts.refresh_if_free", slow_round)
-    strain = Strain(clock := Hands())
+    strain = Strain(clock := Stepped())
     agenda = Agenda(trial.database, strain, clock)
     for _ in range(20):
         await agenda.look()
@@ -214,7 +205,7 @@ async def test_under_strain_a_round_waits_until_its_time_is_saved_up(trial, at_e
     await trial.users("a", 1, 3)
     await trial.sql(f"UPDATE results SET seconds = {cost} - 0.01")
     await trial.sql("UPDATE tallies SET rested_at = now() - interval '1 s'")
-    strain = Strain(clock := Hands())
+    strain = Strain(clock := Stepped())
     agenda = Agenda(trial.database, strain, clock)
     clock.seconds = at_ease
     await agenda.look()

@@ -1,6 +1,5 @@
 """A role that has work and makes no progress says so, on /readyz and in a metric."""
 
-import asyncio
 from types import SimpleNamespace
 
 import httpx
@@ -13,20 +12,9 @@ from splitjudge.api.protocols import probes
 from splitjudge.control.admin.keys import Caller
 from splitjudge.streams.loops import Pulse, repeat
 from splitjudge.streams.roles import _serve_probes
-from splitjudge.telemetry.clock import Clock
 from splitjudge.telemetry.progress import PROGRESS
+from tests.clocks import Stepped
 from tests.stack import eventually
-
-
-class Stepped(Clock):
-    seconds = 0
-
-    def monotonic(self):
-        return self.seconds
-
-    async def sleep(self, seconds):
-        self.seconds += seconds
-        await asyncio.sleep(0)
 
 
 @pytest.fixture
