@@ -59,6 +59,8 @@ class Split(BaseModel):
     # Who may enter: this percentage of the users whose attributes all have one of these values.
     exposure: float = 100
     audience: dict[str, list[str]] = {}
+    # Where it is served; None means everywhere. /config lists only those of the caller's.
+    environments: Annotated[list[str] | None, Field(exclude=True)] = None
     # Users of another environment, and those who come too early, are served and not enrolled.
     environment: str | None = None
     starts_at: datetime | None = None
