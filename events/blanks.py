@@ -3,12 +3,15 @@
 from datetime import UTC
 
 from ..schemas.events import JUDGE_AGENT, AssignmentMade, TurnCompleted
+from ..schemas.fields import ANONYMOUS, is_placeholder
 
 
 def complete(turn: TurnCompleted) -> None:
     if turn.time and turn.time.tzinfo is not UTC:
         # Times of one zone compare fastest, and Postgres reads no offset of 16 hours or more.
         turn.time = turn.time.astimezone(UTC)
+    if is_placeholder(turn.user_id):
+        turn.user_id, turn.experiment, turn.variant, turn.epoch = ANONYMOUS, None, None, None
     if turn.kind == "eval-judge":
         turn.agent, turn.experiment, turn.variant = JUDGE_AGENT, None, None
     elif turn.variant and "/" in turn.variant:

@@ -7,10 +7,8 @@ from pydantic import ValidationError
 
 from ..schemas.errors import Refusal, explain
 from ..schemas.events import Event
+from ..schemas.fields import ANONYMOUS as ANONYMOUS
 from ..schemas.fields import MAX_MAP_ENTRIES
-
-# The user of a turn that names none. Such a turn is in no experiment.
-ANONYMOUS = "anonymous"
 
 _MAPS = ("metrics", "tags")
 

@@ -22,6 +22,7 @@ from .fields import (
     MAX_PARTS,
     Amount,
     Count,
+    Environment,
     Id,
     Metrics,
     NullIsDefault,
@@ -132,7 +133,7 @@ class TurnCompleted(BaseEvent):
     variant: OptionalId = None
     epoch: Count | None = None
     prompt_version: OptionalId = None
-    environment: Annotated[OptionalId, _IfItFits] = None
+    environment: Environment = None
     fallback: Annotated[bool, NullIsDefault] = False
     kind: Annotated[Kind, NullIsDefault] = "chat"
     status: Annotated[Status, NullIsDefault] = "ok"
@@ -219,14 +220,14 @@ class ScoreReported(BaseEvent):
 
 
 class OutcomeRecorded(BaseEvent):
-    """What a user did outside any turn, such as a purchase. The first with an id stands."""
+    """What a user did outside any turn, such as a purchase, known by its id and its metric."""
 
     type: Literal["outcome.recorded"] = "outcome.recorded"
     outcome_id: Id
     user_id: Id
     metric: OwnMetric
     value: Annotated[Number, NullIsDefault] = 1
-    environment: OptionalId = None
+    environment: Environment = None
 
 
 class AssignmentMade(BaseEvent):
@@ -237,7 +238,7 @@ class AssignmentMade(BaseEvent):
     user_id: Id
     variant: Id
     epoch: Count | None = None
-    environment: Annotated[OptionalId, _IfItFits] = None
+    environment: Environment = None
     override: Annotated[bool, NullIsDefault] = False
     agent: OptionalId = Field(
         default=None, description="Limits an override to one agent of a cohort."

@@ -3,7 +3,16 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, AwareDatetime, BeforeValidator, Field, StringConstraints
+from pydantic import (
+    AfterValidator,
+    AwareDatetime,
+    BeforeValidator,
+    Field,
+    StringConstraints,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 from pydantic_core import PydanticUseDefault
 
 MAX_EVENT_BYTES = 1_000_000
@@ -19,6 +28,22 @@ MAX_NUMBER = 1e15
 
 MILLISECONDS_FROM = 1e11
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
+
+# The user of an event that names none, who is in no experiment.
+ANONYMOUS = "anonymous"
+# What a program sends where it has no user at hand, in lower case.
+PLACEHOLDER_IDS = frozenset((
+    "", "undefined", "null", "(null)", "<null>", "none", "nil", "<nil>", "nan", "n/a", "<na>",
+    "[object object]", ANONYMOUS, "anonymoususer", "unknown", "guest", "default",
+    "user_id", "{user_id}", "{{user_id}}", "${userid}", "00000000-0000-0000-0000-000000000000",
+))  # fmt: skip
+# Stands for an environment that is no name. With none at all, the event would be production's.
+MALFORMED_ENVIRONMENT = "(malformed)"
+
+
+def is_placeholder(user_id: str) -> bool:
+    """Whether the id names nobody: all who share it would be taken for one user."""
+    return user_id.strip().lower() in PLACEHOLDER_IDS
 
 
 class SpeltNumber(float):
@@ -70,6 +95,17 @@ def _none_if_empty(value: Any) -> Any:
     return None if value == "" else _whole_number_as_text(value)
 
 
+def _none_if_placeholder(user_id: str | None) -> str | None:
+    return None if user_id is None or is_placeholder(user_id) else user_id
+
+
+def _other_if_malformed(value: Any, read: ValidatorFunctionWrapHandler) -> Any:
+    try:
+        return read(value)
+    except ValidationError:
+        return MALFORMED_ENVIRONMENT
+
+
 _IdText = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_CHARACTERS)]
 
 Id = Annotated[
@@ -78,6 +114,8 @@ Id = Annotated[
 OptionalId = Annotated[
     _IdText | None, BeforeValidator(_none_if_empty, json_schema_input_type=_IdText | int | None)
 ]
+OptionalUserId = Annotated[OptionalId, AfterValidator(_none_if_placeholder)]
+Environment = Annotated[OptionalId, WrapValidator(_other_if_malformed)]
 Time = Annotated[
     AwareDatetime,
     BeforeValidator(_unix_time, json_schema_input_type=AwareDatetime | float),

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from .events import SpanRecorded, TurnCompleted
-from .fields import Id, OptionalId
+from .fields import Id, OptionalId, OptionalUserId
 
 # An `agent` span is declared as one. A `workflow` is a framework's span around one answer.
 Role = Literal["agent", "workflow", "model", "embedding", "tool", "step"]
@@ -13,7 +13,7 @@ class TurnPart(TurnCompleted):
     """What one span says of its turn."""
 
     run_id: OptionalId = None  # pyright: ignore[reportIncompatibleVariableOverride, reportGeneralTypeIssues]
-    user_id: OptionalId = None  # pyright: ignore[reportIncompatibleVariableOverride, reportGeneralTypeIssues]
+    user_id: OptionalUserId = None  # pyright: ignore[reportIncompatibleVariableOverride, reportGeneralTypeIssues]
     agent: OptionalId = None  # pyright: ignore[reportIncompatibleVariableOverride, reportGeneralTypeIssues]
 
 

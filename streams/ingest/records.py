@@ -14,7 +14,14 @@ from ...events.parser import dated, parse_record
 from ...events.quick import read_plain_turn
 from ...schemas.characters import clean_text
 from ...schemas.errors import Refusal
-from ...schemas.events import AssignmentMade, Event, TurnCompleted
+from ...schemas.events import (
+    AssignmentMade,
+    Event,
+    FeedbackSubmitted,
+    OutcomeRecorded,
+    TurnCompleted,
+)
+from ...schemas.fields import ANONYMOUS, is_placeholder
 from ...schemas.runs import Stored, run_of
 from ...schemas.topics import TURNS, Topic
 from ...sinks.events.dead_letters import DeadLetter
@@ -58,6 +65,8 @@ async def read_batches(batches: list[Batch], topic: Topic, masker: Masker) -> Re
                 reading.partition_of[event.user_id] = record.partition
             else:
                 parsed = parse_record(raw, topic, stamped)
+                if type(parsed) is AssignmentMade and is_placeholder(parsed.user_id):
+                    continue  # It names nobody to enrol.
                 reading.partition_of[vars(parsed).get("user_id", "")] = record.partition
                 if masking:
                     masker.event(parsed)
@@ -75,6 +84,8 @@ def as_stored(event: Event) -> Stored:
         complete(event := run_of(event))
     elif type(event) is AssignmentMade:
         label_variant(event)
+    elif isinstance(event, FeedbackSubmitted | OutcomeRecorded) and is_placeholder(event.user_id):
+        event.user_id = ANONYMOUS
     return event
 
 

@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import structlog
 
-from ...schemas.topics import Topic
+from ...schemas.topics import FEEDBACK, TURNS, Topic
 from ...sinks.config.configuration import SnapshotCache
 from ...sinks.database import Database
 from ...sinks.events.assignments import read_sticky
@@ -23,6 +23,11 @@ from .rows import STORE, Work
 from .sticky import StickyTable
 
 log = structlog.get_logger()
+
+_CONTRADICTION = {
+    TURNS: "run_id: already stored with another user or agent",
+    FEEDBACK: "outcome_id: already stored for this metric with another user",
+}
 
 
 class Gap(Exception):
@@ -53,9 +58,7 @@ class Transaction:
             # 3. Store the rows that are new, the dead letters and the offsets.
             work = Work(db, snapshot, partial(self.table.since, reading.partition_of))
             await STORE[topic](work, events)
-            repeats = reading.letters_for(
-                work.contradicting, "run_id: already stored with another user or agent"
-            )
+            repeats = reading.letters_for(work.contradicting, _CONTRADICTION.get(topic, ""))
             buried = await store_dead_letters(db, reading.dead_letters + repeats)
             running = [member for member in work.members if snapshot.is_running(member[0])]
             settled = await read_sticky(db, running) if running else {}

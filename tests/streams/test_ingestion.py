@@ -2,11 +2,18 @@
 
 import json
 import time
+import uuid
 from base64 import b64decode
 
 import pytest
 
+from tests.events.traces.exports import AGENT, export, span
+from tests.events.traces.test_route import post
 from tests.stack import eventually, unique, wide
+
+SAYS_ALL = {"input.value": "Hi", "output.value": "Hello"} | dict.fromkeys(
+    ("gen_ai.usage.input_tokens", "gen_ai.usage.output_tokens"), 1
+)
 
 
 @pytest.fixture
@@ -271,3 +278,59 @@ def test_over_http_a_rating_and_an_assignment_need_no_type(stack, turn, totals):
     stack.send(rated, rating, {"experiment": experiment, "user_id": "u1", "variant": "a"})
     assert totals()["mean_rating"] == 5
     assert stack.get("/assignments", experiment=experiment)["assignments"][0]["variant"] == "a"
+
+
+def by_kafka_and_http(stack, topic, make):
+    stack.produce(topic, *make())
+    stack.send(*make())
+
+
+def test_a_malformed_environment_is_never_production(stack, turn, agent):
+    shapes = [{"name": "staging"}, ["production"], [], True, False, 1.5, "x" * 257]
+    sale = {"type": "outcome.recorded", "user_id": agent, "metric": "revenue"}
+    by_kafka_and_http(stack, "turns", lambda: [turn(environment=each) for each in shapes])
+    by_kafka_and_http(
+        stack,
+        "feedback",
+        lambda: [sale | {"outcome_id": unique("o"), "environment": each} for each in shapes],
+    )
+    said = AGENT | {"gen_ai.agent.name": agent} | SAYS_ALL
+    for each in shapes:
+        named = {"deployment.environment.name": each}
+        post(stack, export(span(1, said | named, traceId=uuid.uuid4().hex)))
+        post(stack, export(span(1, said, traceId=uuid.uuid4().hex), resource=named))
+    stack.drain()
+    for table, name, ways in (("runs", "agent", 4), ("outcomes", "user_id", 2)):
+        stored = stack.sql(f"SELECT environment FROM {table} WHERE {name} = %s", agent)
+        assert stored == [{"environment": "(malformed)"}] * ways * len(shapes)
+
+
+def test_an_id_that_names_nobody_is_anonymous_and_in_no_experiment(stack, turn, agent):
+    ids = ["undefined", "null", "None", "NULL ", "[object Object]", "anonymous", " "]
+    draw = {"experiment": agent, "variant": "a"}
+    by_kafka_and_http(stack, "turns", lambda: [turn(user_id=id, **draw) for id in ids])
+    by_kafka_and_http(stack, "assignments", lambda: [draw | {"user_id": id} for id in ids])
+    said = AGENT | {"gen_ai.agent.name": agent, "splitjudge.experiment": agent}
+    for id in ids:
+        for more in (SAYS_ALL, {}):
+            attributes = said | more | {"user.id": id, "splitjudge.variant": "a"}
+            post(stack, export(span(1, attributes, traceId=uuid.uuid4().hex)))
+    rated, real = turn(userId="None", messageId=agent, **draw), turn(user_id="nullable", **draw)
+    del rated["user_id"]
+    stack.produce("turns", rated, real)
+    stack.send(
+        {"message_id": agent, "user_id": "None", "rating": 5},
+        {"outcome_id": agent, "user_id": "undefined", "metric": "revenue"},
+    )
+    query = """
+        SELECT user_id, experiment, variant, count(*) FROM runs WHERE agent = %s
+        GROUP BY 1, 2, 3 ORDER BY 1
+    """
+    expected = [("anonymous", None, None, 4 * len(ids) + 1), ("nullable", agent, "a", 1)]
+    eventually(lambda: [tuple(each.values()) for each in stack.sql(query, agent)] == expected)
+    stack.drain()
+    members = stack.sql("SELECT user_id FROM assignments WHERE experiment = %s", agent)
+    assert members == [{"user_id": "nullable"}]
+    buyers = stack.sql("SELECT user_id FROM outcomes WHERE outcome_id = %s", agent)
+    assert buyers == [{"user_id": "anonymous"}]
+    assert eventually(lambda: stack.run(rated["run_id"])["feedback"])
