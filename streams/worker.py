@@ -7,7 +7,6 @@ from functools import partial
 
 from faust import StreamT
 
-from ..control.admin.upgrades import replay_too_new
 from ..control.judging.panels import Sampler
 from ..events.prices import price
 from ..schemas.settings import Settings
@@ -67,7 +66,6 @@ async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> 
             ("queues", 5, upkeep.watch_queues),
             ("table", 2, upkeep.prune_table),
             ("retention", 60, upkeep.purge),
-            ("upgrade", 5, partial(replay_too_new, database, producer)),
         )
 
         # The first price loads the whole table, which would hold up the first batch.

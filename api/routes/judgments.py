@@ -6,7 +6,6 @@ from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from ...control.admin.upgrades import require_upgraded
 from ...control.judging.backfill import Backfill, BackfillRequest, backfill
 from ...control.judging.calibrations import calibrate, read_calibration
 from ...control.judging.judgments import ShownJudgment, request_judgments
@@ -16,7 +15,6 @@ from ...schemas.config.strict import Strict
 from ...schemas.fields import Id
 from ...schemas.metrics import (
     EvaluatorName,
-    is_check_or_plugin,
 )
 from ...schemas.results.calibrations import Calibration, CalibrationRequest
 from ...sinks.config.configuration import read_snapshot
@@ -77,8 +75,6 @@ async def put_rubric(services: WithServices, caller: WithCaller, rubric: RubricS
 async def judge(services: WithServices, request: JudgeRequest) -> Judgments:
     """Queues the run. The result appears at /runs/{run_id}, and enters no total or verdict."""
     async with services.database.transaction() as db:
-        for name in filter(is_check_or_plugin, request.evaluators or ()):
-            await require_upgraded(db, name)
         shown = await request_judgments(
             db, request.run_id, request.evaluators, latest_rubric=request.latest_rubric
         )

@@ -25,7 +25,6 @@ from ...sinks.config.audit_log import list_changes, log_change
 from ...sinks.config.prompts import read_defaults, read_template
 from ...sinks.database import Connection
 from ...sinks.traces.prices import write_price
-from ..admin.upgrades import require_upgraded
 from ..judging.evaluators import save_checks, vet_evaluators
 from ..judging.rubrics import save_rubric
 from . import rollouts
@@ -48,7 +47,6 @@ async def apply_config(
 ) -> Applied:
     """All of it or, after a refusal and the caller's rollback, none."""
     await configuration.begin_change(db)
-    await require_upgraded(db, config)
     logged_before = [each["id"] for each in await list_changes(db, 1)]
     warnings = []
     for prompt in config.prompts:

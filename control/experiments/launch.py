@@ -21,11 +21,9 @@ from ...sinks.analysis.measures import read_measures
 from ...sinks.config import configuration
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.prompts import read_defaults
-from ...sinks.config.roles import format_1_roles
 from ...sinks.database import Connection
 from ...sinks.events.scope import apply_scope
 from ...sinks.judgments.samples import was_judged_otherwise
-from ..admin.upgrades import require_upgraded
 from ..judging.evaluators import pin_evaluators
 from .prompts import get_template, twin_of
 
@@ -35,7 +33,6 @@ async def launch(
 ) -> Experiment:
     """`judge_model` is pinned for the agents whose judging entry names none."""
     await configuration.begin_change(db)
-    await require_upgraded(db, spec)
     snapshot = await configuration.read_snapshot(db)
     assert spec.agent
     named = (agent for variant in spec.variants for agent in variant.prompts)
@@ -76,7 +73,7 @@ async def launch(
         ramp=spec.ramp,
         ramp_held=bool(spec.ramp) and spec.exposure is not None,
         auto_ship=spec.auto_ship,
-        judged_by_user="worker" not in await format_1_roles(db),
+        judged_by_user=True,
         measures=await read_measures(db),
         evaluator_pins=pins,
     )

@@ -9,7 +9,6 @@ from ...sinks.config import prompts
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import begin_change, list_experiments
 from ...sinks.database import Connection
-from ..admin.upgrades import require_upgraded
 
 
 def twin_of(name: str, taken: Iterable[str]) -> str | None:
@@ -58,8 +57,6 @@ async def edit_template(
 async def save_template(db: Connection, actor: str, spec: PromptSpec) -> Template:
     """Adds a version if the text is new. A default prompt's new version is served at once."""
     await begin_change(db)
-    if spec.messages:
-        await require_upgraded(db, "messages")
     subject = f"{spec.agent}/{spec.name}"
     before = await prompts.read_template(db, spec.agent, spec.name)
     edited = before is None or not spec.says_the_same_as(before.latest())

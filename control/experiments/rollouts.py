@@ -9,7 +9,6 @@ from ...schemas.results.verdicts import Results
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import write_experiment
 from ...sinks.database import Connection
-from ..admin.upgrades import require_upgraded
 from .changes import begin_running, ship
 from .ramps import rollout_of
 
@@ -27,7 +26,7 @@ async def set_exposure(db: Connection, actor: str, id: str, exposure: float) -> 
         is_doubted = experiment.auto_ship and exposure < experiment.exposure
         experiment.ramp_held = bool(experiment.ramp) or is_doubted
         await _expose(db, actor, experiment, "set_exposure", exposure)
-        await _save(db, experiment, "exposure")
+        await _save(db, experiment)
     return experiment
 
 
@@ -40,7 +39,7 @@ async def resume(db: Connection, actor: str, id: str) -> Experiment:
         experiment.ramp_held = False
         least = experiment.ramp[0].exposure if experiment.ramp else 0
         await _expose(db, actor, experiment, "resume_ramp", max(experiment.exposure, least))
-        await _save(db, experiment, "ramp")
+        await _save(db, experiment)
     return experiment
 
 
@@ -68,7 +67,7 @@ async def set_ramp(
         exposure = min(max(exposure, ramp[0].exposure), ramp[-1].exposure)
         if exposure != experiment.exposure or not before:
             await _expose(db, actor, experiment, "set_exposure", exposure)
-    await _save(db, experiment, "ramp")
+    await _save(db, experiment)
     return experiment
 
 
@@ -77,7 +76,7 @@ async def set_auto_ship(db: Connection, actor: str, id: str, enabled: bool) -> E
     if experiment.auto_ship != enabled:
         experiment.auto_ship = enabled
         await log_change(db, actor, "set_auto_ship", id, before=not enabled, after=enabled)
-        await _save(db, experiment, "auto_ship")
+        await _save(db, experiment)
     return experiment
 
 
@@ -107,8 +106,7 @@ async def _expose(
     experiment.exposures.append(change)
 
 
-async def _save(db: Connection, experiment: Experiment, key: str) -> None:
-    await require_upgraded(db, key)
+async def _save(db: Connection, experiment: Experiment) -> None:
     try:
         experiment.check_rollout()
     except ValueError as error:

@@ -26,7 +26,6 @@ from ...sinks.judgments import candidates
 from ...sinks.judgments.candidates import Setup
 from ...sinks.judgments.processes import judge_state
 from ...stats import agreement
-from ..admin.upgrades import require_upgraded
 from ..experiments.changes import get_experiment
 from .costs import Cost, default_model, estimate_cost
 
@@ -44,8 +43,6 @@ async def calibrate(
     if not turns:
         raise Conflict(f"{id} has no reviewed audits yet: review some of its turns first")
     setups = _setups(experiment, request, await default_model(db, settings))
-    if request.start:
-        await require_upgraded(db, "calibrate")
     judgments, cost = 0, Cost()
     for setup in setups.values():
         stored = await candidates.read_scores(db, setup.id)

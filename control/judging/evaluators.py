@@ -13,10 +13,8 @@ from ...schemas.errors import Conflict, Refusal
 from ...schemas.metrics import CHECK, PLUGIN, is_check_or_plugin
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import read_own_metrics, read_snapshot
-from ...sinks.config.roles import format_1_roles
 from ...sinks.database import Connection
 from ...sinks.judgments import checks
-from ..admin.upgrades import require_upgraded
 
 
 async def save_checks(db: Connection, actor: str, specs: Iterable[CheckSpec]) -> None:
@@ -45,7 +43,6 @@ async def claim_name(db: Connection, agent: str, name: str) -> None:
     """A team's own metric may have a check's or a plug-in's name, and the two must never mix."""
     if not is_check_or_plugin(name):
         return
-    await require_upgraded(db, name)
     if name.startswith(CHECK) and name not in await checks.read_checks(db):
         raise Refusal(f"{agent} is to be judged by {name}, but no entry under `checks` defines it")
     if name in await read_own_metrics(db) or await checks.is_reported_by(db, agent, name):
@@ -63,7 +60,7 @@ async def pin_evaluators(
     own, defined = await read_own_metrics(db), await checks.read_checks(db)
     deciding = {plan.primary, *(each.metric for each in plan.guardrails)} - own.keys()
     judged = {name for policy in policies if policy for name in policy.evaluators}
-    pins = {"rubric": await _pin_rubric(db, id)}
+    pins = {"rubric": rubric_pin_of(await checks.versions_used(db, id, "rubric"))}
     for name in sorted(filter(is_check_or_plugin, deciding | judged)):
         if name in defined:
             pins[name] = EvaluatorPin.of(defined[name])
@@ -71,20 +68,12 @@ async def pin_evaluators(
             pins[name] = await asyncio.to_thread(pin_plugin, name)
         else:
             continue
-        await require_upgraded(db, name)
         if await checks.versions_used(db, id, name) - {pins[name].version}:
             raise Conflict(
                 f"id: turns of {id} were already scored by another version of {name}, and the"
                 " scores would mix; launch it with that version, or under a new id"
             )
     return pins
-
-
-async def _pin_rubric(db: Connection, id: str) -> EvaluatorPin:
-    """The first version where that has scored some of the turns, or an older judge yet may."""
-    if "judge" in await format_1_roles(db):
-        return FIRST_RUBRIC
-    return rubric_pin_of(await checks.versions_used(db, id, "rubric"))
 
 
 def pinned_evaluator(experiment: Experiment | None, agent: str, name: str) -> EvaluatorPin | None:

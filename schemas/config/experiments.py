@@ -1,13 +1,12 @@
 """An experiment as it is stored: its pinned plan, its variants and its epochs."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import (
     BaseModel,
     Field,
     JsonValue,
-    computed_field,
     model_validator,
 )
 
@@ -17,7 +16,7 @@ from .evaluators import EvaluatorPin
 from .plans import Measure, Plan
 from .rollouts import Audience, Exposure, ExposureChange, Ramp, Step
 from .rubrics import Rubric
-from .served import Message, Resolution, Split, Variant
+from .served import Resolution, Split, Variant
 from .strict import Name, Strict, refuse_repeats
 
 MAX_VARIANTS = 20
@@ -130,29 +129,6 @@ class Experiment(BaseModel):
     measures: dict[str, Measure] = {}
     # The rubric evaluator's version, and each check and plug-in. Format 1 has none.
     evaluator_pins: dict[str, EvaluatorPin] = {}
-
-    @computed_field
-    @property
-    def chats(self) -> dict[str, dict[str, list[Message]]]:
-        """By label and agent. A role of format 1 drops the messages in what it writes back."""
-        chats = {
-            variant.label: {
-                agent: prompt.messages
-                for agent, prompt in variant.prompts.items()
-                if prompt.messages
-            }
-            for variant in self.variants
-        }
-        return {label: agents for label, agents in chats.items() if agents}
-
-    @model_validator(mode="before")
-    @classmethod
-    def _restore_chats(cls, stored: Any) -> Any:
-        if isinstance(stored, dict) and (chats := stored.get("chats")):
-            for variant in stored["variants"]:
-                for agent, messages in chats.get(variant["label"], {}).items():
-                    variant["prompts"][agent]["messages"] = messages
-        return stored
 
     @property
     def exposure(self) -> float:

@@ -86,7 +86,7 @@ _PASS_ON_OUTCOMES: LiteralString = """
     INSERT INTO changes (experiment, size, users)
     SELECT id, count(*), array_agg(user_id) FROM (
         SELECT id, unnest(users) AS user_id FROM taken, experiments
-        WHERE coalesce(body -> 'better' -> metric, additions -> 'measures' -> metric) IS NOT NULL
+        WHERE coalesce(body -> 'better' -> metric, body -> 'measures' -> metric) IS NOT NULL
             AND NOT EXISTS (SELECT FROM results WHERE experiment = id AND final)
     ) used, LATERAL (
         SELECT FROM assignments WHERE experiment = id AND user_id = used.user_id OFFSET 0

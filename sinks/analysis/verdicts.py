@@ -6,7 +6,7 @@ from datetime import timedelta
 from ...schemas.results.verdicts import IntervalPoint, Results, VerdictRecord
 from ..database import Connection, Row, row, rows
 
-DEFINITION = "md5(concat(experiments.body, experiments.additions))"
+DEFINITION = "md5(experiments.body::text)"
 # Changes with the audits. All else that a verdict is made from leaves a row in `changes`.
 FINGERPRINT = """md5(concat((
     SELECT (count(value), sum(value::numeric), max(reviewed_at)) FROM audits

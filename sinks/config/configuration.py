@@ -1,25 +1,17 @@
 """Experiments, rubrics, judging policies and own metrics, and the revision that dates them."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
 from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import Experiment
-from ...schemas.config.format_1 import apart, together
 from ...schemas.config.plans import MetricSpec
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.config.rubrics import Rubric, RubricSpec
 from ...schemas.metrics import Direction
-from ..database import Connection, Row, as_json, row, rows, value
+from ..database import Connection, as_json, row, rows, value
 from ..traces.prices import read_prices
-
-Stored = TypeVar("Stored", bound=BaseModel)
-
-
-def _opened(model: type[Stored], found: Row) -> Stored:
-    """A later release may have written keys that this one does not know."""
-    return model.model_validate(together(found["body"], found["additions"]), extra="ignore")
 
 
 async def begin_change(db: Connection) -> None:
@@ -42,7 +34,7 @@ async def read_snapshot(db: Connection) -> Snapshot:
     return Snapshot(
         revision=revision,
         experiments={each.id: each for each in await list_experiments(db)},
-        policies={each["agent"]: _opened(JudgingPolicy, each) for each in policies},
+        policies={each["agent"]: JudgingPolicy(**each["body"]) for each in policies},
         rubrics={each["id"]: Rubric.model_validate(each, extra="ignore") for each in rubrics},
         erased_users=frozenset(each["digest"] for each in erased),
         prices=await read_prices(db),
@@ -65,20 +57,20 @@ class SnapshotCache:
 async def list_experiments(db: Connection) -> list[Experiment]:
     """Newest first."""
     found = await rows(db, "SELECT * FROM experiments")
-    experiments = (_opened(Experiment, each) for each in found)
+    experiments = (Experiment(**each["body"]) for each in found)
     return sorted(experiments, key=lambda each: each.started_at, reverse=True)
 
 
 async def read_experiment(db: Connection, id: str) -> Experiment | None:
     found = await row(db, "SELECT * FROM experiments WHERE id = %s", [id])
-    return _opened(Experiment, found) if found else None
+    return Experiment(**found["body"]) if found else None
 
 
 async def write_experiment(db: Connection, experiment: Experiment) -> None:
     await db.execute(
-        "INSERT INTO experiments VALUES (%s, %s, %s)"
-        " ON CONFLICT (id) DO UPDATE SET body = excluded.body, additions = excluded.additions",
-        [experiment.id, *map(as_json, apart(experiment))],
+        "INSERT INTO experiments VALUES (%s, %s)"
+        " ON CONFLICT (id) DO UPDATE SET body = excluded.body",
+        [experiment.id, experiment.model_dump_json()],
     )
 
 
@@ -103,9 +95,9 @@ async def add_rubric_version(db: Connection, spec: RubricSpec, version: int, aut
 
 async def write_policy(db: Connection, policy: JudgingPolicy) -> None:
     await db.execute(
-        "INSERT INTO policies VALUES (%s, %s, %s)"
-        " ON CONFLICT (agent) DO UPDATE SET body = excluded.body, additions = excluded.additions",
-        [policy.agent, *map(as_json, apart(policy))],
+        "INSERT INTO policies VALUES (%s, %s)"
+        " ON CONFLICT (agent) DO UPDATE SET body = excluded.body",
+        [policy.agent, policy.model_dump_json()],
     )
 
 
@@ -128,7 +120,6 @@ async def last_applied(db: Connection, section: str, name: str) -> Any:
 
 
 async def note_applied(db: Connection, section: str, name: str, entry: BaseModel) -> None:
-    """Without its defaults, among which are keys that format 1 would refuse."""
     await db.execute(
         "INSERT INTO applied VALUES (%s, %s, %s)"
         " ON CONFLICT (section, name) DO UPDATE SET body = excluded.body",

@@ -6,7 +6,6 @@ from datetime import datetime
 from hashlib import sha256
 from typing import NamedTuple
 
-from ...schemas.config.format_1 import FORMAT
 from ...schemas.fields import MAX_EVENT_BYTES
 from ...schemas.records import DEAD_LETTER_PREVIEW_BYTES, DeadLetterRecord
 from ...schemas.topics import DEAD_LETTERS
@@ -39,15 +38,15 @@ async def store_dead_letters(db: Connection, letters: Sequence[DeadLetter]) -> i
         db,
         """
         INSERT INTO dead_letters
-            (format, id, topic, partition, "offset", record_time, reason, size, value)
-        SELECT %s, * FROM unnest(
+            (id, topic, partition, "offset", record_time, reason, size, value)
+        SELECT * FROM unnest(
             %s::text[], %s::text[], %s::int[], %s::bigint[], %s::timestamptz[], %s::text[],
             %s::int[], %b::bytea[]
         )
         ON CONFLICT DO NOTHING
         RETURNING id, time, topic, partition, "offset", reason, size
         """,
-        [FORMAT, *columns((id, *letter) for id, letter in by_id.items())],
+        columns((id, *letter) for id, letter in by_id.items()),
     )
     records = (
         DeadLetterRecord(
@@ -79,22 +78,6 @@ async def list_dead_letters(db: Connection, limit: int, before: str | None = Non
 async def count_dead_letters(db: Connection) -> int:
     return await value(
         db, "SELECT count(*) FROM dead_letters WHERE replayed_at IS NULL AND value IS NOT NULL"
-    )
-
-
-async def adopt_format_1_letters(db: Connection, limit: int) -> list[Row]:
-    """Returns each only once, with its value if it still waits."""
-    return await rows(
-        db,
-        """
-        UPDATE dead_letters SET format = %s WHERE id = ANY(ARRAY(
-            SELECT id FROM dead_letters WHERE format = 1
-            ORDER BY time LIMIT %s FOR UPDATE SKIP LOCKED
-        ))
-        RETURNING id, topic, reason, record_time,
-            CASE WHEN replayed_at IS NULL AND size <= %s THEN value END AS value
-        """,
-        [FORMAT, limit, MAX_EVENT_BYTES],
     )
 
 

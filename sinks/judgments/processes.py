@@ -7,7 +7,6 @@ from typing import LiteralString
 from uuid import UUID
 
 from ...policy.budget import Spend
-from ...schemas.config.format_1 import FORMAT
 from ...schemas.results.judgments import ModelCall
 from ...schemas.settings import Settings
 from ..database import Connection, as_json, rows
@@ -46,9 +45,9 @@ async def note_process(
     db: Connection, id: UUID, settings: Settings, pauses: Mapping[str, str]
 ) -> None:
     await db.execute(
-        "INSERT INTO judge_processes VALUES (%s, %s, %s, %s, now(), %s)"
+        "INSERT INTO judge_processes VALUES (%s, %s, %s, %s, now())"
         " ON CONFLICT (id) DO UPDATE SET pauses = excluded.pauses, seen_at = excluded.seen_at",
-        [id, settings.judge_model, settings.embedding_model, as_json(pauses), FORMAT],
+        [id, settings.judge_model, settings.embedding_model, as_json(pauses)],
     )
 
 

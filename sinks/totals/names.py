@@ -47,7 +47,8 @@ _CONFIGURED = """
     UNION SELECT 'variants', '/'
     UNION SELECT 'metrics', name FROM own_metrics
     UNION SELECT 'metrics', json_object_keys(body->'better') FROM experiments
-    UNION SELECT 'metrics', json_array_elements_text(additions->'evaluators') FROM policies
+    UNION SELECT 'metrics', name FROM policies, jsonb_array_elements_text(body->'evaluators') name
+        WHERE name ~ '^(check|plugin)[.]'
 """
 
 

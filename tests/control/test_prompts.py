@@ -2,8 +2,6 @@
 
 import json
 
-from splitjudge.schemas.config.experiments import Experiment
-from splitjudge.schemas.config.format_1 import together
 from splitjudge.sdk import Client
 
 CHAT = [
@@ -55,15 +53,6 @@ print(json.dumps(Client(deadline=60).prompt("{shop.agent}", "u1").content))
     assert json.loads(released.python(source, stack)) == CHAT[0]["content"]
     [warning] = stack.get(f"/experiments/{shop.id}/results")["health"]["warnings"]
     assert "only the first message" in warning
-
-
-def test_messages_outlast_a_released_role_that_writes_the_experiment_back(shop, stack):
-    with_a_chat(shop)
-    [stored] = stack.sql("SELECT body, additions FROM experiments WHERE id = %s", shop.id)
-    body, additions = stored.values()
-    del body["variants"][1]["prompts"][shop.agent]["messages"]
-    experiment = Experiment.model_validate(together(body, additions))
-    assert experiment.variants[1].prompts[shop.agent].model_dump()["messages"] == CHAT
 
 
 def test_a_second_editor_is_told_of_the_first(shop, stack):

@@ -99,7 +99,7 @@ async def test_a_turns_own_history_wins_loses_its_prompt_and_is_cut_from_the_old
 async def test_an_experiment_from_before_keeps_the_first_evaluator(rig, server):
     await rig.policy()
     await rig.apply(experiments=[EXPERIMENT])
-    await rig.execute("UPDATE experiments SET additions = NULL")
+    await rig.execute("UPDATE experiments SET body = (body::jsonb - 'evaluator_pins')::json")
     await rig.ingest(conversation(experiment="tone", variant="a"))
     await rig.judge_all()
     assert shown(server, "On Friday.")[1].keys() == {"input", "output"}

@@ -165,13 +165,9 @@ async def test_turns_that_no_verdict_counts_are_sampled_one_by_one(panel):
     assert await panel.sums() == {}
 
 
-@pytest.mark.parametrize("beside_its_worker", [False, True])
-async def test_an_experiment_of_format_1_keeps_sampling_turns(panel, beside_its_worker):
-    if beside_its_worker:
-        panel.watcher.sql("SELECT pg_advisory_lock_shared(7413000, 1)")
+async def test_an_experiment_of_format_1_keeps_sampling_turns(panel):
     await panel.launch(0.3)
-    if not beside_its_worker:
-        await panel.rig.execute("UPDATE experiments SET additions = NULL")
+    await panel.rig.execute("UPDATE experiments SET body = (body::jsonb - 'judged_by_user')::json")
     turns = conversations(20, random.Random(2))
     await panel.ingest(turns)
     await panel.settle()

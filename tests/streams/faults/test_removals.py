@@ -69,9 +69,10 @@ async def test_retention_keeps_the_judgments_that_results_count_until_the_experi
         await db.execute(
             """
             INSERT INTO experiments (id, body) VALUES ('e', '{"status": "running"}');
-            INSERT INTO judgments
-                (evaluator, user_id, agent, reasons, run_id, experiment, status, tokens)
-            SELECT 'rubric', 'u', 'a', '{"a": "Text."}', * FROM (VALUES
+            INSERT INTO judgments (
+                needs_model, evaluator, user_id, agent, reasons, run_id, experiment, status, tokens
+            )
+            SELECT true, 'rubric', 'u', 'a', '{"a": "Text."}', * FROM (VALUES
                 ('failed', 'e', 'failed', 0), ('pending', 'e', 'pending', 0),
                 ('paid', 'e', 'scored', 9), ('free', 'e', 'scored', 0),
                 ('outside', NULL, 'failed', 9)
