@@ -9,7 +9,7 @@ from ..schemas.fields import MAX_EVENT_BYTES, MAX_ID_CHARACTERS
 from .texts import nested_turns, places_of_text, rewrite_texts, texts_of
 
 # Room for the record's key and framing under a broker's default limit, with some to spare.
-_TARGET_BYTES = MAX_EVENT_BYTES - 2_000
+_SHARE_FILLED = 0.998
 _MOST_CONTEXTS_KEPT = 10_000
 # With this many of each, all that is not text fits.
 _MOST_PARTS_KEPT = 100
@@ -17,17 +17,17 @@ _MOST_CALLS_BYTES = 200_000
 _LONGEST_JSON_KEPT_BYTES = 200
 
 
-def encode(event: Event) -> bytes:
-    """The event as JSON of at most MAX_EVENT_BYTES. One that is too long is trimmed in place."""
+def encode(event: Event, most_bytes: int = MAX_EVENT_BYTES) -> bytes:
+    """The event as JSON. One that is too long is trimmed in place, until it fits or has no text."""
     raw = _dump(event)
-    if len(raw) <= MAX_EVENT_BYTES:
+    if len(raw) <= most_bytes:
         return raw
     if isinstance(event, TurnCompleted | SpanRecorded):
         event.trimmed = True
     for turn in [event] if isinstance(event, TurnCompleted) else nested_turns(event):
         _shorten_lists(turn)
-    while len(raw := _dump(event)) > MAX_EVENT_BYTES:
-        _cut_longest_texts(event, _TARGET_BYTES / len(raw))
+    while len(raw := _dump(event)) > most_bytes and any(texts_of(event)):
+        _cut_longest_texts(event, _SHARE_FILLED * most_bytes / len(raw))
     return raw
 
 
