@@ -59,8 +59,10 @@ class Gate:
             if not is_open:
                 keyring = request.app.state.services.keyring
                 request.state.caller = self._trusted or await authorise(request, keyring)
-            body = await _read(request, _OPEN_REQUEST_BYTES if is_open else MAX_REQUEST_BYTES)
-            await self._app(scope, _replaying(body, receive), timed_send)
+            if scope["path"] != TRACES_PATH:  # That route reads its own body, which may be larger.
+                body = await _read(request, _OPEN_REQUEST_BYTES if is_open else MAX_REQUEST_BYTES)
+                receive = _replaying(body, receive)
+            await self._app(scope, receive, timed_send)
         except ClientDisconnect:
             pass
         except Exception as error:
