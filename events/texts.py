@@ -9,6 +9,7 @@ from ..schemas.events import Event, TurnCompleted
 _TEXT_FIELDS = ("input", "output", "reference", "error", "reason", "contexts", "variables")
 # Each holds a list of parts, with these fields of text.
 _PARTS = {"history": ("content",), "tool_calls": ("arguments", "result", "error")}
+TEXT_FIELDS = (*_TEXT_FIELDS, *_PARTS)
 # In a traced span, each holds a part of a turn.
 _NESTED = ("part", "resource")
 
@@ -47,7 +48,7 @@ def nested_turns(event: Event) -> list[TurnCompleted]:
 
 def drop_texts(event: Event) -> None:
     """Tags stay: they label a run, and sampling filters on them."""
-    for name in (*_TEXT_FIELDS, *_PARTS):
+    for name in TEXT_FIELDS:
         if getattr(event, name, None) is not None:
             setattr(event, name, None)
     for name in _NESTED:

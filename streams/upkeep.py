@@ -1,23 +1,23 @@
 """The worker's chores beside ingestion. Each that must run only once takes a lock."""
 
-import time
-from datetime import UTC, datetime
+from datetime import datetime
 
 from ..events.masks import digest
 from ..schemas.settings import Settings
 from ..sinks.config.configuration import SnapshotCache
-from ..sinks.database import Database, Lock, try_lock
+from ..sinks.database import Connection, Database, Lock, try_lock, value
 from ..sinks.events import retention
+from ..sinks.events.dead_letters import trim_dead_letters
 from ..sinks.events.feedback import date_rechecks, recheck_feedback
 from ..sinks.events.offsets import hold_off_erasure
 from ..sinks.judgments.history import bound_backlog, count_pending
 from ..sinks.kafka import outbox
 from ..sinks.totals.aggregates import publish_aggregates
-from ..sinks.totals.buckets import agent_activity
+from ..sinks.totals.buckets import agent_activity, trim_minutes
 from ..sinks.totals.fold import MINUTE, Totals
+from ..sinks.totals.omissions import trim_omissions
 from ..sinks.totals.sums import add_totals
 from ..telemetry import metrics
-from .ingest.admission import cutoff
 from .ingest.sticky import StickyTable
 
 
@@ -35,8 +35,7 @@ class Upkeep:
         self._table, self._snapshots = table, snapshots
         self._published: dict[str, object] = {}
         self._pruned_for: object = None
-        # When the purge that is under way began.
-        self._purging: datetime | None = None
+        self._is_purging = False
 
     async def recheck_feedback(self) -> bool:
         async with self._database.transaction() as db:
@@ -52,14 +51,14 @@ class Upkeep:
     async def publish_aggregates(self) -> None:
         """An agent's windows change with its totals, and as each minute passes."""
         async with self._database.transaction() as db:
-            activity = await agent_activity(db)
+            activity, now = await agent_activity(db), await _now(db)
         for each in activity:
-            agent, state = each["agent"], (each["fingerprint"], time.time() // MINUTE)
+            agent, state = each["agent"], (each["fingerprint"], now.timestamp() // MINUTE)
             if self._published.get(agent) != state:
                 async with self._database.transaction() as db:
                     if not await try_lock(db, Lock.AGGREGATES):
                         return
-                    await publish_aggregates(db, agent, datetime.now(UTC))
+                    await publish_aggregates(db, agent, await _now(db))
                 self._published[agent] = state
 
     async def watch_queues(self) -> None:
@@ -84,18 +83,40 @@ class Upkeep:
         self._pruned_for = state
 
     async def purge(self) -> bool:
-        settings, now = self._settings, datetime.now(UTC)
-        if settings.retention_days is None and settings.text_retention_days is None:
-            return False
-        if not self._purging:
+        """Applies the retention limits, and trims what is never kept for long."""
+        if not self._is_purging:
+            await self._move_horizons()
+        self._is_purging = False
+        for step in (_purge_expired, _trim_minutes, _trim_the_rest):
             async with self._database.transaction() as db:
-                await retention.close_before(db, cutoff(settings.retention_days, now))
-            self._purging = now
+                await db.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.RETENTION.value])
+                self._is_purging |= await step(db)
+        return self._is_purging
+
+    async def _move_horizons(self) -> None:
+        limits = self._settings.retention_days, self._settings.text_retention_days
         async with self._database.transaction() as db:
-            more = await try_lock(db, Lock.RETENTION) and (
-                await retention.purge_text(db, cutoff(settings.text_retention_days, self._purging))
-                or await retention.purge_rows(db)
-            )
-        if not more:
-            self._purging = None
-        return more
+            await retention.take_back_future(db)
+            if any(limits):
+                now = await _now(db)
+                await retention.close_before(db, *(retention.cutoff(days, now) for days in limits))
+
+
+async def _purge_expired(db: Connection) -> bool:
+    """What a horizon has closed, whichever worker moved it."""
+    if await value(db, "SELECT greatest(rows_before, text_before) = 'epoch' FROM retention"):
+        return False
+    return await retention.purge_text(db) or await retention.purge_rows(db)
+
+
+async def _trim_minutes(db: Connection) -> bool:
+    return await trim_minutes(db, retention.SLICE)
+
+
+async def _trim_the_rest(db: Connection) -> bool:
+    await trim_omissions(db)
+    return await trim_dead_letters(db, retention.SLICE)
+
+
+async def _now(db: Connection) -> datetime:
+    return await value(db, "SELECT now()")

@@ -1,11 +1,11 @@
 """Sends dead letters back to the topics that they came from."""
 
 from collections.abc import Collection
-from datetime import UTC, datetime
+from datetime import datetime
 
 from ...schemas.errors import NotFound
 from ...sinks.config.audit_log import log_change
-from ...sinks.database import Connection, Database
+from ...sinks.database import Connection, Database, value
 from ...sinks.events.dead_letters import take_dead_letters
 from ...sinks.kafka.producer import Producer
 
@@ -16,7 +16,8 @@ async def replay_dead_letters(
     database: Database, producer: Producer, actor: str, ids: Collection[str] | None
 ) -> int:
     """These, or else all that can be sent. One that fails again becomes a new dead letter."""
-    began, replayed = datetime.now(UTC), 0
+    async with database.transaction() as db:
+        began, replayed = await value(db, "SELECT now()"), 0
     while True:
         async with database.transaction() as db:
             sent = await replay(db, producer, actor, ids, began)

@@ -3,12 +3,18 @@
 from collections.abc import Iterable
 from typing import LiteralString
 
+from psycopg import sql
+
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import begin_change
 from ...sinks.database import Database
-from ...sinks.events import erasure
+from ...sinks.events import erasure, segment_values
+from ...sinks.events.dead_letters import erase_dead_letters
+from ...sinks.judgments.reports import erase_from_reports
 from ...sinks.totals.fold import Totals
 from ...sinks.totals.sums import add_totals
+from ...sinks.traces.erasure import Mention, erase_from_traces, traces_naming
+from ..verdicts.rounds import refresh
 
 
 async def erase_user(database: Database, actor: str, user_id: str) -> int:
@@ -19,20 +25,22 @@ async def erase_user(database: Database, actor: str, user_id: str) -> int:
         await erasure.mark_erased(db, user_id)
     await _run(database, erasure.BEFORE_THE_RUNS, user_id)
     async with database.transaction() as db:
-        await erasure.delete_traces(db, user_id)
-    runs, deleted = 0, None
-    while deleted != 0:
-        async with database.transaction() as db:
-            runs += (deleted := await erasure.delete_runs(db, user_id))
+        # Only their runs tell which cases of a report are theirs.
+        await erase_from_reports(db, user_id)
+    runs = await _erase_runs(database, user_id)
+    await _erase_traces(database, user_id)
     async with database.transaction() as db:
         totals = Totals()
         for rating in await erasure.delete_ratings(db, user_id):
             if rating.counted:
                 totals.add_score(rating.run, rating.metric, -1, -rating.value)
         await add_totals(db, totals)
-    await _run(database, erasure.AFTER_THE_RUNS, user_id)
     async with database.transaction() as db:
-        await erasure.blank_dead_letters(db, user_id)
+        steps = await erasure.after_the_runs(db)
+    await _run(database, steps, user_id)
+    async with database.transaction() as db:
+        await erase_dead_letters(db, user_id)
+    await _erase_segments(database, user_id)
     async with database.transaction() as db:
         # A new revision has the experiments analysed again.
         await begin_change(db)
@@ -40,8 +48,42 @@ async def erase_user(database: Database, actor: str, user_id: str) -> int:
     return runs
 
 
-async def _run(database: Database, steps: Iterable[LiteralString], user_id: str) -> None:
+async def _run(
+    database: Database, steps: Iterable[LiteralString | sql.Composed], user_id: str
+) -> None:
     """A transaction each, so that no row stays locked while another table is scanned."""
     for step in steps:
         async with database.transaction() as db:
             await db.execute(step, {"user": user_id})
+
+
+async def _erase_runs(database: Database, user_id: str) -> int:
+    count = 0
+    while True:
+        async with database.transaction() as db:
+            if not (runs := await erasure.delete_runs(db, user_id)):
+                return count
+            traced = [Mention(**run, user_id=user_id) for run in runs if run["trace_id"]]
+            await erase_from_traces(db, traced)
+        count += len(runs)
+
+
+async def _erase_traces(database: Database, user_id: str) -> None:
+    """Those whose spans name the user, but gave them no run."""
+    async with database.transaction() as db:
+        ids = await traces_naming(db, user_id)
+    for first in range(0, len(ids), erasure.RUNS_AT_ONCE):
+        async with database.transaction() as db:
+            await erasure.hold_up_ingestion(db)
+            some = ids[first : first + erasure.RUNS_AT_ONCE]
+            await erase_from_traces(db, [Mention(id, None, None) for id in some])
+
+
+async def _erase_segments(database: Database, user_id: str) -> None:
+    async with database.transaction() as db:
+        experiments = await segment_values.experiments_with_segments(db)
+    for id in experiments:
+        # Unless its results are final, this takes the user out of its sums.
+        await refresh(database, id)
+        async with database.transaction() as db:
+            await segment_values.erase_segments(db, id, user_id)

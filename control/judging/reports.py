@@ -1,6 +1,6 @@
 """Keeps the report that a build publishes."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 from ...events.masks import Masker
 from ...events.texts import Rewrite, rewritten
@@ -8,14 +8,14 @@ from ...schemas.errors import Refusal
 from ...schemas.fields import MAX_EVENT_BYTES
 from ...schemas.results.reports import REPORT_FORMAT, CaseResult, PostedReport
 from ...schemas.settings import Settings
-from ...sinks.database import Connection
+from ...sinks.database import Connection, value
 from ...sinks.judgments.reports import add_report
 
 
 async def publish_report(
     db: Connection, report: PostedReport, settings: Settings, with_text: bool = False
 ) -> int:
-    if report.time > datetime.now(UTC) + timedelta(days=1):
+    if report.time > await value(db, "SELECT now()") + timedelta(days=1):
         raise Refusal("time: is more than a day in the future")
     if report.format != REPORT_FORMAT:
         raise Refusal(f"the report's format is {report.format}; this server reads {REPORT_FORMAT}")

@@ -16,7 +16,7 @@ LABELS = (
     *("thread_id", "message_id", "parent_message_id", "environment"),
 )
 _KEPT_WHEN_USED = (*LABELS, *CALL_FIELDS)
-_DEEPEST = 200
+DEEPEST = 200
 
 
 @dataclass(slots=True, eq=False)
@@ -44,6 +44,10 @@ class Span:
     def use(self) -> None:
         self.is_used = True
         self.said = {name: self.said[name] for name in _KEPT_WHEN_USED if name in self.said}
+
+    @property
+    def user_id(self) -> str | None:
+        return self.said.get("user_id") or self.shared.get("user_id")
 
     @property
     def says_all(self) -> bool:
@@ -119,7 +123,7 @@ class Trace:
             top.parent_id = None
         self.tops.append(top)
         level = [top]
-        for _ in range(_DEEPEST):
+        for _ in range(DEEPEST):
             reached.update(level)
             if not (level := [each for s in level for each in self._children.get(s.id, ())]):
                 break
@@ -131,7 +135,7 @@ class Trace:
 
     def above(self, span: Span) -> Iterator[Span]:
         """The nearest first."""
-        for _ in range(_DEEPEST):
+        for _ in range(DEEPEST):
             if (parent := self.spans.get(span.parent_id or "")) is None:
                 return
             yield (span := parent)

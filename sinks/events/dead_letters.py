@@ -1,16 +1,30 @@
 """Records that could not be stored. Postgres keeps them whole, and the topic their start."""
 
+import re
 from base64 import b64encode
-from collections.abc import Collection, Sequence
-from datetime import datetime
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from typing import NamedTuple
 
+from pydantic_core import from_json, to_json
+
+from ...schemas.characters import clean_json
 from ...schemas.fields import MAX_EVENT_BYTES
 from ...schemas.records import DEAD_LETTER_PREVIEW_BYTES, DeadLetterRecord
 from ...schemas.topics import DEAD_LETTERS
 from ..database import Connection, Row, columns, rows, value
 from ..kafka.outbox import publish
+from .erasure import mention_of, which_are_erased
+
+_KEPT_FOR = timedelta(days=30)
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_AT_ONCE = 100
+# Also in broken JSON, and in JSON within a JSON string.
+_NAMED = re.compile(
+    rb'(user|run|trace)(?:_id|Id)\\*"\s*:\s*(?:"((?:[^"\\]|\\.){1,3072}+)|\\+"([^"\\]+)|(\d+))'
+)
 
 
 class DeadLetter(NamedTuple):
@@ -34,6 +48,16 @@ async def store_dead_letters(db: Connection, letters: Sequence[DeadLetter]) -> i
     if not letters:
         return 0
     by_id = {letter.id: letter for letter in letters}
+    erased = await _of_the_erased(db, {id: letter.value for id, letter in by_id.items()})
+    # A replay of the topic must not bring back what erasure or retention has taken.
+    horizon = await value(db, "SELECT text_before FROM retention WHERE text_before <= now()")
+    by_id = {
+        id: letter
+        for id, letter in by_id.items()
+        if id not in erased and not _EPOCH < letter.record_time < (horizon or _EPOCH)
+    }
+    if not by_id:
+        return 0
     new = await rows(
         db,
         """
@@ -104,3 +128,64 @@ async def take_dead_letters(
             "most_bytes": MAX_EVENT_BYTES,
         },
     )
+
+
+async def erase_dead_letters(db: Connection, user_id: str) -> None:
+    """After their runs. Of those that name no user, it also takes any that hold the id."""
+    ids = []
+    # The letters are read here, between two statements.
+    await db.execute("SET LOCAL idle_in_transaction_session_timeout = '10min'")
+    async with db.cursor("letters", binary=True) as cursor:
+        await cursor.execute("SELECT id, value FROM dead_letters WHERE value IS NOT NULL")
+        while some := await cursor.fetchmany(_AT_ONCE):
+            ids += await _of_the_erased(db, {each["id"]: each["value"] for each in some}, user_id)
+    await db.execute(
+        """
+        WITH blanked AS (
+            UPDATE dead_letters SET value = NULL, reason = 'erased' WHERE id = ANY(%(ids)s)
+        )
+        DELETE FROM outbox WHERE topic = 'dead-letters' AND key = ANY(%(ids)s)
+        """,
+        {"ids": ids},
+    )
+
+
+async def trim_dead_letters(db: Connection, limit: int) -> bool:
+    """True if there may be more."""
+    deleted = await db.execute(
+        "DELETE FROM dead_letters WHERE id = ANY(ARRAY("
+        "SELECT id FROM dead_letters WHERE time < now() - %s LIMIT %s))",
+        [_KEPT_FOR, limit],
+    )
+    return deleted.rowcount == limit
+
+
+async def _of_the_erased(
+    db: Connection, letters: Mapping[str, bytes], user_id: str | None = None
+) -> set[str]:
+    """A letter is the user's whom it names. With none, it goes with its run or its trace."""
+    keys, holding = {}, set()
+    for id, raw in letters.items():
+        named = _named_in(raw)
+        users = {key for key in named if key[0] == "user"}
+        keys[id] = users or named
+        if user_id and not users and _holds(raw, user_id):
+            holding.add(id)
+    erased = await which_are_erased(db, set().union(*keys.values()))
+    return holding | {id for id in letters if not erased.isdisjoint(keys[id])}
+
+
+def _named_in(raw: bytes) -> set[tuple[str, str]]:
+    named = set()
+    for kind, *spellings in _NAMED.findall(raw):
+        with suppress(ValueError):
+            named.add((kind.decode(), from_json(clean_json(b'"%s"' % b"".join(spellings)))))
+    return named
+
+
+def _holds(raw: bytes, user_id: str) -> bool:
+    spellings = {to_json(user_id), to_json(user_id, ensure_ascii=True)}
+    spellings |= {spelling.replace(b"/", b"\\/") for spelling in spellings}
+    # Without its zero bytes, UTF-16 is read too.
+    text = raw.replace(b"\0", b"").decode(errors="replace")
+    return any(each in raw for each in spellings) or bool(mention_of(user_id).search(text))

@@ -35,6 +35,8 @@ class Standing(NamedTuple):
     revision: int
     rows_before: datetime
     text_before: datetime
+    # By Postgres's clock.
+    now: datetime
 
     def next_offset(self, partition: int, log: str | None) -> int:
         """An offset in another log counts for nothing."""
@@ -61,7 +63,10 @@ async def begin_batch(db: Connection, consumer_group: str, topic: str) -> Standi
         SELECT (
             SELECT coalesce(jsonb_object_agg(partition, jsonb_build_array(next_offset, log)), '{}')
             FROM offsets WHERE (consumer_group, topic) = (%s, %s)
-        ) AS offsets, (SELECT revision FROM revision), rows_before, text_before,
+        ) AS offsets, (SELECT revision FROM revision), now(),
+            -- One that a wrong clock has put in the future is about to be taken back.
+            CASE WHEN rows_before > now() THEN 'epoch' ELSE rows_before END AS rows_before,
+            CASE WHEN text_before > now() THEN 'epoch' ELSE text_before END AS text_before,
             set_config('enable_seqscan', 'off', true)
         FROM retention
         """,

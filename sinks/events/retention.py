@@ -1,11 +1,14 @@
 """Purges old text, and then old rows, a slice at a time. Buckets and per-user sums stay."""
 
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from typing import LiteralString
 
-from ..database import Connection, Lock, value
+from ..database import Connection, Lock, rows, value
+from ..judgments.reports import purge_report
+from .segment_values import purge_segments
 
-_SLICE = 5000
+SLICE = 5000
+NEVER = datetime.fromtimestamp(0, UTC)
 
 # Runs are indexed by agent and time, so this walks the index from one agent to the next.
 _AGENTS: LiteralString = """
@@ -27,48 +30,109 @@ _END_OF_SLICE = (
     """
 )
 
+# A failure may quote the judge's reply, and a plug-in the run. A skip has only our own words.
+_REASON_LEFT = """
+    CASE WHEN status = 'skipped' THEN reason
+        WHEN status IN ('failed', 'not_applicable') THEN 'its reason was purged' END
+"""
+_NO_TEXT = """
+    input = NULL, output = NULL, contexts = NULL, reference = NULL, error = NULL, history = NULL,
+    tool_calls = NULL, variables = NULL
+"""
+_HAS_TEXT = """
+    num_nonnulls(input, output, contexts, reference, error, history, tool_calls, variables) > 0
+"""
+
 _PURGE_TEXT = (
     _AGENTS
-    + """, purged AS (
-        UPDATE runs SET input = NULL, output = NULL, contexts = NULL, reference = NULL,
-            error = NULL, history = NULL, tool_calls = NULL, variables = NULL
-        WHERE agent = ANY(ARRAY(SELECT agent FROM agents))
+    + f""", old AS (
+        SELECT run_id, time FROM runs WHERE agent = ANY(ARRAY(SELECT agent FROM agents))
             AND time >= %(since)s AND time < %(until)s
-        RETURNING run_id
-    ), of_scores AS (
-        UPDATE scores SET reason = NULL
-        WHERE run_id = ANY(ARRAY(SELECT run_id FROM purged)) AND reason IS NOT NULL
-    ), of_judgments AS (
-        UPDATE judgments SET reasons = '{}', reason = CASE WHEN status <> 'scored' THEN reason END
-        WHERE run_id = ANY(ARRAY(SELECT run_id FROM purged))
+    ), of_runs AS (
+        UPDATE runs SET {_NO_TEXT} WHERE {_HAS_TEXT} AND run_id = ANY(ARRAY(
+            -- The others are about to be deleted.
+            SELECT run_id FROM old, retention WHERE time >= rows_before
+        ))
     ), of_spans AS (
         UPDATE spans SET input = NULL, output = NULL, error = NULL
-        WHERE time >= %(since)s AND time < %(until)s
+        WHERE time >= greatest(%(since)s, (SELECT rows_before FROM retention)) AND time < %(until)s
+            AND num_nonnulls(input, output, error) > 0
     ), of_feedback AS (
         UPDATE feedback SET reason = NULL
         WHERE time >= %(since)s AND time < %(until)s AND reason IS NOT NULL
     ), of_dead_letters AS (
-        UPDATE dead_letters SET value = NULL WHERE time >= %(since)s AND time < %(until)s
-    )
-    UPDATE retention SET text_before = %(until)s
+        UPDATE dead_letters SET value = NULL, reason = 'expired'
+        WHERE time >= %(since)s AND time < %(until)s AND reason NOT IN ('erased', 'expired')
+    ), noted AS (UPDATE retention SET blanked_before = %(until)s)
+    SELECT ARRAY(SELECT run_id FROM old)
     """
 )
 
+# A judge's run is younger than the run that it quotes. Its id is also its trace's.
+_PURGE_QUOTES = f"""
+    WITH judged AS (
+        SELECT run_id, judge_run_id, backfilled FROM judgments
+        WHERE run_id = ANY(%(runs)s) AND judge_run_id IS NOT NULL
+    ), of_judge AS (
+        SELECT judge_run_id FROM judged
+        UNION
+        -- A backfill takes up a failed judgment, which then names only its last try.
+        SELECT tried.run_id FROM judged, LATERAL (
+            SELECT run_id FROM runs
+            WHERE tags @> jsonb_build_object('judged_run_id', judged.run_id) AND kind = 'eval-judge'
+            OFFSET 0
+        ) tried WHERE backfilled
+    ), of_runs AS (
+        UPDATE runs SET {_NO_TEXT} WHERE run_id = ANY(ARRAY(TABLE of_judge)) AND {_HAS_TEXT}
+    ), of_spans AS (
+        UPDATE spans SET input = NULL, output = NULL, error = NULL
+        WHERE trace_id = ANY(ARRAY(TABLE of_judge))
+    ), of_scores AS (
+        UPDATE scores SET reason = NULL WHERE run_id = ANY(%(runs)s) AND reason IS NOT NULL
+    )
+    UPDATE judgments SET reasons = '{{}}', reason = {_REASON_LEFT}
+    WHERE run_id = ANY(%(runs)s)
+        AND (reasons <> '{{}}' OR reason IS DISTINCT FROM {_REASON_LEFT})
+"""
+
+_PURGE_CALIBRATIONS = f"""
+    UPDATE candidate_scores SET reason = {_REASON_LEFT} FROM audits
+    WHERE audits.id = audit_id AND reason IS DISTINCT FROM {_REASON_LEFT} AND NOT EXISTS (
+        SELECT FROM runs, retention WHERE run_id = audits.run_id AND time >= text_before
+    )
+"""
+
+# The segments that an analysis still reads.
+_DECLARED = """
+    SELECT id, json_array_elements_text(body -> 'plan' -> 'segments') FROM experiments
+    WHERE id NOT IN (SELECT experiment FROM results WHERE final)
+"""
+
 _PURGE_RUNS = (
     _AGENTS
-    + """, purged AS (
+    + f""", purged AS (
         DELETE FROM runs WHERE run_id = ANY(ARRAY(
             SELECT run_id FROM runs
             WHERE agent = ANY(ARRAY(SELECT agent FROM agents)) AND time < %(before)s LIMIT %(slice)s
         ))
-        RETURNING run_id
+        RETURNING run_id, experiment, user_id, agent, variant, tags
+    ), tagged AS (
+        -- A user's first value of a tag is no younger than any run of theirs that has the tag.
+        SELECT experiment, user_id, agent, variant, array_agg(DISTINCT tag) AS names
+        FROM purged, jsonb_object_keys(nullif(tags, 'null')) tag
+        WHERE experiment IS NOT NULL AND (experiment, tag) NOT IN ({_DECLARED})
+        GROUP BY 1, 2, 3, 4
+    ), of_users AS (
+        UPDATE user_turns sums SET first_tags = first_tags - names FROM tagged
+        WHERE (sums.experiment, sums.user_id, sums.agent, sums.variant)
+            = (tagged.experiment, tagged.user_id, tagged.agent, tagged.variant)
+            AND first_tags ?| names
     ), of_scores AS (
         DELETE FROM scores WHERE run_id = ANY(ARRAY(SELECT run_id FROM purged))
     ), kept AS (
-        UPDATE judgments SET reasons = '{}', score = NULL, leased_until = NULL,
+        UPDATE judgments SET reasons = '{{}}', score = NULL, leased_until = NULL,
             status = CASE status WHEN 'pending' THEN 'skipped' ELSE status END,
-            reason = CASE status WHEN 'pending' THEN 'its run was purged' WHEN 'scored' THEN NULL
-                ELSE reason END,
+            reason = CASE status WHEN 'pending' THEN 'its run was purged' ELSE {_REASON_LEFT} END,
             finished_at = coalesce(finished_at, now())
         WHERE run_id = ANY(ARRAY(SELECT run_id FROM purged)) AND NOT requested
             AND (status <> 'scored' OR tokens > 0) AND experiment = ANY(%(counting)s)
@@ -111,29 +175,66 @@ _PURGE_LEFT_OUT = """
 """
 
 
-async def close_before(db: Connection, time: datetime) -> None:
+# No run after the last minute that was counted can have been purged, and none that is stored.
+_TAKE_BACK = (
+    _AGENTS
+    + """
+    UPDATE retention SET text_before = 'epoch', blanked_before = 'epoch',
+        rows_before = least(rows_before, now(), (
+            SELECT to_timestamp(coalesce(max(start + width), 0)) FROM bucket_parts
+            WHERE width = CASE WHEN start < minutes_before THEN 3600 ELSE 60 END
+        ), (SELECT min((SELECT min(time) FROM runs WHERE agent = agents.agent)) FROM agents))
+    """
+)
+
+
+def cutoff(days: float | None, now: datetime) -> datetime:
+    """`now` is Postgres's: one worker's wrong clock must not delete or refuse anything."""
+    return NEVER if days is None or days >= (now - NEVER).days else now - timedelta(days=days)
+
+
+async def take_back_future(db: Connection) -> None:
+    """A horizon that a wrong clock has put in the future would refuse every event."""
+    if await value(db, "SELECT greatest(rows_before, text_before) > now() FROM retention"):
+        await db.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.ERASURE.value])
+        await db.execute(_TAKE_BACK)
+
+
+async def close_before(db: Connection, runs: datetime, text: datetime = NEVER) -> None:
     """Once this commits no batch stores an older event, so purged ids cannot count again."""
     await db.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.ERASURE.value])
-    await db.execute("UPDATE retention SET rows_before = %s WHERE rows_before < %s", [time, time])
+    await db.execute(
+        "UPDATE retention"
+        " SET rows_before = greatest(rows_before, %s), text_before = greatest(text_before, %s)",
+        [runs, max(runs, text)],
+    )
 
 
-async def purge_text(db: Connection, before: datetime) -> bool:
+async def purge_text(db: Connection) -> bool:
     """True if it purged a slice, after which there may be more."""
-    since = await value(db, "SELECT text_before FROM retention")
-    if since >= before:
-        return False
-    until = await value(db, _END_OF_SLICE, {"since": since, "before": before, "slice": _SLICE})
-    await db.execute(_PURGE_TEXT, {"since": since, "until": until})
+    query = "SELECT blanked_before AS since, text_before AS before FROM retention"
+    (limits,) = await rows(db, query)
+    if limits["since"] >= limits["before"]:
+        await db.execute(_PURGE_CALIBRATIONS)
+        return await purge_report(db)
+    limits["until"] = await value(db, _END_OF_SLICE, limits | {"slice": SLICE})
+    await purge_quotes(db, await value(db, _PURGE_TEXT, limits))
     return True
+
+
+async def purge_quotes(db: Connection, run_ids: list[str]) -> None:
+    """What judges and raters wrote about these runs."""
+    if run_ids:
+        await db.execute(_PURGE_QUOTES, {"runs": run_ids})
 
 
 async def purge_rows(db: Connection) -> bool:
     """True if there may be more."""
-    limits = {"before": await value(db, "SELECT rows_before FROM retention"), "slice": _SLICE}
+    limits = {"before": await value(db, "SELECT rows_before FROM retention"), "slice": SLICE}
     limits["counting"] = await value(db, _COUNTING, limits)
     most = max([await value(db, query, limits) for query in (_PURGE_RUNS, _RELEASE_JUDGMENTS)])
     # Not before the last old run has gone, whose score could still be corrected.
-    if most < _SLICE:
+    if most < SLICE:
         most = await value(db, _PURGE_LEFT_OUT, limits)
     for table in ("spans", "feedback"):
         deleted = await db.execute(
@@ -142,7 +243,4 @@ async def purge_rows(db: Connection) -> bool:
             limits,
         )
         most = max(most, deleted.rowcount)
-    await db.execute(
-        "UPDATE dead_letters SET value = NULL WHERE time < %(before)s AND value IS NOT NULL", limits
-    )
-    return most == _SLICE
+    return most == SLICE or await purge_segments(db, limits["counting"])

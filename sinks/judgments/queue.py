@@ -14,6 +14,7 @@ from ...schemas.results.judgments import Judgment
 from ...schemas.runs import run_of
 from ..database import Connection, Row, as_json, rows
 from ..events.offsets import hold_off_erasure
+from ..events.retention import purge_quotes
 from ..events.scores import ON_REQUEST, Score, facts_of, store_scores
 from ..events.turns import store_spans, store_turns
 from ..totals.fold import Totals
@@ -112,7 +113,9 @@ _FINISH = """
     RETURNING id, (
         -- A run from before `rows_before` may be being purged at this moment.
         SELECT time >= rows_before FROM runs, retention WHERE runs.run_id = judgments.run_id
-    ) AS has_run
+    ) AS has_run, (
+        SELECT time < text_before FROM runs, retention WHERE runs.run_id = judgments.run_id
+    ) AS has_lost_its_text, run_id
 """
 
 
@@ -202,6 +205,7 @@ async def finish(db: Connection, finished: Sequence[Finished]) -> list[Finished]
     await store_turns(db, [run_of(each.trace) for each in counted if each.trace], totals)
     await store_spans(db, [span for each in counted for span in each.spans])
     await store_scores(db, (score for each in counted for score in _scores(each, now)), totals)
+    await purge_quotes(db, [each["run_id"] for each in updated if each["has_lost_its_text"]])
     await add_totals(db, totals)
     return counted
 

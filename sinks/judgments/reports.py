@@ -1,23 +1,36 @@
 """Published reports of offline evaluations."""
 
+from collections.abc import Callable
+from datetime import UTC
+from hashlib import md5
+
+from ...events.texts import rewritten
 from ...schemas.results.reports import (
+    CaseResult,
     Outcome,
     PostedReport,
     PublishedReport,
     TrendPoint,
     WholeReport,
 )
-from ..database import Connection, as_json, row, rows, value
+from ..database import Connection, Row, as_json, row, rows, value
+from ..events.erasure import mention_of
+
+_REMOVED = "its text was removed"
+# A fall has only the start of its question.
+_COMPARED_CHARACTERS = 1000
 
 
 async def add_report(db: Connection, report: PostedReport) -> int:
+    body = report.model_dump_json(exclude={"cases"})
     cases = report.cases and as_json(
         [each.model_dump(exclude_defaults=True) for each in report.cases]
     )
     return await value(
         db,
-        "INSERT INTO reports (agent, branch, body, cases) VALUES (%s, %s, %s, %s) RETURNING id",
-        [report.agent, report.branch, report.model_dump_json(exclude={"cases"}), cases or None],
+        "INSERT INTO reports (agent, branch, body, cases, text_time)"
+        " VALUES (%s, %s, %s, %s, least(%s, now())) RETURNING id",
+        [report.agent, report.branch, body, cases or None, report.time.astimezone(UTC)],
     )
 
 
@@ -73,3 +86,71 @@ async def trends(db: Connection, points: int = 30) -> dict[str, list[TrendPoint]
     for each in found:
         by_agent.setdefault(each["agent"], []).append(TrendPoint.model_validate(each))
     return by_agent
+
+
+async def purge_report(db: Connection) -> bool:
+    """Takes the text out of one that is past retention. True if there was one."""
+    query = "SELECT id FROM reports, retention WHERE text_time < text_before LIMIT 1"
+    if id := await value(db, query):
+        await _remove_text(db, id, lambda _: True)
+        await db.execute("UPDATE reports SET text_time = NULL WHERE id = %s", [id])
+    return bool(id)
+
+
+async def erase_from_reports(db: Connection, user_id: str) -> None:
+    """A report names no user. A case is theirs if it asks what they asked, or holds their id."""
+    if not (found := await rows(db, "SELECT id FROM reports WHERE text_time IS NOT NULL")):
+        return
+    questions = await value(
+        db,
+        r"""
+        SELECT coalesce(array_agg(DISTINCT md5(left(btrim(question, E' \t\r\n'), %(most)s))), '{}')
+        FROM (
+            SELECT input FROM runs WHERE user_id = %(user)s AND kind <> 'eval-judge'
+            UNION ALL SELECT input_prompt FROM benchmark_cases WHERE source_user_id = %(user)s
+        ) asked (question) WHERE btrim(question) <> ''
+        """,
+        {"user": user_id, "most": _COMPARED_CHARACTERS},
+    )
+    asked, mention = set(questions), mention_of(user_id)
+
+    def is_theirs(part: Row) -> bool:
+        start = part.get("question", "").strip(" \t\r\n")[:_COMPARED_CHARACTERS].encode()
+        is_asked = md5(start, usedforsecurity=False).hexdigest() in asked
+        return is_asked or any(map(mention.search, _texts(part)))
+
+    for each in found:
+        await _remove_text(db, each["id"], is_theirs)
+
+
+async def _remove_text(db: Connection, id: int, is_meant: Callable[[Row], bool]) -> None:
+    """From these cases and falls, and from the sentences that may quote them."""
+    query = "SELECT body, cases FROM reports WHERE id = %s FOR UPDATE"
+    ((body, cases),) = (each.values() for each in await rows(db, query, [id]))
+    falls, checks = body.get("falls", []), body.get("checks", [])
+    ids = {each["id"] for each in (*(cases or ()), *falls) if is_meant(each)}
+    if not (ids or is_meant({"said": [checks, body.get("warnings")]})):
+        return
+    for fall in (each for each in falls if each["id"] in ids):
+        fall |= {"question": "", "answer": None, "reason": ""}
+    for check in checks:
+        # These give a target's or a judge's failure in its own words.
+        if check["kind"] == "coverage" or check["outcome"] == "could_not_judge" or is_meant(check):
+            check["reason"] = _REMOVED
+    body["warnings"] = []
+    cases = cases and [
+        CaseResult(**each).without_text().model_dump(exclude_defaults=True)
+        if each["id"] in ids
+        else each
+        for each in cases
+    ]
+    await db.execute(
+        "UPDATE reports SET body = %s, cases = %s WHERE id = %s",
+        [as_json(body), as_json(cases) if cases else None, id],
+    )
+
+
+def _texts(part: Row) -> list[str]:
+    found: list[str] = []
+    rewritten(part, lambda text: found.append(text) or text)
+    return found

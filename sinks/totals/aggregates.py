@@ -14,18 +14,19 @@ async def publish_aggregates(db: Connection, agent: str, now: datetime) -> None:
     """Publishes each of the agent's rows that differs from what the topic last said."""
     found = await rows(db, "SELECT body FROM published_aggregates WHERE agent = %s", [agent])
     published = {each["body"]["id"]: AggregateRecord.model_validate(each["body"]) for each in found}
-    changed = []
+    changed, settled = [], []
     for window in WINDOW_SECONDS:
-        emptied = (
-            summarise(Arm(record.experiment or "", record.variant or ""), {})
-            for record in published.values()
-            if record.window == window
-        )
         current = {
             record_id(agent, each.experiment or "", each.variant or "", window): each
-            for each in (*emptied, *await compare_variants(db, agent, window, now))
+            for each in await compare_variants(db, agent, window, now)
         }
-        for id, totals in current.items():
+        emptied = {
+            id: summarise(Arm(record.experiment or "", record.variant or ""), {})
+            for id, record in published.items()
+            if record.window == window and id not in current
+        }
+        settled += map(digest, emptied)
+        for id, totals in (emptied | current).items():
             last = published.get(id)
             if last is None or _figures(last) != _figures(totals):
                 # From the clock, so that it also rises across a restore from backup.
@@ -44,6 +45,10 @@ async def publish_aggregates(db: Connection, agent: str, now: datetime) -> None:
         "INSERT INTO published_aggregates VALUES (%s, %s, %s)"
         " ON CONFLICT (agent, digest) DO UPDATE SET body = excluded.body",
         [(agent, digest(record.id), record.model_dump_json()) for record in changed],
+    )
+    # Once the topic has been told that a window is empty, there is nothing more to tell.
+    await db.execute(
+        "DELETE FROM published_aggregates WHERE agent = %s AND digest = ANY(%s)", [agent, settled]
     )
     await publish(db, AGGREGATES, ((record.id, record) for record in changed))
 

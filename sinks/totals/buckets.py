@@ -8,10 +8,12 @@ from typing import LiteralString, NamedTuple
 from ...schemas.metrics import FALLBACKS, INPUT_TOKENS, OUTPUT_TOKENS, TURN_METRICS
 from ...schemas.records import ScoreSummary, VariantTotals, Window
 from ...stats.sketch import quantile
-from ..database import Connection, Row, rows
+from ..database import Connection, Lock, Row, rows
 from .fold import ALL_TIME, HOUR, MINUTE, Sum
 
 WINDOW_SECONDS: dict[Window, int] = {"5m": 300, "1h": 3600, "24h": 86_400}
+
+_MINUTES_KEPT_SECONDS = 14 * 86_400
 
 _NOT_SCORES = {"rating", INPUT_TOKENS, OUTPUT_TOKENS, FALLBACKS, *(m.name for m in TURN_METRICS)}
 
@@ -121,3 +123,35 @@ async def agent_activity(db: Connection) -> list[Row]:
         FROM buckets WHERE width = 0 GROUP BY agent ORDER BY agent
         """,
     )
+
+
+async def trim_minutes(db: Connection, limit: int) -> bool:
+    """Deletes old minutes, all of which are in their hours too. True if there may be more.
+
+    An experiment's last minute stays, and tells when its last turn came.
+    """
+    await db.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.BUCKETS.value])
+    deleted = await db.execute(
+        """
+        WITH moved AS (
+            UPDATE retention SET minutes_before = greatest(
+                minutes_before, (extract(epoch FROM now())::bigint - %(kept)s) / 3600 * 3600
+            )
+            RETURNING minutes_before
+        )
+        DELETE FROM buckets WHERE ctid = ANY(ARRAY(
+            SELECT old.ctid FROM (SELECT DISTINCT agent FROM buckets WHERE width = 0) agents,
+            LATERAL (
+                SELECT ctid FROM buckets minute
+                WHERE width = 60 AND agent = agents.agent AND start < (TABLE moved)
+                    AND (experiment = '' OR start < (
+                        SELECT max(start) FROM buckets WHERE experiment <> ''
+                            AND (experiment, agent, width) = (minute.experiment, minute.agent, 60)
+                    ))
+                ORDER BY start LIMIT %(limit)s
+            ) old LIMIT %(limit)s
+        ))
+        """,
+        {"kept": _MINUTES_KEPT_SECONDS, "limit": limit},
+    )
+    return deleted.rowcount == limit

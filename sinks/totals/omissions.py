@@ -54,6 +54,10 @@ async def note_left_out(db: Connection, left_out: Sequence[LeftOut]) -> None:
         (metrics.FULLER_REPEATS if is_repeat else metrics.LEFT_OUT.labels(cause)).inc(count)
 
 
+async def trim_omissions(db: Connection) -> None:
+    await db.execute("DELETE FROM omissions WHERE time < now() - interval '7 days'")
+
+
 async def omissions(db: Connection, agent: str | None = None) -> list[str]:
     """Sentences on the last week's, of one agent or of all."""
     found = await rows(

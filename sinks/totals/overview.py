@@ -62,6 +62,7 @@ async def timeline(db: Connection, agent: str, experiment: str, until: datetime)
             FROM bucket_parts
             WHERE width = %s AND agent = %s AND start >= %s AND experiment = %s
                 AND metric = ANY(%s)
+                AND (width > 60 OR start >= (SELECT minutes_before FROM retention))
             GROUP BY variant, metric, start HAVING sum(count) > 0
             ORDER BY start
             """,

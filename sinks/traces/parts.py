@@ -39,7 +39,7 @@ async def add_spans(db: Connection, traces: Mapping[str, list[Span]]) -> list[Ro
             id,
             spans[0].arrived,
             min(span.start for span in spans),
-            sorted({(span.shared | span.said).get("user_id") or "" for span in spans} - {""}),
+            _users(spans),
             _size(spans, parts[id]),
             any(span.says_all for span in spans),
         )
@@ -65,6 +65,19 @@ async def add_spans(db: Connection, traces: Mapping[str, list[Span]]) -> list[Ro
         parts[id] = _dumped([span for span in traces[id] if span.role in ("agent", "workflow")])
     await _copy_parts(db, parts)
     return locked
+
+
+async def look_again(db: Connection, ids: Collection[str]) -> None:
+    """Locks the traces, and has them due after a grace, whether or not a span waits in them."""
+    await db.execute(
+        """
+        INSERT INTO traces AS old
+        SELECT id, now() + make_interval(secs => %s), now(), now(), '{}', 0, false
+        FROM jsonb_array_elements_text(%s::jsonb) id
+        ON CONFLICT (trace_id) DO UPDATE SET due_at = least(old.due_at, excluded.due_at)
+        """,
+        [GRACE_SECONDS, as_json(sorted(ids))],
+    )
 
 
 async def time_if_due(db: Connection) -> float | None:
@@ -93,7 +106,7 @@ async def lock_due(db: Connection, time: float) -> list[Row]:
 
 
 async def take_spans(db: Connection, ids: Collection[str]) -> dict[str, list[Span]]:
-    """Of locked traces, in the order that they came. `put_back` must follow."""
+    """Of locked traces, in the order that they came. `put_back` or `replace_spans` follows."""
     taken = await db.cursor(binary=True).execute(
         f"WITH taken AS (DELETE FROM trace_parts WHERE trace_id = {_IDS} RETURNING *)"
         " SELECT trace_id, spans FROM taken ORDER BY id",
@@ -142,6 +155,15 @@ async def put_back(db: Connection, assemblies: Mapping[str, Assembly]) -> None:
     )
 
 
+async def replace_spans(db: Connection, traces: Mapping[str, list[Span]]) -> None:
+    await _copy_parts(db, {id: _dumped(spans) for id, spans in traces.items()})
+    await db.execute(
+        "UPDATE traces SET user_ids = ARRAY(SELECT jsonb_array_elements_text(r->1))"
+        " FROM jsonb_array_elements(%s::jsonb) r WHERE trace_id = r->>0",
+        [as_json([(id, _users(spans)) for id, spans in traces.items()])],
+    )
+
+
 async def forget_old(db: Connection) -> bool:
     """Traces in which nothing waits, once idle or past retention. True if there may be more."""
     deleted = await db.execute(
@@ -179,6 +201,10 @@ async def _copy_parts(db: Connection, parts: Mapping[str, bytes]) -> None:
         for id, part in parts.items():
             if part != b"[]":
                 await copy.write_row((id, part))
+
+
+def _users(spans: Sequence[Span]) -> list[str]:
+    return sorted({span.user_id for span in spans if span.user_id})
 
 
 def _dumped(spans: Sequence[Span]) -> bytes:

@@ -15,6 +15,7 @@ from ...schemas.runs import Run, run_of, turn_of
 from ...schemas.traces import SpanTraced
 from ..database import Connection, Row
 from . import parts
+from .erasure import scrubbed
 from .notices import add_notices
 
 log = structlog.get_logger()
@@ -43,8 +44,11 @@ async def turns_on_arrival(
 
 async def turns_due(db: Connection, snapshot: Snapshot, complete_at: float) -> list[Run] | None:
     """Of some traces that were due by a time up to which all is stored. None if there are none."""
-    due = await parts.lock_due(db, complete_at)
-    return await _assemble(db, due, snapshot, complete_at) if due else None
+    if not (due := await parts.lock_due(db, complete_at)):
+        return None
+    ids = [each["trace_id"] for each in due] if snapshot.erased_users else []
+    async with scrubbed(db, ids, complete_at):
+        return await _assemble(db, due, snapshot, complete_at)
 
 
 async def _assemble(
