@@ -74,6 +74,7 @@ class Settings(BaseSettings):
     url: str | None = None
     api_key: SecretStr | None = None
     environment: str | None = None
+    otlp_request_bytes: PositiveInt = 64 * 2**20
 
     # The worker
     table_dir: Path | None = None

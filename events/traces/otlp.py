@@ -2,22 +2,22 @@
 
 import base64
 import zlib
-from typing import Any
+from collections.abc import Iterator
+from gzip import BadGzipFile, GzipFile
+from typing import IO, Any
 
 from google.protobuf import json_format
 from google.protobuf.message import DecodeError
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from ...schemas.errors import Refusal
-from ...schemas.fields import MAX_REQUEST_BYTES
 from ..parser import holds_more, read_json
 from .wire import has_too_many_parts
 
 MAX_SPANS = 50_000
 
-_GZIP = 16 + zlib.MAX_WBITS
-_INFLATE_STEP = 16_384
-# What fills the largest body with short attributes.
+# Parsed, each array or object takes a hundred bytes or more.
 _MOST_JSON_PARTS = 1_000_000
 _TOO_MANY = (
     f"an export may have {MAX_SPANS:,} spans, and about a million attributes; send smaller ones"
@@ -32,25 +32,42 @@ class TooLarge(Refusal):
     status = 413
 
 
-def inflate(body: bytes) -> bytes:
-    """Gunzips, and stops as soon as the result is past the limit."""
-    inflated = bytearray()
-    member = zlib.decompressobj(_GZIP)
+def unzipped_size(body: IO[bytes], most: int) -> int:
+    """Reads a gzipped body through, and keeps none of it. It stops once past the limit."""
     try:
-        for start in range(0, len(body), _INFLATE_STEP):
-            rest = body[start : start + _INFLATE_STEP]
-            while rest:
-                if member.eof:
-                    member = zlib.decompressobj(_GZIP)
-                inflated += member.decompress(rest, MAX_REQUEST_BYTES + 1 - len(inflated))
-                if len(inflated) > MAX_REQUEST_BYTES:
-                    raise TooLarge(f"the body unzips to more than {MAX_REQUEST_BYTES:,} bytes")
-                rest = member.unused_data
-    except zlib.error as error:
+        size = GzipFile(fileobj=body, mode="rb").seek(most + 1)
+    except (BadGzipFile, EOFError, zlib.error) as error:
         raise Malformed(f"not valid gzip: {error}") from None
-    if not member.eof:
-        raise Malformed("not valid gzip: it is cut short")
-    return bytes(inflated)
+    if size > most:
+        raise TooLarge(f"the body unzips to more than {most:,} bytes")
+    return size
+
+
+def in_pieces(export: ExportTraceServiceRequest, size: int) -> Iterator[ExportTraceServiceRequest]:
+    """Exports of about that many bytes. A trace's spans stay in a row, with its root last."""
+    spans = [
+        (span, owner, scope)
+        for owner in export.resource_spans
+        for scope in owner.scope_spans
+        for span in scope.spans
+    ]
+    spans.sort(key=lambda each: _place_of(each[0]))
+    piece, filled, copies = ExportTraceServiceRequest(), 0, {}
+    for span, owner, scope in spans:
+        if filled >= size:
+            yield piece
+            piece, filled, copies = ExportTraceServiceRequest(), 0, {}
+        if id(owner) not in copies:
+            copies[id(owner)] = piece.resource_spans.add(resource=owner.resource)
+        if id(scope) not in copies:
+            copies[id(scope)] = copies[id(owner)].scope_spans.add(scope=scope.scope)
+        copies[id(scope)].spans.append(span)
+        filled += span.ByteSize()
+    yield piece
+
+
+def _place_of(span: Span) -> tuple[bytes, bool, int]:
+    return span.trace_id, not any(span.parent_span_id), span.end_time_unix_nano
 
 
 def from_protobuf(body: bytes) -> ExportTraceServiceRequest:

@@ -1,4 +1,5 @@
 import gzip
+import io
 import json
 import random
 import tracemalloc
@@ -8,7 +9,13 @@ from pathlib import Path
 import pytest
 
 from splitjudge.events.traces.conventions import _FIELD_OF, _GROUPS
-from splitjudge.events.traces.otlp import Malformed, TooLarge, from_json, from_protobuf, inflate
+from splitjudge.events.traces.otlp import (
+    Malformed,
+    TooLarge,
+    from_json,
+    from_protobuf,
+    unzipped_size,
+)
 from splitjudge.events.traces.spans import map_export
 from tests.events.traces.exports import (
     AGENT,
@@ -357,6 +364,10 @@ def test_a_large_export_of_real_spans_is_counted_and_taken():
     assert len(from_protobuf(small * 3000).resource_spans) == 3000
 
 
+def inflate(body):
+    return unzipped_size(io.BytesIO(body), 16_000_000)
+
+
 @pytest.mark.parametrize(
     ("read", "body"),
     [
@@ -379,10 +390,10 @@ def test_a_malformed_body_is_refused(read, body):
 
 def test_gzip_is_unpacked_only_up_to_the_limit():
     member = gzip.compress(bytes(8_000_000))
-    assert len(inflate(member * 2)) == 16_000_000
+    assert inflate(member * 2) == 16_000_000
     tracemalloc.start()
     with pytest.raises(TooLarge):
         inflate(member * 1000)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 100_000_000
+    assert peak < 1_000_000

@@ -2,12 +2,18 @@ import gzip
 import re
 import runpy
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
 import pytest
 from google.rpc.status_pb2 import Status
+from opentelemetry.exporter.otlp.proto.http import Compression
+from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
+from splitjudge.events.traces.otlp import from_json
 from tests.events.traces.exports import AGENT, CALL, export, span
 from tests.events.traces.frameworks.capture import CAPTURES
 from tests.stack import eventually, unique
@@ -63,7 +69,7 @@ def test_refusals_are_statuses_in_the_requests_encoding(stack):
     assert (malformed.status_code, malformed.headers["content-type"]) == (400, PROTOBUF)
     assert "not an OTLP trace export" in Status.FromString(malformed.content).message
     bomb = post(stack, gzip.compress(bytes(1_000_000)) * 5000, encoding="gzip")
-    assert (bomb.status_code, "16,000,000" in bomb.json()["message"]) == (413, True)
+    assert (bomb.status_code, "67,108,864" in bomb.json()["message"]) == (413, True)
     assert post(stack, b"{}", "text/plain").status_code == 415
     assert post(stack, b"{}", encoding="br").status_code == 415
 
@@ -109,3 +115,41 @@ def test_real_exports_become_runs(stack):
     query = "SELECT count(*), sum(input_tokens) AS tokens FROM runs WHERE agent = %s"
     expected = [{"count": 2 * len(captures), "tokens": 300 * len(captures)}]
     eventually(lambda: stack.sql(query, agent) == expected)
+
+
+@pytest.mark.parametrize("compression", [Compression.NoCompression, Compression.Gzip])
+def test_the_real_exporters_default_batch_of_large_spans_is_stored(stack, real_kafka, compression):
+    key, agent = {"Authorization": f"Bearer {stack.key}"}, unique("agent")
+    exporter = OTLPSpanExporter(
+        f"{stack.url}/v1/traces", headers=key, compression=compression, timeout=60
+    )
+    provider = TracerProvider()
+    provider.add_span_processor(BatchSpanProcessor(exporter, schedule_delay_millis=600_000))
+    tracer, text = provider.get_tracer("shop"), {"input.value": "x" * 36_000, "output.value": "y"}
+    for _ in range(128):
+        with tracer.start_as_current_span("turn", attributes=AGENT | text) as turn:
+            turn.set_attribute("gen_ai.agent.name", agent)
+            for _ in range(3):
+                tracer.start_span("chat", attributes=CALL | text).end()
+    provider.shutdown()
+    query = "SELECT count(*), sum(input_tokens) AS tokens FROM runs WHERE agent = %s"
+    eventually(lambda: stack.sql(query, agent) == [{"count": 128, "tokens": 128 * 300}])
+
+
+def test_many_of_the_largest_exports_at_once_fit_the_charts_memory(new_stack, real_kafka):
+    # One such character makes Python keep a whole text at four bytes a character.
+    said = CALL | {"input.value": "\N{GRINNING FACE}" + "x" * 128_000}
+    spans = [span(1, said, traceId=uuid.uuid4().hex) for _ in range(512)]
+    as_json = export(*spans, span(1, {}, traceId="short"))
+    as_protobuf = from_json(as_json).SerializeToString()
+    bodies = [(as_json, JSON), (as_protobuf, PROTOBUF)]
+    bodies += [(gzip.compress(body, 1), media_type, "gzip") for body, media_type in bodies]
+    with new_stack("serve") as stack, ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda each: post(stack, *each), bodies))
+        assert [each.status_code for each in answers] == [200] * 4
+        assert answers[0].json()["partialSuccess"]["rejectedSpans"] == "1"
+        status = Path(f"/proc/{stack.roles['serve'].process.pid}/status").read_text()
+        peak_kb = int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
+        print(peak_kb)
+        assert peak_kb < 800_000
+        assert post(stack, iter([as_json, as_json])).status_code == 413
