@@ -64,7 +64,7 @@ def evaluate_dataset(
     junit: Annotated[Path | None, _option(metavar="OUT", help="Write JUnit XML.")] = None,
     markdown: Annotated[Path | None, _option(metavar="OUT", help="Write Markdown.")] = None,
     publish_text: Annotated[
-        bool, typer.Option("--publish-text", help="Publish the cases' text with their scores.")
+        bool, typer.Option("--publish-text", help="Publish text too, not only scores.")
     ] = False,
 ) -> None:
     """Score a dataset, and gate a build on it.

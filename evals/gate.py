@@ -151,7 +151,8 @@ class Gate:
         # Nobody knows how the lost cases would score, so a pass must hold with them at the bottom.
         outcome = _decide(at_worst, margin)
         if _decide(found, margin) == "failed":
-            check.outcome, check.reason = "failed", f"fell: {change}"
+            fell = "fell" if found.high < 0 else f"the mean fell by more than {margin:g}"
+            check.outcome, check.reason = "failed", f"{fell}: {change}"
         elif outcome == "failed" or len(differences) < _LEAST_SCORED * len(differences + lost):
             check.reason = f"{loss}, which could hide a fall"
         elif not _is_covered(metric, self.baseline, ("failed",)):
@@ -171,7 +172,8 @@ class Gate:
 
 
 def _decide(difference: PairedDifference, margin: float) -> Outcome:
-    if difference.high < -_ROUNDING:
+    # Few cases prove no fall, but one that is past the margin must not get through for that.
+    if difference.high < -_ROUNDING or difference.mean < -margin - _ROUNDING:
         return "failed"
     return "passed" if difference.low > -margin - _ROUNDING else "inconclusive"
 

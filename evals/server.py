@@ -41,9 +41,9 @@ def fetch_baseline(settings: Settings, agent: str, branch: str) -> Report:
 
 def publish(settings: Settings, report: Report, with_text: bool) -> None:
     """Raises a Refusal if the server does not take it."""
-    cases = report.cases if with_text else [each.without_text() for each in report.cases]
+    report = report if with_text else report.without_text()
     body = report.model_dump(mode="json", exclude={"cases"})
-    body["cases"] = [each.model_dump(mode="json", exclude_defaults=True) for each in cases]
+    body["cases"] = [each.model_dump(mode="json", exclude_defaults=True) for each in report.cases]
     _request(settings, "POST", "reports", json=body, params={"text": with_text})
 
 

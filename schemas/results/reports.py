@@ -1,7 +1,8 @@
 """The report of an offline evaluation: the JSON file, the baseline, and what is published."""
 
+import re
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field
 
@@ -15,6 +16,10 @@ Outcome = Literal["passed", "failed", "inconclusive", "could_not_judge"]
 Blame = Literal["retrieval", "generation", "both", "target"]
 # `skipped`: the dataset gives the metric too little, such as no ground truth.
 Unscored = Literal["skipped", "not_applicable", "failed"]
+# The gate's sentences that go on to quote a target's error, or what a judge said.
+_QUOTING = re.compile(
+    r"(only \d+ of \d+ scored|the target failed on [^:]*|the judge is unavailable).*", re.DOTALL
+)
 
 
 class CaseResult(BaseModel):
@@ -66,6 +71,9 @@ class Fall(BaseModel):
     score: Number | None
     reason: str
 
+    def without_text(self) -> Self:
+        return self.model_copy(update={"question": "", "answer": None, "reason": ""})
+
 
 class Usage(BaseModel):
     """What this run asked of the judge model. Unknown is null."""
@@ -101,6 +109,20 @@ class ReportSummary(BaseModel):
     falls: Annotated[list[Fall], Field(max_length=100)] = []
     warnings: list[str] = []
     usage: Usage = Usage()
+
+    def without_text(self) -> Self:
+        """Its ids, numbers and findings, with nothing that a case, a target or a judge said."""
+        changes = {
+            "checks": [
+                each.model_copy(update={"reason": _QUOTING.sub(r"\1", each.reason)})
+                for each in self.checks
+            ],
+            "falls": [each.without_text() for each in self.falls],
+            "warnings": [_QUOTING.sub(r"\1", each) for each in self.warnings],
+        }
+        if cases := getattr(self, "cases", None):
+            changes["cases"] = [each.without_text() for each in cases]
+        return self.model_copy(update=changes)
 
 
 class Report(ReportSummary):

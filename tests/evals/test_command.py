@@ -9,8 +9,9 @@ import pytest
 from typer.testing import CliRunner
 
 from splitjudge.cli.evaluate import commands
+from splitjudge.evals import evaluate
 from splitjudge.schemas.errors import Refusal
-from tests.model_server import ModelServer
+from tests.model_server import ModelServer, error
 
 from .endpoint import endpoint
 
@@ -72,6 +73,34 @@ def test_inconclusive_warns_unless_strict(flag, status, tag):
     assert result.exit_code == status
     assert "warning, inconclusive" in result.stdout
     assert ElementTree.parse("junit.xml").find(f".//{tag}") is not None
+
+
+def test_a_mean_that_fell_past_the_margin_fails_however_few_the_cases():
+    Path("old.csv").write_text("question,answer,contexts\nq,a,a\nr,a,a\ns,a,a")
+    Path("new.csv").write_text("question,answer,contexts\nq,b,a\nr,b,a\ns,a,a")
+    run("old.csv --json baseline.json")
+    result = run("new.csv --baseline baseline.json --junit junit.xml --markdown pr.md")
+    assert result.exit_code == 1
+    failure = ElementTree.parse("junit.xml").find(".//failure")
+    assert "the mean fell by more than 0.05: -0.667" in failure.get("message")
+    assert "Failed: generation is to blame" in Path("pr.md").read_text()
+    assert evaluate("new.csv", baseline="baseline.json").outcome == "failed"
+    assert run("new.csv --baseline baseline.json --margin 0.7").exit_code == 0
+
+
+@pytest.mark.parametrize("target", ["", "--target leaky:answer"])
+def test_no_text_leaves_the_build_unless_it_is_asked_for(target, judge, monkeypatch):
+    Path("leaky.py").write_text("def answer(case): raise ValueError(case['question'])")
+    Path("own.csv").write_text("question,answer,contexts\nPRIVATE q,PRIVATE a,PRIVATE c")
+    judge.script = lambda request: error(400, "PRIVATE") if "PRIVATE" in request.text else None
+    posted = []
+    with endpoint(lambda body: (200, posted.append(json.dumps(body)) or {})) as url:
+        monkeypatch.setenv("SPLITJUDGE_URL", url)
+        monkeypatch.setenv("SPLITJUDGE_API_KEY", "key")
+        for flag in ("", "--publish-text"):
+            run(f"own.csv {target} --metrics rubric,context_overlap --min rubric=3 {flag}")
+    assert ["PRIVATE" in each for each in posted] == [False, True]
+    assert json.loads(posted[0])["falls"][0]["score"] < 1.5
 
 
 @pytest.mark.parametrize(

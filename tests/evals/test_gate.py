@@ -68,6 +68,8 @@ def test_a_minimum(scores, least, outcome):
         ([0.9] * 20, "passed"),
         ([0.79] * 20, "failed"),
         ([1.0, 0.55] * 10, "inconclusive"),
+        ([1.0, 0.5] * 10, "inconclusive"),
+        ([1.0, 0.48] * 10, "failed"),
         ([0.8] * 10 + ["not_applicable"] * 10, "failed"),
         ([0.8] * 10 + ["failed"] * 10, "could_not_judge"),
         ([0.8] * 16 + [None] * 4, "could_not_judge"),
@@ -107,10 +109,10 @@ def test_losing_cases_never_turns_a_failure_into_a_pass():
     assert failures > 50
 
 
-def test_noise_alone_rarely_fails_the_gate():
+def test_with_enough_cases_noise_alone_rarely_fails_the_gate():
     draw = random.Random(3)
     outcomes = [
-        compare(*([draw.gauss(0.5, 0.1) for _ in range(15)] for _ in range(2))).outcome
+        compare(*([draw.gauss(0.5, 0.1) for _ in range(60)] for _ in range(2))).outcome
         for _ in range(400)
     ]
     assert outcomes.count("failed") <= 20

@@ -151,12 +151,13 @@ def test_what_cannot_be_done_is_refused_and_changes_nothing(server, model, agent
 async def test_a_report_is_published_with_its_commit(server, agent):
     dataset = [{"question": "a@example.com?", "answer": "a b", "contexts": "a"}]
     Path("cases.json").write_text(json.dumps(dataset))
-    for commit, least in (("abc", 0.5), ("def", 0.6)):
+    for commit, least in (("abc", "0.5"), ("def", "0.6 --publish-text")):
         variables = {"SPLITJUDGE_URL": server.url, "SPLITJUDGE_API_KEY": server.key}
         line = f"cases.json --agent {agent} --min context_overlap={least}"
         CliRunner().invoke(commands, line, env=variables | {"GITHUB_SHA": commit})
     latest, first = server.get("/reports", agent=agent)["reports"]
     assert (latest["blame"], latest["falls"][0]["question"]) == ("generation", "[masked]?")
+    assert [(each["question"], each["answer"]) for each in first["falls"]] == [("", None)]
     assert server.get("/reports", agent=agent, before=latest["id"])["reports"] == [first]
     async with open_database(server.settings) as database, database.transaction() as db:
         trend = (await trends(db))[agent]
