@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -17,12 +18,17 @@ from ...schemas.config.evaluators import EvaluatorPin
 from ...schemas.errors import Refusal
 from ...schemas.metrics import PLUGIN
 from ...schemas.results.judgments import Judgment, Sample
+from ...schemas.settings import ENV_PREFIX
 from .base import Evaluator, Means
 
 GROUP = "splitjudge.evaluators"
 HOSTS_PER_PLUGIN = 4
 
 _START_SECONDS = 120
+# Ours, and those in which our clients of Postgres, OpenAI and Amazon MSK find their credentials.
+_WITHHELD = re.compile(
+    rf"{ENV_PREFIX}|PG|OPENAI_\w*KEY$|AWS_\w*(KEY|TOKEN|CREDENTIALS)", re.IGNORECASE
+)
 _JUDGMENT = TypeAdapter(Judgment)
 
 
@@ -168,10 +174,11 @@ class Hosts:
 
 
 def _host_command(name: str, seconds: float) -> tuple[list[str], dict[str, str]]:
-    """A host finds the same packages as this process."""
+    """A host finds the same packages as this process, and none of its settings or secrets."""
     limits = str(_START_SECONDS), str(seconds)
     command = [sys.executable, "-P", "-m", f"{__package__}.host", name, *limits]
-    return command, os.environ | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
+    inherited = {key: each for key, each in os.environ.items() if not _WITHHELD.match(key)}
+    return command, inherited | {"PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))}
 
 
 def _read_description(name: str, line: bytes) -> Description:

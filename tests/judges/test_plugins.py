@@ -34,6 +34,7 @@ class Unruly(Evaluator):
             case "exit": os._exit(1)
             case "hang": re.match("(a+)+$", "a" * 99 + "!")
             case "text": return "1"
+            case "environment": return 0, " ".join(k for k, v in os.environ.items() if v == "mark")
         return float(sample.output)
 """
 
@@ -74,6 +75,15 @@ async def test_a_plugin_that_misbehaves_fails_its_own_judgment_only():
             "skipped",
             "version 3 is pinned, but 3.1 is installed",
         )
+
+
+async def test_a_plugin_inherits_none_of_the_judges_secrets(monkeypatch):
+    ours = ["SPLITJUDGE_DATABASE_URL", "splitjudge_judge_api_key", "SPLITJUDGE_KAFKA_PASSWORD"]
+    for name in [*ours, "PGPASSWORD", "OPENAI_API_KEY", "AWS_SECRET_ACCESS_KEY", "ITS_OWN_KEY"]:
+        monkeypatch.setenv(name, "mark")
+    async with Judge(Settings()) as judge:
+        judgment = await judge.evaluate("plugin.unruly", Sample(output="environment"))
+    assert judgment.reasons == {"plugin.unruly": "ITS_OWN_KEY"}
 
 
 async def test_the_example_is_a_primary_metric(rig):
