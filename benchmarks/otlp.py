@@ -92,6 +92,6 @@ if __name__ == "__main__":
     with (
         TemporaryDirectory(prefix="splitjudge-bench-") as directory,
         TemporaryDirectory(prefix="splitjudge-release-") as released,
-        local_stack(Path(directory), roles=(), heap_mb=1024) as stack,
+        local_stack(Path(directory), roles=(), heap_mb=1024, open_kafka=True) as stack,
     ):
         measure(stack, unpack(Path(released)), options.turns, options.runs)

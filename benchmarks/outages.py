@@ -62,7 +62,7 @@ def main():
     options = parser.parse_args()
     with (
         TemporaryDirectory(prefix="splitjudge-outages-") as directory,
-        local_stack(Path(directory), roles=()) as stack,
+        local_stack(Path(directory), roles=(), open_kafka=True) as stack,
         new_rig(stack) as rig,
     ):
         outage(rig, failover(rig, options.users), options.outage, options.rate)

@@ -37,7 +37,12 @@ class Watcher:
 
     @property
     def kafka(self):
-        return {"bootstrap.servers": self.variables["SPLITJUDGE_KAFKA_BROKERS"], "log_level": 0}
+        """The options of a confluent_kafka client."""
+        names = {"BROKERS": "bootstrap.servers", "SECURITY_PROTOCOL": "security.protocol"}
+        names |= {"SASL_MECHANISM": "sasl.mechanism"}
+        names |= {"USERNAME": "sasl.username", "PASSWORD": "sasl.password"}
+        given = {to: self.variables.get(f"SPLITJUDGE_KAFKA_{name}") for name, to in names.items()}
+        return {name: value for name, value in given.items() if value} | {"log_level": 0}
 
     def topic(self, name):
         return f"{self.variables.get('SPLITJUDGE_TOPIC_PREFIX', 'splitjudge')}.{name}"

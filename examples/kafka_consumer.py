@@ -7,9 +7,17 @@ import uuid
 from confluent_kafka import Consumer
 
 prefix = os.environ.get("SPLITJUDGE_TOPIC_PREFIX", "splitjudge")
+cluster = {
+    "bootstrap.servers": os.environ["SPLITJUDGE_KAFKA_BROKERS"],
+    "security.protocol": os.environ.get("SPLITJUDGE_KAFKA_SECURITY_PROTOCOL", "PLAINTEXT"),
+}
+if "SASL" in cluster["security.protocol"].upper():
+    cluster["sasl.mechanism"] = os.environ.get("SPLITJUDGE_KAFKA_SASL_MECHANISM", "PLAIN")
+    cluster["sasl.username"] = os.environ["SPLITJUDGE_KAFKA_USERNAME"]
+    cluster["sasl.password"] = os.environ["SPLITJUDGE_KAFKA_PASSWORD"]
 consumer = Consumer(
     {
-        "bootstrap.servers": os.environ["SPLITJUDGE_KAFKA_BROKERS"],
+        **cluster,
         # What it has seen is kept in memory, so each start is a new group that reads it all.
         "group.id": f"example-{uuid.uuid4().hex}",
         "auto.offset.reset": "earliest",

@@ -8,9 +8,15 @@ import uuid
 from confluent_kafka import Producer
 
 prefix = os.environ.get("SPLITJUDGE_TOPIC_PREFIX", "splitjudge")
-producer = Producer(
-    {"bootstrap.servers": os.environ["SPLITJUDGE_KAFKA_BROKERS"], "partitioner": "murmur2_random"}
-)
+cluster = {
+    "bootstrap.servers": os.environ["SPLITJUDGE_KAFKA_BROKERS"],
+    "security.protocol": os.environ.get("SPLITJUDGE_KAFKA_SECURITY_PROTOCOL", "PLAINTEXT"),
+}
+if "SASL" in cluster["security.protocol"].upper():
+    cluster["sasl.mechanism"] = os.environ.get("SPLITJUDGE_KAFKA_SASL_MECHANISM", "PLAIN")
+    cluster["sasl.username"] = os.environ["SPLITJUDGE_KAFKA_USERNAME"]
+    cluster["sasl.password"] = os.environ["SPLITJUDGE_KAFKA_PASSWORD"]
+producer = Producer({**cluster, "partitioner": "murmur2_random"})
 
 about = {"run_id": uuid.uuid4().hex, "user_id": "u1", "time": time.time()}
 turn = about | {"agent": "plain", "input": "Hello", "output": "Hello to you.", "latency_ms": 420}

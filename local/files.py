@@ -21,3 +21,10 @@ def remembered_secret(path: Path) -> str:
     if not path.exists():
         write_private(path, secrets.token_hex(24))
     return path.read_text().strip()
+
+
+def private_folder(path: Path) -> Path:
+    """Only its owner can enter it, whatever its mode was before."""
+    path.mkdir(parents=True, exist_ok=True)
+    path.chmod(0o700)
+    return path

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import ClassVar, Self
 
 from ..schemas.topics import TOPICS
-from .files import write_private
+from .files import private_folder, write_private
 from .jars import java, kafka_jars
 from .ports import LOOPBACK, is_listening, remembered_port
 from .processes import Child
 
 _LOGGING = Path(__file__).with_name("log4j2.properties")
+_LISTENERS = ("CLIENT", "INTERNAL", "CONTROLLER")
+_USER = "splitjudge"
 
 
 class Broker:
@@ -25,7 +27,7 @@ class Broker:
         self.directory = directory
         self.ports = {
             listener: remembered_port(directory / f"{listener.lower()}.port")
-            for listener in ("CLIENT", "INTERNAL", "CONTROLLER")
+            for listener in _LISTENERS
         }
         self.address = f"{LOOPBACK}:{self.ports['CLIENT']}"
         self.process: Child | None = None
@@ -84,8 +86,8 @@ class Broker:
 class Kafka:
     """A cluster with its data in `directory`. After `stop` or `kill`, `start` brings it back.
 
-    `properties` override the brokers' own. Clients use the listener CLIENT, whose protocol can be
-    changed there. `format_options` go to Kafka's storage tool, such as `--add-scram`.
+    With a `password`, every listener asks for it. `properties` override the brokers' own. Clients
+    use the listener CLIENT. `format_options` go to Kafka's storage tool, such as `--add-scram`.
     """
 
     durable = True
@@ -96,10 +98,12 @@ class Kafka:
         *,
         brokers: int = 1,
         heap_mb: int = 512,
+        password: str | None = None,
         properties: Mapping[str, object] | None = None,
         format_options: Sequence[str] = (),
     ) -> None:
-        self._directory = directory.resolve()
+        self._directory = private_folder(directory).resolve()
+        self._password = password
         self.brokers = [
             Broker(number, self._directory / f"broker-{number}", heap_mb)
             for number in range(1, brokers + 1)
@@ -107,6 +111,18 @@ class Kafka:
         self.address = ",".join(broker.address for broker in self.brokers)
         self._properties = {**self._defaults(), **(properties or {})}
         self._format_options = format_options
+
+    @property
+    def login(self) -> dict[str, str]:
+        """The settings that a client needs besides the address."""
+        if self._password is None:
+            return {"KAFKA_SECURITY_PROTOCOL": "PLAINTEXT"}
+        return {
+            "KAFKA_SECURITY_PROTOCOL": "SASL_PLAINTEXT",
+            "KAFKA_SASL_MECHANISM": "PLAIN",
+            "KAFKA_USERNAME": _USER,
+            "KAFKA_PASSWORD": self._password,
+        }
 
     def start(self) -> None:
         try:
@@ -145,6 +161,7 @@ class Kafka:
     def _defaults(self) -> dict[str, object]:
         copies = min(len(self.brokers), 3)
         in_sync = copies // 2 + 1
+        protocol = self.login["KAFKA_SECURITY_PROTOCOL"]
         return {
             "process.roles": "broker,controller",
             "controller.quorum.voters": ",".join(
@@ -153,9 +170,8 @@ class Kafka:
             ),
             "controller.listener.names": "CONTROLLER",
             "inter.broker.listener.name": "INTERNAL",
-            "listener.security.protocol.map": (
-                "CLIENT:PLAINTEXT,INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT"
-            ),
+            "listener.security.protocol.map": ",".join(f"{name}:{protocol}" for name in _LISTENERS),
+            **(_asking_for(self._password) if self._password else {}),
             "auto.create.topics.enable": "false",
             "default.replication.factor": copies,
             "min.insync.replicas": in_sync,
@@ -170,6 +186,19 @@ class Kafka:
         }
 
 
+def _asking_for(password: str) -> dict[str, str]:
+    module = (
+        "org.apache.kafka.common.security.plain.PlainLoginModule required"
+        f' username="{_USER}" password="{password}" user_{_USER}="{password}";'
+    )
+    return {
+        "sasl.enabled.mechanisms": "PLAIN",
+        "sasl.mechanism.inter.broker.protocol": "PLAIN",
+        "sasl.mechanism.controller.protocol": "PLAIN",
+        **{f"listener.name.{name.lower()}.plain.sasl.jaas.config": module for name in _LISTENERS},
+    }
+
+
 class InMemoryKafka:
     """librdkafka's test cluster, inside this process: Kafka's protocol, but nothing is durable.
 
@@ -177,7 +206,11 @@ class InMemoryKafka:
     """
 
     durable = False
-    NOTICE = "Kafka is librdkafka's in-memory cluster, not Apache Kafka: nothing in it is durable."
+    login: ClassVar = {"KAFKA_SECURITY_PROTOCOL": "PLAINTEXT"}
+    NOTICE = (
+        "Kafka is librdkafka's in-memory cluster, not Apache Kafka: nothing in it is durable,"
+        " and it can ask for no password."
+    )
     # What the roles need in order to run on it. It gives every topic four partitions.
     VARIABLES: ClassVar = {"SPLITJUDGE_KAFKA_MANAGE_TOPICS": "false", "SPLITJUDGE_PARTITIONS": "4"}
 

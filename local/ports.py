@@ -38,5 +38,6 @@ def remembered_port(memo: Path) -> int:
     noted = memo.read_text() if memo.exists() else ""
     port = int(noted) if noted.isdecimal() and is_free(int(noted)) else free_port()
     _handed_out.add(port)
-    memo.write_text(str(port))
+    if str(port) != noted:
+        memo.write_text(str(port))
     return port

@@ -13,7 +13,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any, Self
 
-from .files import remembered_secret
+from .files import private_folder, remembered_secret
 from .ports import LOOPBACK, remembered_port
 from .processes import Child
 
@@ -33,8 +33,7 @@ class Postgres:
     """A server with its data in `directory`. After `stop` or `kill`, `start` brings it back."""
 
     def __init__(self, directory: Path, settings: Mapping[str, object] | None = None) -> None:
-        directory.mkdir(parents=True, exist_ok=True)
-        self._directory = directory.resolve()
+        self._directory = private_folder(directory).resolve()
         self._password = remembered_secret(directory / "password")
         self.port = remembered_port(directory / "port")
         self.url = f"postgresql://{_USER}:{self._password}@{LOOPBACK}:{self.port}/postgres"

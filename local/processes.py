@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..schemas.errors import Refusal
+from .disk import is_full, read_end
 
 START_SECONDS = 180
 
@@ -115,9 +116,13 @@ class Child:
         self._process.wait()
 
     def _failure(self, what: str) -> StartFailed:
-        with self.log.open("rb") as log:
-            log.seek(max(0, self.log.stat().st_size - 20_000))
-            lines = log.read().decode(errors="replace").splitlines()
+        if is_full(self.log.parent):
+            # The log may lack even that, or end with what the service did next.
+            return StartFailed(
+                f"{self.name} {what}: the disk is full, with no space left for {self.log.parent}."
+                " Make room, and start again"
+            )
+        lines = read_end(self.log, 20_000).decode(errors="replace").splitlines()
         # Indented lines are the frames of a stack trace.
         last = next((line for line in reversed(lines) if line[:1].strip()), "no output")
         return StartFailed(f"{self.name} {what}: {last[:500]} (see {self.log})")

@@ -1,5 +1,6 @@
 """Everything on one machine: Kafka, Postgres and the roles, with their data in one directory."""
 
+import errno
 import fcntl
 import shlex
 import signal
@@ -12,7 +13,8 @@ from typing import NoReturn
 
 from ..schemas.errors import Conflict, Refusal
 from ..schemas.settings import ENV_PREFIX, load_settings
-from .files import remembered_secret, write_private
+from .disk import trim
+from .files import private_folder, remembered_secret, write_private
 from .jars import kafka_jars
 from .kafka import InMemoryKafka, Kafka
 from .ports import LOOPBACK, is_free, remembered_port
@@ -41,11 +43,15 @@ class Stack:
         return f"{self.url}/login#key={self.admin_key}"
 
     def keep_running(self) -> NoReturn:
-        """Blocks until interrupted, and starts a service again if it dies."""
+        """Blocks until interrupted, keeps the logs short, and starts a service again if it dies."""
         brokers = self.kafka.brokers if isinstance(self.kafka, Kafka) else []
+        services = (self.postgres, *brokers)
         while True:
             time.sleep(1)
-            for service in (self.postgres, *brokers):
+            for each in (*services, *self.roles.values()):
+                if each.process:
+                    trim(each.process.log)
+            for service in services:
                 if service.process and not service.process.running:
                     service.kill()
                     service.start()
@@ -60,17 +66,19 @@ def local_stack(
     in_memory: bool = False,
     brokers: int = 1,
     heap_mb: int = 512,
+    open_kafka: bool = False,
     variables: Mapping[str, str] | None = None,
     progress: Callable[[str], object] = lambda step: None,
 ) -> Iterator[Stack]:
     """Starts and migrates the services, starts `roles`, and stops them all at the end.
 
     `port` is the server's, by default any free one. `variables` are further SPLITJUDGE_* settings.
+    `open_kafka` asks for no password, which suits only made-up traffic.
     `directory/env` exists while the stack is ready. JarsUnavailable comes before anything starts.
     """
     directory = directory.resolve()
     kept = _own_choices()
-    with ExitStack() as cleanup:
+    with _naming_a_full_disk(directory), ExitStack() as cleanup:
         cleanup.enter_context(_exclusive(directory))
         env_file = directory / "env"
         _remove_env(env_file)
@@ -83,11 +91,12 @@ def local_stack(
         progress("Starting Postgres")
         postgres = cleanup.enter_context(Postgres(directory / "postgres"))
         progress("Starting Kafka")
-        kafka = cleanup.enter_context(
-            InMemoryKafka()
-            if in_memory
-            else Kafka(directory / "kafka", brokers=brokers, heap_mb=heap_mb)
-        )
+        if in_memory:
+            kafka = InMemoryKafka()
+        else:
+            password = None if open_kafka else remembered_secret(directory / "kafka-password")
+            kafka = Kafka(directory / "kafka", brokers=brokers, heap_mb=heap_mb, password=password)
+        cleanup.enter_context(kafka)
 
         key = kept.get("ADMIN_KEY") or remembered_secret(directory / "admin-key")
         ours = kept | {
@@ -97,7 +106,7 @@ def local_stack(
             "URL": f"http://{LOOPBACK}:{port}",
             "API_KEY": key,
             # These overrule what the user's shell may hold for another cluster.
-            "KAFKA_SECURITY_PROTOCOL": "PLAINTEXT",
+            **kafka.login,
             "KAFKA_MANAGE_TOPICS": "true",
             "REPLICATION_FACTOR": str(min(brokers, 3)),
         }
@@ -107,8 +116,7 @@ def local_stack(
             **(InMemoryKafka.VARIABLES if in_memory else {}),
         }
 
-        logs = directory / "logs"
-        logs.mkdir(exist_ok=True)
+        logs = private_folder(directory / "logs")
         progress("Creating tables and topics")
         migrate(variables, logs / "migrate.log")
         if isinstance(kafka, InMemoryKafka):
@@ -167,6 +175,19 @@ def _remove_env(path: Path) -> None:
     if path.is_dir() or (path.exists() and not path.read_bytes().startswith(ENV_PREFIX.encode())):
         raise Conflict(f"{path} is not splitjudge's; choose another directory with --dir")
     path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _naming_a_full_disk(directory: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise Refusal(
+            f"the disk is full, with no space left for {error.filename or directory}."
+            " Make room, and start again"
+        ) from None
 
 
 @contextmanager

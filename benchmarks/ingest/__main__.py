@@ -91,7 +91,7 @@ def main():
         parser.error(f"there is no part {min(unknown)}")
     with (
         TemporaryDirectory(prefix="splitjudge-bench-") as directory,
-        local_stack(Path(directory), roles=(), heap_mb=1024) as stack,
+        local_stack(Path(directory), roles=(), heap_mb=1024, open_kafka=True) as stack,
     ):
         measure(stack, options.parts or PARTS, options)
 
