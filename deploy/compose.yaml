@@ -1,4 +1,4 @@
-# One host, one broker. From the project's root, with the two secrets exported:
+# One host, one broker. From the project's root, with the three secrets exported:
 #   docker compose -f deploy/compose.yaml up --build
 name: splitjudge
 
@@ -10,15 +10,17 @@ x-splitjudge: &splitjudge
   tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  # Docker's default driver never trims a log.
+  logging: &logging {driver: local}
   environment: &settings
     SPLITJUDGE_KAFKA_BROKERS: kafka:9092
     SPLITJUDGE_DATABASE_URL: postgresql://splitjudge@postgres/splitjudge
     PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for Postgres}
+    SPLITJUDGE_KAFKA_PASSWORD: ${SPLITJUDGE_KAFKA_PASSWORD:?choose a password for Kafka}
     # Each of these comes from your shell or from deploy/.env, if it is set there.
-    SPLITJUDGE_KAFKA_SECURITY_PROTOCOL:
-    SPLITJUDGE_KAFKA_SASL_MECHANISM:
-    SPLITJUDGE_KAFKA_USERNAME:
-    SPLITJUDGE_KAFKA_PASSWORD:
+    SPLITJUDGE_KAFKA_SECURITY_PROTOCOL: ${SPLITJUDGE_KAFKA_SECURITY_PROTOCOL:-SASL_PLAINTEXT}
+    SPLITJUDGE_KAFKA_SASL_MECHANISM: ${SPLITJUDGE_KAFKA_SASL_MECHANISM:-PLAIN}
+    SPLITJUDGE_KAFKA_USERNAME: ${SPLITJUDGE_KAFKA_USERNAME:-splitjudge}
     SPLITJUDGE_KAFKA_CA_FILE:
     SPLITJUDGE_KAFKA_CERT_FILE:
     SPLITJUDGE_KAFKA_KEY_FILE:
@@ -93,6 +95,9 @@ services:
     <<: *role
     command: [serve, --port, "8000"]
     ports: ["127.0.0.1:8000:8000"]
+    # Large exports of traces wait in /tmp, so here it is a disk and not memory.
+    tmpfs: []
+    volumes: [/tmp]
     environment:
       <<: *settings
       SPLITJUDGE_ADMIN_KEY: ${SPLITJUDGE_ADMIN_KEY:?choose the first admin key}
@@ -100,6 +105,7 @@ services:
   kafka:
     image: apache/kafka:4.2.0
     restart: unless-stopped
+    logging: *logging
     ports: ["127.0.0.1:9094:9094"]
     volumes: ["kafka:/var/lib/kafka/data"]
     environment:
@@ -108,22 +114,34 @@ services:
       KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:9093
       KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
       KAFKA_INTER_BROKER_LISTENER_NAME: INTERNAL
-      KAFKA_LISTENERS: INTERNAL://:9092,CONTROLLER://:9093,HOST://:9094
-      KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka:9092,HOST://127.0.0.1:9094
-      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: INTERNAL:PLAINTEXT,CONTROLLER:PLAINTEXT,HOST:PLAINTEXT
+      KAFKA_LISTENERS: INTERNAL://:9092,CONTROLLER://:9093,CLIENT://:9094
+      KAFKA_ADVERTISED_LISTENERS: INTERNAL://kafka:9092,CLIENT://127.0.0.1:9094
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: CLIENT:SASL_PLAINTEXT,INTERNAL:SASL_PLAINTEXT,CONTROLLER:SASL_PLAINTEXT
+      # Any user of the host can reach a container's ports, published or not.
+      KAFKA_SASL_ENABLED_MECHANISMS: PLAIN
+      KAFKA_SASL_MECHANISM_INTER_BROKER_PROTOCOL: PLAIN
+      KAFKA_SASL_MECHANISM_CONTROLLER_PROTOCOL: PLAIN
+      KAFKA_LISTENER_NAME_CLIENT_PLAIN_SASL_JAAS_CONFIG: &login >-
+        org.apache.kafka.common.security.plain.PlainLoginModule required
+        username="${SPLITJUDGE_KAFKA_USERNAME:-splitjudge}" password="${SPLITJUDGE_KAFKA_PASSWORD}"
+        user_${SPLITJUDGE_KAFKA_USERNAME:-splitjudge}="${SPLITJUDGE_KAFKA_PASSWORD}";
+      KAFKA_LISTENER_NAME_INTERNAL_PLAIN_SASL_JAAS_CONFIG: *login
+      KAFKA_LISTENER_NAME_CONTROLLER_PLAIN_SASL_JAAS_CONFIG: *login
       KAFKA_LOG_DIRS: /var/lib/kafka/data
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
     healthcheck:
-      test: [CMD, /opt/kafka/bin/kafka-topics.sh, --bootstrap-server, "kafka:9092", --list]
+      # A broker opens this port last, once the controller has let it in.
+      test: [CMD, bash, -c, "</dev/tcp/127.0.0.1/9094"]
       interval: 10s
       start_period: 60s
 
   postgres:
     image: postgres:16
     restart: unless-stopped
+    logging: *logging
     shm_size: 256mb
     volumes: ["postgres:/var/lib/postgresql/data"]
     environment:

@@ -22,6 +22,7 @@ secrets:
   adminKey: {name: splitjudge, key: admin-key}
   judgeApiKey: {name: "", key: judge-api-key}
   embeddingApiKey: {name: "", key: embedding-api-key}
+  webhookUrl: {name: "", key: webhook-url}
   webhookSecret: {name: "", key: webhook-secret}
   kafkaUsername: {name: "", key: username}
   kafkaPassword: {name: "", key: password}

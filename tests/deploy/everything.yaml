@@ -16,6 +16,7 @@ secrets:
   kafkaPassword: {name: kafka-user}
   kafkaCa: {name: kafka-ca}
 settings:
+  WEBHOOK_URL: https://hooks.example.com/T0/private-token
   HOST: "::"
   JUDGE_BACKLOG: 2000000
   JUDGE_PARAMETERS: {temperature: 0}

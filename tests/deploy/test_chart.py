@@ -1,17 +1,23 @@
+import json
 import tomllib
+from base64 import b64decode
 from collections import defaultdict
 
 import pytest
 import yaml
+from fastapi.routing import iter_route_contexts
 
+from splitjudge.api.app import open_app
+from splitjudge.local.kafka import Kafka
 from splitjudge.schemas.fields import MAX_REQUEST_BYTES
 from splitjudge.schemas.settings import Settings, load_settings
 from splitjudge.schemas.topics import INPUT_TOPICS
 from tests.deploy.tools import CHART, EVERYTHING, ROOT, pods, render, run, variables_of
+from tests.stack import settings_of
 
 pytestmark = pytest.mark.slow
 
-ANY_SECRET = defaultdict(lambda: defaultdict(lambda: "secret"))
+ANY_SECRET = defaultdict(lambda: defaultdict(lambda: "https://secret"))
 
 
 @pytest.fixture(scope="module")
@@ -40,10 +46,39 @@ def test_every_variable_is_a_setting_and_arrives_unchanged(everything, monkeypat
     assert settings.url == "https://splitjudge.example.com"
 
 
-def test_the_ingress_lets_the_largest_request_through(everything):
-    annotations = everything["Ingress", "splitjudge"]["metadata"]["annotations"]
-    size = annotations["nginx.ingress.kubernetes.io/proxy-body-size"]
-    assert int(size.removesuffix("m")) * 2**20 >= MAX_REQUEST_BYTES
+@pytest.mark.parametrize("most", [None, 1000, 200_000_000, "200000000"])
+def test_the_ingress_lets_the_largest_request_through(most):
+    values = {"settings": {"OTLP_REQUEST_BYTES": most}} if most else {}
+    objects = render("--values", EVERYTHING, values=values)
+    annotations = objects["Ingress", "splitjudge"]["metadata"]["annotations"]
+    size = int(annotations["nginx.ingress.kubernetes.io/proxy-body-size"].removesuffix("m"))
+    given = variables_of(pods(objects)["serve"], ANY_SECRET).get("SPLITJUDGE_OTLP_REQUEST_BYTES")
+    assert given == (most and str(most))
+    largest = max(MAX_REQUEST_BYTES, int(most or Settings().otlp_request_bytes))
+    assert 0 <= size * 2**20 - largest < 2**20
+
+
+async def test_the_ingress_publishes_every_route_but_the_metrics(everything, new_environment):
+    [rule] = everything["Ingress", "splitjudge"]["spec"]["rules"]
+    published = {each["path"]: each["pathType"] for each in rule["http"]["paths"]}
+    with new_environment(kafka=False, tables=True) as variables:
+        async with open_app(settings_of(variables)) as app:
+            routes = [each.path for each in iter_route_contexts(app.routes)]
+    assert {*published, "/metrics"} == {f"/{path.split('/')[1]}" for path in routes}
+    assert (published["/"], "/metrics" in published) == ("Exact", False)
+
+
+def test_the_webhooks_url_stands_in_no_pod(everything):
+    assert "private-token" not in json.dumps(list(everything.values()))
+    data = everything["Secret", "splitjudge-webhook"]["data"]
+    secrets = ANY_SECRET | {"splitjudge-webhook": {"url": b64decode(data["url"]).decode()}}
+    url = variables_of(pods(everything)["worker"], secrets)["SPLITJUDGE_WEBHOOK_URL"]
+    assert url == "https://hooks.example.com/T0/private-token"
+
+    own = render("--set=secrets.webhookUrl.name=mine")
+    secrets = ANY_SECRET | {"mine": {"webhook-url": url}}
+    assert variables_of(pods(own)["worker"], secrets)["SPLITJUDGE_WEBHOOK_URL"] == url
+    assert "Secret" not in {kind for kind, _ in own}
 
 
 @pytest.mark.parametrize(
@@ -84,7 +119,7 @@ def test_a_secret_reaches_only_the_roles_that_use_it(everything):
     assert holders("SPLITJUDGE_ADMIN_KEY") == {"serve"}
     assert holders("SPLITJUDGE_JUDGE_API_KEY") == {"judge", "serve"}
     assert holders("SPLITJUDGE_EMBEDDING_API_KEY") == {"judge", "serve"}
-    assert holders("SPLITJUDGE_WEBHOOK_SECRET") == {"worker"}
+    assert holders("SPLITJUDGE_WEBHOOK_SECRET") == holders("SPLITJUDGE_WEBHOOK_URL") == {"worker"}
 
 
 def test_containers_are_read_only_and_outlast_the_drain(everything):
@@ -122,6 +157,7 @@ def test_a_scaler_refers_to_objects_of_the_release(everything, role):
         ("settings.PARTITIONS=3", "settings.PARTITIONS"),
         ("settings.DATABASE_URL=x", "settings.DATABASE_URL"),
         ("settings.SPLITJUDGE_JUDGE_MODEL=x", "SPLITJUDGE_JUDGE_MODEL"),
+        ("settings.WEBHOOK_URL=https://a,secrets.webhookUrl.name=b", "not both"),
         ("worker.autoscaling.minReplicas=0", "minReplicas"),
         ("ingress.enabled=true", "ingress.host"),
     ],
@@ -143,3 +179,19 @@ def test_compose_passes_every_setting_on():
         assert set(service["environment"]) <= {*shell, "PGPASSWORD"}
         withheld = {name for name, _ in shell.items() - service["environment"].items()}
         assert withheld == its_own | (set() if role == "serve" else {"SPLITJUDGE_ADMIN_KEY"})
+
+
+def test_composes_kafka_asks_for_a_password_as_that_of_up_does(tmp_path):
+    file = ROOT / "deploy" / "compose.yaml"
+    shell = dict.fromkeys(("POSTGRES_PASSWORD", "SPLITJUDGE_ADMIN_KEY"), "p")
+    assert run("docker-compose", "-f", file, "config", variables=shell, check=False).returncode
+    shell["SPLITJUDGE_KAFKA_PASSWORD"] = "word"
+    printed = run("docker-compose", "-f", file, "config", variables=shell).stdout
+    services, ours = yaml.safe_load(printed)["services"], Kafka(tmp_path, password="word")
+    for name, value in ours.login.items():
+        assert services["worker"]["environment"][f"SPLITJUDGE_{name}"] == value
+    for name, value in ours._properties.items():
+        if "sasl" in name or "security" in name:
+            assert (
+                services["kafka"]["environment"][f"KAFKA_{name.upper().replace('.', '_')}"] == value
+            )

@@ -34,6 +34,12 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- $_ := set $named $value $secret }}
 {{- end }}
 {{- end }}
+{{- if .Values.settings.WEBHOOK_URL }}
+{{- if $named.webhookUrl }}
+{{- fail "set secrets.webhookUrl or settings.WEBHOOK_URL, not both" }}
+{{- end }}
+{{- $_ := set $named "webhookUrl" (dict "name" (printf "%s-webhook" (include "splitjudge.name" .)) "key" "url") }}
+{{- end }}
 {{- toJson $named }}
 {{- end }}
 
@@ -70,7 +76,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 }}
 {{- $secrets := dict "databaseUrl" "DATABASE_URL" "kafkaUsername" "KAFKA_USERNAME" "kafkaPassword" "KAFKA_PASSWORD" "kafkaKeyPassword" "KAFKA_KEY_PASSWORD" }}
 {{- $secretsOf := dict
-  "worker" (dict "webhookSecret" "WEBHOOK_SECRET")
+  "worker" (dict "webhookUrl" "WEBHOOK_URL" "webhookSecret" "WEBHOOK_SECRET")
   "judge" (dict "judgeApiKey" "JUDGE_API_KEY" "embeddingApiKey" "EMBEDDING_API_KEY")
   "serve" (dict "judgeApiKey" "JUDGE_API_KEY" "embeddingApiKey" "EMBEDDING_API_KEY" "adminKey" "ADMIN_KEY")
   "migrate" dict
@@ -81,7 +87,8 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- if and (hasPrefix "SASL" $kafka.securityProtocol) (not (or $has_token $has_login)) }}
 {{- fail (printf "%s needs secrets.kafkaPassword.name, and secrets.kafkaUsername.name or kafka.username" $kafka.securityProtocol) }}
 {{- end }}
-{{- range $name, $_ := .Values.settings }}
+{{- $settings := omit .Values.settings "WEBHOOK_URL" }}
+{{- range $name, $_ := $settings }}
 {{- if or (hasKey $own $name) (has $name (values $secrets)) }}
 {{- fail (printf "settings.%s has a value of its own in this chart: set that one" $name) }}
 {{- end }}
@@ -91,7 +98,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- /* For the webhook's link to the console. */}}
 {{- $_ := set $defaults "URL" (printf "%s://%s" (.Values.ingress.tlsSecret | empty | ternary "http" "https") .Values.ingress.host) }}
 {{- end }}
-{{- range $name, $value := merge $own .Values.settings $defaults }}
+{{- range $name, $value := merge $own $settings $defaults }}
 {{- with ternary $value (toJson $value) (kindIs "string" $value) }}
 - name: SPLITJUDGE_{{ $name }}
   {{- /* Kubernetes expands $(NAME) in a value, and reads $$ as $. */}}
@@ -116,7 +123,12 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- $files := include "splitjudge.files" . | fromJson -}}
 metadata:
   labels: {{- include "splitjudge.labels" . | nindent 4 }}
-  annotations: {{ toJson $own.podAnnotations }}
+  {{- $annotations := deepCopy $own.podAnnotations }}
+  {{- if and (eq .role "worker") .Values.settings.WEBHOOK_URL }}
+  {{- /* So that a new URL restarts the workers. */}}
+  {{- $_ := set $annotations "checksum/webhook" (sha256sum .Values.settings.WEBHOOK_URL) }}
+  {{- end }}
+  annotations: {{ toJson $annotations }}
 spec:
   restartPolicy: {{ eq .role "migrate" | ternary "Never" "Always" }}
   # A Service named splitjudge-* would otherwise add SPLITJUDGE_* variables.

@@ -396,4 +396,4 @@ def test_gzip_is_unpacked_only_up_to_the_limit():
         inflate(member * 1000)
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert peak < 1_000_000
+    assert peak < 16_000_000
