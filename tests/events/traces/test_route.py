@@ -136,6 +136,7 @@ def test_the_real_exporters_default_batch_of_large_spans_is_stored(stack, real_k
     eventually(lambda: stack.sql(query, agent) == [{"count": 128, "tokens": 128 * 300}])
 
 
+@pytest.mark.slow
 def test_many_of_the_largest_exports_at_once_fit_the_charts_memory(new_stack, real_kafka):
     # One such character makes Python keep a whole text at four bytes a character.
     said = CALL | {"input.value": "\N{GRINNING FACE}" + "x" * 128_000}
@@ -150,6 +151,5 @@ def test_many_of_the_largest_exports_at_once_fit_the_charts_memory(new_stack, re
         assert answers[0].json()["partialSuccess"]["rejectedSpans"] == "1"
         status = Path(f"/proc/{stack.roles['serve'].process.pid}/status").read_text()
         peak_kb = int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
-        print(peak_kb)
         assert peak_kb < 800_000
         assert post(stack, iter([as_json, as_json])).status_code == 413
