@@ -1,32 +1,39 @@
-"""Whose traffic an experiment counts: that of its environment, from its start to its end."""
+"""Whose traffic an experiment counts: that of its environments, from its start to its end."""
 
-from datetime import datetime
+from collections.abc import Callable
+from datetime import datetime, timedelta
 
+from ..schemas.config.experiments import Experiment
 from ..schemas.events import AssignmentMade, TurnCompleted
+from .environments import counts_in
 from .snapshot import Snapshot
+
+Sighting = TurnCompleted | AssignmentMade
+
+# A clock that is slower than this loses its first minutes, in every variant alike.
+_SLOWEST_CLOCK = timedelta(minutes=15)
 
 
 def starts_at(snapshot: Snapshot, experiment: str | None) -> datetime | None:
     launched = snapshot.experiments.get(experiment or "")
-    return launched.plan.starts_at if launched else None
+    return launched.counts_from if launched else None
 
 
-def scoped_experiments(snapshot: Snapshot) -> set[str]:
-    """Those that anything can be outside of."""
-    return {
-        id
-        for id, each in snapshot.experiments.items()
-        if each.plan.environment or each.plan.starts_at or each.ended_at
-    }
+def is_early(experiment: Experiment, event: Sighting) -> bool:
+    """By its own clock."""
+    return bool(event.time and experiment.counts_from and event.time < experiment.counts_from)
 
 
-def is_outside(snapshot: Snapshot, event: TurnCompleted | AssignmentMade) -> bool:
-    """An event that names no environment counts in any."""
-    launched = snapshot.experiments.get(event.experiment or "")
-    if launched is None:
-        return False
-    plan = launched.plan
-    if plan.environment and event.environment not in (None, plan.environment):
+def is_outside(
+    experiment: Experiment, event: Sighting, sent_at: Callable[[Sighting], datetime]
+) -> bool:
+    assert event.time
+    if not counts_in(experiment.environments, event.environment):
         return True
-    time, start, end = event.time, plan.starts_at, launched.ended_at
-    return bool(time and ((start and time < start) or (end and time > end)))
+    if not is_early(experiment, event):
+        return bool(experiment.ended_at and event.time > experiment.ended_at)
+    launch = experiment.started_at
+    if experiment.plan.starts_at or event.time < launch - _SLOWEST_CLOCK:
+        return True
+    # Only a launched experiment hands out an epoch.
+    return event.epoch is None and sent_at(event) < launch

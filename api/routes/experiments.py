@@ -24,6 +24,7 @@ router = APIRouter(tags=["experiments"])
 _SHOWN = {
     *("id", "agent", "agents", "status", "plan", "auto_rollback", "epochs", "shipped"),
     *("started_at", "ended_at", "audience", "exposures", "ramp", "ramp_held", "auto_ship"),
+    *("environments", "counts_from"),
 }
 
 

@@ -18,6 +18,7 @@ from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import begin_change, read_experiment, write_experiment
 from ...sinks.config.prompts import read_defaults, write_default
 from ...sinks.database import Connection
+from ...sinks.events.scope import forget_outside_assignments
 from .launch import pin_variant
 from .prompts import named, twin_of
 
@@ -119,9 +120,7 @@ async def ship(db: Connection, actor: str, id: str, label: str) -> Experiment:
     for agent in experiment.agents:
         prompt = variant.prompts.get(agent) or defaults.get(agent, Resolution()).prompt
         await write_default(db, agent, prompt, experiment.split().params_for(agent, variant))
-    experiment.status, experiment.shipped = "shipped", variant.label
-    experiment.ended_at = datetime.now(UTC)
-    await write_experiment(db, experiment)
+    await _finish(db, experiment, variant.label)
     after = variant.prompts.get(experiment.agent) or before
     await log_change(
         db, actor, "ship", f"{id}/{variant.label}", before=named(before), after=named(after)
@@ -132,19 +131,18 @@ async def ship(db: Connection, actor: str, id: str, label: str) -> Experiment:
 async def end(db: Connection, actor: str, id: str) -> Experiment:
     """Everyone goes back to the default prompts."""
     experiment = await begin_running(db, id)
-    experiment.status, experiment.ended_at = "ended", datetime.now(UTC)
-    await write_experiment(db, experiment)
+    await _finish(db, experiment, None)
     await log_change(db, actor, "end_experiment", id)
     return experiment
 
 
-async def set_auto_rollback(db: Connection, actor: str, id: str, enabled: bool) -> Experiment:
+async def set_auto_rollback(db: Connection, actor: str, id: str, choice: bool | None) -> Experiment:
     experiment = await begin_running(db, id)
-    if experiment.auto_rollback != enabled:
-        experiment.auto_rollback = enabled
+    before, experiment.auto_rollback = experiment.auto_rollback, choice
+    if before != choice:
         await write_experiment(db, experiment)
         await log_change(
-            db, actor, "set_auto_rollback", id, enabled=enabled, before=not enabled, after=enabled
+            db, actor, "set_auto_rollback", id, enabled=choice, before=before, after=choice
         )
     return experiment
 
@@ -167,6 +165,13 @@ async def begin_running(db: Connection, id: str) -> Experiment:
     if experiment.status != "running":
         raise Conflict(f"the experiment {id} has ended")
     return experiment
+
+
+async def _finish(db: Connection, experiment: Experiment, shipped: str | None) -> None:
+    experiment.status = "shipped" if shipped else "ended"
+    experiment.shipped, experiment.ended_at = shipped, datetime.now(UTC)
+    await write_experiment(db, experiment)
+    await forget_outside_assignments(db, experiment.id)
 
 
 async def _advised_rollback(db: Connection, id: str, label: str) -> VariantResult | None:

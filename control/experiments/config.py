@@ -31,10 +31,13 @@ from . import rollouts
 from .changes import get_experiment, get_variant, reweigh, set_auto_rollback
 from .launch import launch, launch_warnings
 from .prompts import save_template, set_default
+from .scopes import widen
 
 Entry = TypeVar("Entry", bound=BaseModel)
 
 _MOST_CHANGES_TOLD = 1000
+# Pinned keys that may be written otherwise, as long as they mean the same or take more traffic in.
+_NOT_AS_WRITTEN = ("require_audits", "environment", "starts_at")
 
 
 class Applied(BaseModel):
@@ -136,8 +139,11 @@ async def _amend(
     if experiment.status != "running":
         return [f"{spec.id} has ended, so its changes were not applied"]
     before = {variant.label: variant for variant in last.variants}
-    keys = ("agent", "audience", *Plan.model_fields)
+    keys = [key for key in ("agent", "audience", *Plan.model_fields) if key not in _NOT_AS_WRITTEN]
     pinned = [key for key in keys if getattr(spec, key) != getattr(last, key)]
+    audits = bool(experiment.model_judged) if spec.require_audits is None else spec.require_audits
+    if spec.require_audits != last.require_audits and audits != experiment.requires_audits:
+        pinned.append("require_audits")
     stored = {variant.label: variant for variant in experiment.variants}
     pinned += [
         f"the prompts and params of the variant {variant.label}"
@@ -149,6 +155,7 @@ async def _amend(
     if pinned:
         raise Conflict(f"launch pinned {pinned[0]}; end the experiment and start one with a new id")
 
+    await widen(db, actor, spec.id, spec, last)
     changed = [variant for variant in spec.variants if variant != before.get(variant.label)]
     added = [variant for variant in changed if variant.label not in stored]
     known = [variant for variant in changed if variant.label in stored]

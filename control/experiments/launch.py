@@ -1,5 +1,6 @@
 """Starting an experiment, which pins all that it will be measured with."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from ...policy.snapshot import Snapshot
@@ -68,6 +69,8 @@ async def launch(
         ],
         judges=judges,
         started_at=now,
+        environments=spec.environments,
+        counts_from=spec.starts_at or now,
         audience=spec.audience,
         exposures=[ExposureChange(exposure=spec.first_exposure, started_at=now, actor=actor)],
         ramp=spec.ramp,
@@ -77,12 +80,9 @@ async def launch(
         measures=await read_measures(db),
         evaluator_pins=pins,
     )
-    try:
-        experiment.check_rollout()
-    except ValueError as error:
-        raise Refusal(str(error)) from None
+    experiment.check_auto_ship()
     await configuration.write_experiment(db, experiment)
-    await apply_scope(db, experiment)
+    await apply_scope(db, experiment, replace(snapshot, experiments={spec.id: experiment}))
     await configuration.note_applied(db, "experiments", spec.id, spec)
     await log_change(db, actor, "start_experiment", spec.id, weights=experiment.epochs[0].weights)
     return experiment

@@ -34,7 +34,10 @@ async def restart(
     try:
         spec = ExperimentSpec.model_validate(
             old.plan.model_dump(exclude={"seed", "starts_at"})
-            | old.model_dump(include={"agent", "audience", "ramp", "auto_rollback", "auto_ship"})
+            | old.model_dump(include={"agent", "audience", "ramp", "auto_ship"})
+            # A false that nobody wrote was an earlier release's default.
+            | {"auto_rollback": old.auto_rollback or applied.get("auto_rollback")}
+            | {"require_audits": old.plan.require_audits or applied.get("require_audits")}
             | {"id": new_id, "variants": variants}
             | {"exposure": None if old.ramp or first == 100 else first}
         )

@@ -75,6 +75,7 @@ async def set_auto_ship(db: Connection, actor: str, id: str, enabled: bool) -> E
     experiment = await begin_running(db, id)
     if experiment.auto_ship != enabled:
         experiment.auto_ship = enabled
+        experiment.check_auto_ship()
         await log_change(db, actor, "set_auto_ship", id, before=not enabled, after=enabled)
         await _save(db, experiment)
     return experiment

@@ -10,6 +10,7 @@ from pydantic import (
     model_validator,
 )
 
+from ..errors import Refusal
 from ..fields import Id
 from ..metrics import Direction, needs_model
 from .evaluators import EvaluatorPin
@@ -30,11 +31,6 @@ def _check_rollout(plan: Plan, is_limited: bool, auto_ship: bool) -> None:
             "with `assignment: external` your flag system decides who is served what, so"
             " exposure, ramp, audience and auto_ship cannot be used"
         )
-    if auto_ship and needs_model(plan.primary) and not plan.require_audits:
-        raise ValueError(
-            f"auto_ship would act on a model's word alone: with the primary {plan.primary},"
-            " it needs require_audits"
-        )
 
 
 class VariantSpec(Strict):
@@ -52,7 +48,11 @@ class ExperimentSpec(Plan):
         default=None, description="100 by default. Given beside a ramp, it holds the ramp."
     )
     ramp: Ramp = []
-    auto_rollback: bool = False
+    auto_rollback: bool | None = Field(
+        default=None,
+        description="By default, on harm that is measured or audited, where splitjudge assigns."
+        " True also acts on a model's word alone.",
+    )
     auto_ship: bool = False
     variants: Annotated[list[VariantSpec], Field(min_length=2, max_length=MAX_VARIANTS)]
 
@@ -108,13 +108,18 @@ class Experiment(BaseModel):
     status: Literal["running", "shipped", "ended"] = "running"
     plan: Plan
     better: dict[str, Direction]
-    auto_rollback: bool
+    # None acts on measured or audited harm where we assign, and true on a model's word too.
+    auto_rollback: bool | None = None
     variants: list[StoredVariant]
     # What each agent was served at launch, which fills in what a variant leaves unsaid.
     defaults: dict[str, Resolution]
     epochs: list[Epoch]
     judges: dict[str, JudgePin]
     started_at: datetime
+    # Whose traffic counts. None is all, as for an experiment of a release that had no such default.
+    # An empty name counts the events that name none, and serves nobody.
+    environments: list[str] | None = ["production"]
+    counts_from: datetime | None = None
     ended_at: datetime | None = None
     shipped: str | None = None
     audience: dict[str, list[str]] = {}
@@ -140,13 +145,26 @@ class Experiment(BaseModel):
         pin = self.evaluator_pins.get(self.plan.primary)
         return needs_model(self.plan.primary) or bool(pin and pin.needs_model)
 
+    @property
+    def model_judged(self) -> list[str]:
+        """The deciding metrics that a model scores."""
+        pinned = {name for name, pin in self.evaluator_pins.items() if pin.needs_model}
+        return [each for each in self.plan.deciding_metrics if needs_model(each) or each in pinned]
+
+    @property
+    def requires_audits(self) -> bool:
+        chosen = self.plan.require_audits
+        return bool(self.model_judged) if chosen is None else chosen
+
     def check_rollout(self) -> None:
-        is_limited = self.exposure < 100 or bool(self.ramp)
-        _check_rollout(self.plan, is_limited, self.auto_ship)
-        if self.auto_ship and self.is_opinion and not self.plan.require_audits:
-            raise ValueError(
-                f"auto_ship would act on a model's word alone: a model scores {self.plan.primary},"
-                " and a plug-in takes no audits"
+        _check_rollout(self.plan, self.exposure < 100 or bool(self.ramp), self.auto_ship)
+
+    def check_auto_ship(self) -> None:
+        """Only when it is turned on, so that a refusal never keeps a person from stepping in."""
+        if self.auto_ship and self.model_judged and not self.requires_audits:
+            raise Refusal(
+                f"auto_ship would act on a model's word alone: a model scores"
+                f" {self.model_judged[0]}, and require_audits is false"
             )
 
     @property
@@ -164,6 +182,6 @@ class Experiment(BaseModel):
             default_params={agent: each.params for agent, each in self.defaults.items()},
             exposure=self.exposure,
             audience=self.audience,
-            environment=self.plan.environment,
+            environments=self.environments and [name for name in self.environments if name],
             starts_at=self.plan.starts_at,
         )

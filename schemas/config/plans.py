@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from ..fields import Amount, Id, Number, Time
-from ..metrics import Direction, declared, is_built_in, is_judged
+from ..metrics import PLUGIN, Direction, declared, is_built_in, is_judged
 from .strict import Duration, Strict, refuse_repeats
 
 MAX_SEGMENTS = 5
@@ -72,17 +72,23 @@ class Plan(Strict):
     min_lift: Amount | None = None
     seed: Id | None = None
     assignment: Literal["internal", "external"] = "internal"
-    require_audits: bool = False
-    environment: Id | None = None
-    starts_at: Time | None = None
+    require_audits: bool | None = Field(
+        default=None, description="By default, true where a model judges a deciding metric."
+    )
+    environment: Id | Annotated[list[Id], Field(min_length=1, max_length=20)] | None = Field(
+        default=None, description="`production` by default, which is also `prod` and no name."
+    )
+    starts_at: Time | None = Field(default=None, description="The launch, by default.")
     planned_users: Annotated[int, Field(ge=1, lt=2**31)] | None = None
     segments: Annotated[list[Id], Field(max_length=MAX_SEGMENTS)] = []
 
     @model_validator(mode="after")
     def _audits_have_a_judge(self) -> Self:
-        if self.require_audits and not is_judged(self.primary):
+        metrics = self.deciding_metrics
+        if self.require_audits and not any(is_judged(m) or m.startswith(PLUGIN) for m in metrics):
             raise ValueError(
-                f"require_audits needs a primary that a judge scores, not {self.primary}"
+                "require_audits needs a primary or a guardrail that a judge scores,"
+                f" not {', '.join(metrics)}"
             )
         return self
 
@@ -91,6 +97,11 @@ class Plan(Strict):
         refuse_repeats("guardrail", (guardrail.metric for guardrail in self.guardrails))
         refuse_repeats("segment", self.segments)
         return self
+
+    @property
+    def environments(self) -> list[str]:
+        named = self.environment or "production"
+        return [named] if isinstance(named, str) else named
 
     @property
     def deciding_metrics(self) -> list[str]:

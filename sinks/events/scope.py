@@ -1,95 +1,229 @@
-"""Applies an experiment's `environment` and `starts_at` to turns from before its launch."""
+"""What an experiment leaves out for its environment or its time, and taking that in later."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any, LiteralString, NamedTuple
+
+from ...policy.environments import PRODUCTION, counts_in, spellings
+from ...policy.scope import is_early
+from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import Experiment
-from ...schemas.metrics import FALLBACKS, INPUT_TOKENS, METRICS, OUTPUT_TOKENS, TURN_METRICS
-from ..database import Connection, Lock
-from ..totals.fold import USER_TURN_COLUMNS
+from ...schemas.events import AssignmentMade
+from ...schemas.runs import Run, run_of
+from ..database import Connection, Lock, as_json, rows, value
+from ..totals.fold import Totals
+from ..totals.sums import add_totals
+from .assignments import enrol
+
+# Further names of environments are counted under one.
+_MOST_NAMES, OTHER_ENVIRONMENTS = 20, "(others)"
+# All that the fold writes for one experiment's users.
+_SUMS: tuple[LiteralString, ...] = ("user_turns", "user_scores", "left_out_sums")
 
 _RUNS = """
     agent = ANY(%(agents)s) AND experiment = %(experiment)s AND variant IS NOT NULL
     AND kind IN ('chat', 'kb')
 """
-_MARK = f"""
-    UPDATE runs SET outside = true
-    WHERE {_RUNS} AND (environment <> %(environment)s OR time < %(starts_at)s)
+_COUNTS = """
+    time >= %(counts_from)s::timestamptz
+    AND coalesce(lower(coalesce(environment, '') COLLATE "C") = ANY(%(environments)s::text[]), true)
 """
-_TURN_SUMS = ", ".join(
-    f"coalesce(sum({each.of_run}) FILTER (WHERE NOT fallback), 0),"
-    f" count({each.of_run}) FILTER (WHERE NOT fallback)"
-    for each in TURN_METRICS
-)
-_OF_THE_FIRST = ", ".join(
-    f"(array_agg({column} ORDER BY time, run_id) FILTER (WHERE NOT fallback))[1]"
-    for column in ("time", "run_id", "tags")
-)
-_COUNT_AGAIN = (
-    "DELETE FROM user_turns WHERE experiment = %(experiment)s",
-    "DELETE FROM user_scores WHERE experiment = %(experiment)s",
-    "DELETE FROM left_out_sums WHERE experiment = %(experiment)s",
-    f"""
-    INSERT INTO user_turns (
-        experiment, user_id, agent, variant, first_time, first_run, first_tags,
-        {", ".join(USER_TURN_COLUMNS)}
+_ALL_COUNTS = f"""
+    SELECT NOT EXISTS (
+        SELECT FROM assignments WHERE experiment = %(experiment)s AND first_time < %(counts_from)s
+        UNION ALL SELECT FROM runs WHERE {_RUNS} AND NOT ({_COUNTS})
     )
-    SELECT experiment, user_id, agent, variant, {_OF_THE_FIRST},
-        count(*) FILTER (WHERE fallback), {_TURN_SUMS}
-    FROM runs WHERE {_RUNS} AND NOT outside GROUP BY 1, 2, 3, 4
-    """,
-    f"""
-    INSERT INTO user_scores (experiment, user_id, agent, variant, metric, count, total, nonzero)
-    SELECT experiment, user_id, agent, variant, metric,
-        count(*), sum(value), count(nullif(value, 0))
-    FROM runs, LATERAL (
-        SELECT metric, value FROM scores WHERE run_id = runs.run_id AND counted
-        UNION ALL
-        SELECT key, value::float8 FROM jsonb_each(metrics)
-        WHERE key <> ALL(%(built_in)s) AND NOT starts_with(key, 'rubric.')
-            AND NOT EXISTS (SELECT FROM scores WHERE run_id = runs.run_id AND metric = key)
-    ) each
-    WHERE {_RUNS} AND NOT outside AND NOT fallback GROUP BY 1, 2, 3, 4, 5
-    """,
-    f"""
-    UPDATE judgments SET of_fallback = true
-    WHERE run_id IN (SELECT run_id FROM runs WHERE {_RUNS} AND outside)
-    """,
-    f"""
-    DELETE FROM assignments WHERE ctid = ANY(ARRAY(
-        SELECT entry.ctid FROM runs, LATERAL (
-            SELECT ctid FROM assignments
-            WHERE (experiment, user_id, first_time) = (runs.experiment, runs.user_id, runs.time)
-            OFFSET 0
-        ) entry WHERE {_RUNS} AND outside
-    ))
-    """,
-)
-# Whoever entered by what does not count enters with their earliest turn that does, if any.
-_ENROL_AGAIN = (
-    "DELETE FROM assignments WHERE experiment = %(experiment)s AND first_time < %(starts_at)s",
-    f"""
-    INSERT INTO assignments
-    SELECT DISTINCT ON (user_id) experiment, user_id, variant, epoch, time, variant, epoch
-    FROM runs WHERE {_RUNS} AND NOT outside ORDER BY user_id, time, variant, epoch
-    ON CONFLICT DO NOTHING
-    """,
-)
+"""
+_PUT_OUTSIDE = f"""
+    WITH marked AS (
+        UPDATE runs SET outside = true WHERE {_RUNS}
+        RETURNING run_id, user_id, variant, epoch, environment, time
+    ), of_judgments AS (
+        UPDATE judgments SET of_fallback = true
+        WHERE run_id = ANY(ARRAY(SELECT run_id FROM marked))
+    ), entries AS (
+        DELETE FROM assignments WHERE experiment = %(experiment)s RETURNING *
+    ), without_a_turn AS (
+        INSERT INTO outside_assignments
+        SELECT %(experiment)s, user_id, %(home)s, first_time, first_variant, first_epoch FROM (
+            SELECT user_id, first_time, first_variant, first_epoch FROM entries
+            EXCEPT SELECT user_id, time, variant, epoch FROM marked
+        ) assigned
+    )
+    SELECT environment, time < %(counts_from)s AS early, count(*) AS turns, min(time) AS earliest
+    FROM marked GROUP BY 1, 2 ORDER BY turns DESC
+"""
+_TAKE_IN_RUNS = f"""
+    WITH taken AS (
+        UPDATE runs SET outside = false WHERE run_id = ANY(ARRAY(
+            SELECT run_id FROM runs
+            WHERE agent = %(agent)s AND (time, run_id) > (%(time)s::timestamptz, %(run_id)s)
+                AND {_RUNS} AND outside AND {_COUNTS}
+            ORDER BY time, run_id LIMIT 1000
+        ))
+        RETURNING *
+    ), of_judgments AS (
+        UPDATE judgments SET of_fallback = false, recounted = false
+        WHERE run_id = ANY(ARRAY(SELECT run_id FROM taken WHERE NOT fallback))
+    )
+    SELECT *, ARRAY(
+        SELECT json_build_array(metric, value, counted AND NOT superseded) FROM scores
+        WHERE run_id = taken.run_id
+    ) AS scores
+    FROM taken ORDER BY time, run_id
+"""
+_TAKE_IN_ASSIGNMENTS = f"""
+    DELETE FROM outside_assignments WHERE experiment = %(experiment)s AND {_COUNTS} RETURNING *
+"""
+# Every worker wants the same few rows until it commits, so each connection has rows of its own.
+_ADD_LEFT_OUT = """
+    INSERT INTO left_out_turns AS stored
+    SELECT %s, r->>0, (r->1)::boolean, mod(pg_backend_pid(), 64), sum((r->2)::bigint),
+        min((r->>3)::timestamptz)
+    FROM jsonb_array_elements(%s::jsonb) r GROUP BY 2, 3 ORDER BY 2, 3
+    ON CONFLICT (experiment, environment, early, writer) DO UPDATE SET
+        turns = stored.turns + excluded.turns, earliest = least(stored.earliest, excluded.earliest)
+"""
 
 
-async def apply_scope(db: Connection, experiment: Experiment) -> None:
-    """For the launch's transaction. It waits for the batches in flight, and later ones see it."""
-    plan = experiment.plan
-    if not (plan.environment or plan.starts_at):
+class LeftOut(NamedTuple):
+    # Turns by the environment that they name, most first. Those that name none are production's.
+    environments: dict[str, int]
+    # Turns of the experiment's own environments from before its start, and the first one's time.
+    early: int
+    earliest: datetime | None
+
+
+class _Turns(NamedTuple):
+    environment: str | None
+    early: bool
+    turns: int
+    earliest: datetime
+
+
+async def left_out(db: Connection, experiment: Experiment) -> LeftOut:
+    query = """
+        SELECT environment, early, sum(turns)::bigint AS turns, min(earliest) AS earliest
+        FROM left_out_turns WHERE experiment = %s GROUP BY 1, 2 HAVING sum(turns) > 0
+    """
+    elsewhere, early = defaultdict[str, int](int), list[_Turns]()
+    for each in (_Turns(**found) for found in await rows(db, query, [experiment.id])):
+        if each.early and counts_in(experiment.environments, each.environment):
+            early.append(each)
+        else:
+            elsewhere[each.environment or PRODUCTION] += each.turns
+    return LeftOut(
+        dict(sorted(elsewhere.items(), key=lambda each: (-each[1], each[0]))),
+        sum(each.turns for each in early),
+        min((each.earliest for each in early), default=None),
+    )
+
+
+async def note_outside_turns(
+    db: Connection, experiment: Experiment, turns: Iterable[Run], each_as: int = 1
+) -> None:
+    times = defaultdict[tuple[str | None, bool], list[datetime]](list)
+    for turn in turns:
+        times[turn.environment, is_early(experiment, turn)].append(turn.time)
+    groups = [_Turns(*key, each_as * len(each), min(each)) for key, each in times.items()]
+    await _add_left_out(db, experiment, groups)
+
+
+async def keep_outside_assignments(db: Connection, draws: Iterable[AssignmentMade]) -> None:
+    """Each user's earliest in each environment, which a wider scope would take in."""
+    given = [
+        (e.experiment, e.user_id, e.environment or "", e.time, e.variant, e.epoch) for e in draws
+    ]
+    await db.execute(
+        """
+        INSERT INTO outside_assignments AS stored
+        SELECT DISTINCT ON (1, 2, 3) r->>0, r->>1, r->>2, (r->>3)::timestamptz, r->>4, (r->>5)::int
+        FROM jsonb_array_elements(%s::jsonb) r ORDER BY 1, 2, 3, 4, 5
+        ON CONFLICT (experiment, user_id, environment) DO UPDATE
+        SET (time, variant, epoch) = (excluded.time, excluded.variant, excluded.epoch)
+        WHERE (excluded.time, excluded.variant) < (stored.time, stored.variant)
+        """,
+        [as_json(given)],
+    )
+
+
+async def forget_outside_assignments(db: Connection, experiment: str) -> None:
+    await db.execute("DELETE FROM outside_assignments WHERE experiment = %s", [experiment])
+
+
+async def apply_scope(db: Connection, experiment: Experiment, snapshot: Snapshot) -> None:
+    """For the launch's transaction: turns may name an experiment before it is launched."""
+    await _hold_up_ingestion(db)
+    given = _parameters(experiment)
+    # Whoever has a turn is enrolled, so a new id costs no scan of the runs.
+    query = "SELECT true FROM assignments WHERE experiment = %(experiment)s LIMIT 1"
+    if not await value(db, query, given) or await value(db, _ALL_COUNTS, given):
         return
-    parameters = {
+    for table in _SUMS:
+        await db.execute(f"DELETE FROM {table} WHERE experiment = %(experiment)s", given)
+    marked = [_Turns(**each) for each in await rows(db, _PUT_OUTSIDE, given)]
+    await _add_left_out(db, experiment, marked)
+    await _take_in(db, experiment, experiment, snapshot)
+
+
+async def widen_scope(
+    db: Connection, before: Experiment, after: Experiment, snapshot: Snapshot
+) -> None:
+    await _hold_up_ingestion(db)
+    await _take_in(db, before, after, snapshot)
+    # More of anyone's outcomes may count now. A written row has its user analysed again.
+    await db.execute("UPDATE assignments SET epoch = epoch WHERE experiment = %s", [after.id])
+
+
+async def _hold_up_ingestion(db: Connection) -> None:
+    """It waits for the batches in flight, and later ones see the new scope."""
+    await db.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.ERASURE.value])
+
+
+async def _take_in(
+    db: Connection, before: Experiment, after: Experiment, snapshot: Snapshot
+) -> None:
+    """What now counts enters the users' sums as if it had just come. The buckets have it."""
+    given = _parameters(after)
+    for agent in after.agents:
+        last = {"agent": agent, "time": given["counts_from"], "run_id": ""}
+        while page := await rows(db, _TAKE_IN_RUNS, given | last):
+            runs, totals = list(map(run_of, page)), Totals()
+            for run, found in zip(runs, page, strict=True):
+                for metric, score, counted in found["scores"]:
+                    # A reported score has replaced the turn's own value.
+                    (run.metrics or {}).pop(metric, None)
+                    if counted:
+                        totals.add_score(run, metric, 1, score)
+            totals.add_turns(runs)
+            totals.minutes.clear()
+            await note_outside_turns(db, before, runs, each_as=-1)
+            await enrol(db, runs, snapshot)
+            await add_totals(db, totals)
+            last |= {"time": runs[-1].time, "run_id": runs[-1].run_id}
+    draws = await rows(db, _TAKE_IN_ASSIGNMENTS, given)
+    await enrol(db, (AssignmentMade.model_construct(**each) for each in draws), snapshot)
+
+
+async def _add_left_out(db: Connection, experiment: Experiment, groups: Sequence[_Turns]) -> None:
+    query = "SELECT ARRAY(SELECT DISTINCT environment FROM left_out_turns WHERE experiment = %s)"
+    known, named = set(await value(db, query, [experiment.id])), []
+    for each in groups:
+        name = each.environment or PRODUCTION
+        if len(known) < _MOST_NAMES or name == PRODUCTION:
+            known.add(name)
+        named.append(each._replace(environment=name if name in known else OTHER_ENVIRONMENTS))
+    await db.execute(_ADD_LEFT_OUT, [experiment.id, as_json(named)])
+
+
+def _parameters(experiment: Experiment) -> dict[str, Any]:
+    environments = experiment.environments
+    return {
         "experiment": experiment.id,
         "agents": experiment.agents,
-        "environment": plan.environment,
-        "starts_at": plan.starts_at,
-        "built_in": [*METRICS, INPUT_TOKENS, OUTPUT_TOKENS, FALLBACKS],
+        "environments": environments and spellings(environments),
+        # An entry does not say where it was made.
+        "home": environments[0] if environments else "",
+        "counts_from": experiment.counts_from or "-infinity",
     }
-    await db.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.ERASURE.value])
-    # Whoever has a turn is enrolled, so a new id costs no scan of the runs.
-    query = "SELECT FROM assignments WHERE experiment = %s LIMIT 1"
-    if (await db.execute(query, [experiment.id])).rowcount:
-        marked = (await db.execute(_MARK, parameters)).rowcount
-        for step in (*(_COUNT_AGAIN if marked else ()), *_ENROL_AGAIN):
-            await db.execute(step, parameters)

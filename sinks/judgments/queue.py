@@ -115,7 +115,7 @@ _FINISH = """
         SELECT time >= rows_before FROM runs, retention WHERE runs.run_id = judgments.run_id
     ) AS has_run, (
         SELECT time < text_before FROM runs, retention WHERE runs.run_id = judgments.run_id
-    ) AS has_lost_its_text, run_id
+    ) AS has_lost_its_text, (SELECT outside FROM runs WHERE runs.run_id = judgments.run_id), run_id
 """
 
 
@@ -199,8 +199,11 @@ async def finish(db: Connection, finished: Sequence[Finished]) -> list[Finished]
     updated = await rows(db, _FINISH, [as_json([_columns(each) for each in finished])])
     if orphans := [each["id"] for each in updated if not each["has_run"]]:
         await db.execute("DELETE FROM judgments WHERE id = ANY(%s)", [orphans])
-    ids = {each["id"] for each in updated if each["has_run"]}
-    counted = [each for each in finished if each.job["id"] in ids]
+    outside = {each["id"]: each["outside"] for each in updated if each["has_run"]}
+    counted = [each for each in finished if each.job["id"] in outside]
+    for each in counted:
+        # The experiment may have been launched, or its scope widened, since the lease.
+        each.job["outside"] = outside[each.job["id"]]
     totals, now = Totals(), datetime.now(UTC)
     await store_turns(db, [run_of(each.trace) for each in counted if each.trace], totals)
     await store_spans(db, [span for each in counted for span in each.spans])

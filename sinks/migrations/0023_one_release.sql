@@ -44,4 +44,4 @@ ALTER TABLE judge_processes DROP format;
 ALTER TABLE dead_letters DROP format;
 DROP VIEW config_revision, analysis_pause, api_keys;
 DROP TRIGGER format_1_judgments ON judgments;
-DROP FUNCTION note_format_1, fill_needs_model, json_merged;
+DROP FUNCTION note_format_1, fill_needs_model;

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 
 from aiokafka import ConsumerRecord
@@ -40,6 +40,15 @@ class Reading:
     dead_letters: list[DeadLetter] = field(default_factory=list)
     # By user id, a partition that held one of their events.
     partition_of: dict[str, int] = field(default_factory=dict)
+
+    def sent_at(self, event: object) -> datetime:
+        """A turn that these records have completed, out of a trace's spans, was sent just now."""
+        record = self._records_by_event.get(id(event))
+        return time_of(record) if record else datetime.now(UTC)
+
+    @cached_property
+    def _records_by_event(self) -> dict[int, ConsumerRecord]:
+        return dict(zip(map(id, self.events), self.records, strict=True))
 
     def letters_for(self, events: list, reason: str) -> list[DeadLetter]:
         wanted = set(map(id, events))

@@ -1,12 +1,14 @@
 """What each input topic's events do, inside their batch's transaction."""
 
-from collections.abc import Awaitable, Callable
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Iterable
+from copy import copy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from ...events.notices import Cause, Notice
 from ...events.prices import price_turn
-from ...policy.scope import is_outside, scoped_experiments, starts_at
+from ...policy.scope import Sighting, is_outside, starts_at
 from ...policy.snapshot import Snapshot
 from ...schemas.events import (
     LIVE_KINDS,
@@ -23,7 +25,8 @@ from ...schemas.traces import SpanTraced, is_root_span
 from ...sinks.database import Connection
 from ...sinks.events.assignments import Member, enrol, store_overrides
 from ...sinks.events.feedback import store_feedback
-from ...sinks.events.outcomes import store_outcomes
+from ...sinks.events.outcomes import store_outcomes, stored_for_others
+from ...sinks.events.scope import keep_outside_assignments, note_outside_turns
 from ...sinks.events.turns import note_environments, store_spans, storing_turns
 from ...sinks.judgments.samples import queue_sample, sample_of
 from ...sinks.totals.fold import Totals
@@ -39,11 +42,17 @@ class Work:
     snapshot: Snapshot
     # When the table says that a user was first seen.
     since: Callable[[Member], float | None]
+    # When an event's record was made, by the clock of whoever wrote it to Kafka.
+    sent_at: Callable[[Sighting], datetime] = field(default=lambda _: datetime.now(UTC))
     totals: Totals = field(default_factory=Totals)
     # Those whose table entry may have changed.
     members: set[Member] = field(default_factory=set)
-    contradicting: list[Run] = field(default_factory=list)
+    contradicting: list[Run] | list[OutcomeRecorded] = field(default_factory=list)
     duplicates: int = 0
+
+    def is_outside(self, event: Sighting) -> bool:
+        launched = self.snapshot.experiments.get(event.experiment or "")
+        return launched is not None and is_outside(launched, event, self.sent_at)
 
 
 async def _turns(work: Work, events: list[Event]) -> None:
@@ -63,9 +72,8 @@ async def _turns(work: Work, events: list[Event]) -> None:
 
 async def store_new_turns(work: Work, reported: list[Run], assembled: list[Run]) -> None:
     turns, prices, unpriced = reported + assembled, work.snapshot.prices, {}
-    scoped = scoped_experiments(work.snapshot)
     for turn in turns:
-        turn.outside = turn.experiment in scoped and is_outside(work.snapshot, turn)
+        turn.outside = work.is_outside(turn)
         if models := price_turn(turn, prices):
             unpriced[turn.run_id] = models
     async with storing_turns(work.db, turns, work.totals) as (new, work.contradicting):
@@ -77,7 +85,24 @@ async def store_new_turns(work: Work, reported: list[Run], assembled: list[Run])
         await add_notices(work.db, (Notice(Cause.NO_PRICE, *each) for each in named))
     await note_environments(work.db, new)
     await queue_sample(work.db, sample, work.snapshot)
-    await enrol(work.db, unsettled, work.snapshot)
+    await _enrol(work, unsettled)
+    outside = defaultdict[str, list[Run]](list)
+    for turn in new:
+        if turn.outside and turn.experiment and turn.variant and turn.kind in LIVE_KINDS:
+            outside[turn.experiment].append(turn)
+    for name in sorted(filter(work.snapshot.is_running, outside)):
+        await note_outside_turns(work.db, work.snapshot.experiments[name], outside[name])
+
+
+async def _enrol(work: Work, sightings: Iterable[Sighting]) -> None:
+    """One that counts although its clock says that it came before the start enters at the start."""
+    entries = []
+    for each in sightings:
+        if (start := starts_at(work.snapshot, each.experiment)) and each.time and each.time < start:
+            each = copy(each)
+            each.time = start
+        entries.append(each)
+    await enrol(work.db, entries, work.snapshot)
 
 
 def _not_yet_settled(work: Work, turns: list[Run], assembled: set[int]) -> list[Run]:
@@ -111,13 +136,17 @@ async def _feedback(work: Work, events: list[Event]) -> None:
     feedback = [event for event in events if isinstance(event, FeedbackSubmitted | ScoreReported)]
     await store_feedback(work.db, feedback, work.totals)
     outcomes = [event for event in events if isinstance(event, OutcomeRecorded)]
-    work.duplicates = len(outcomes) - await store_outcomes(work.db, outcomes)
+    if repeats := len(outcomes) - await store_outcomes(work.db, outcomes):
+        work.contradicting = await stored_for_others(work.db, outcomes)
+        work.duplicates = repeats - len(work.contradicting)
 
 
 async def _assignments(work: Work, events: list[Event]) -> None:
     assignments = [event for event in events if isinstance(event, AssignmentMade)]
-    draws = (each for each in assignments if not (each.override or is_outside(work.snapshot, each)))
-    await enrol(work.db, draws, work.snapshot)
+    draws = [(each, work.is_outside(each)) for each in assignments if not each.override]
+    await _enrol(work, (each for each, outside in draws if not outside))
+    if kept := [each for each, out in draws if out and work.snapshot.is_running(each.experiment)]:
+        await keep_outside_assignments(work.db, kept)
     await store_overrides(work.db, (each for each in assignments if each.override))
     work.members.update((each.experiment, each.user_id) for each in assignments)
 

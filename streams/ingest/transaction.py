@@ -56,7 +56,8 @@ class Transaction:
             events, dropped = await admit(db, reading.events, standing, snapshot, settings)
 
             # 3. Store the rows that are new, the dead letters and the offsets.
-            work = Work(db, snapshot, partial(self.table.since, reading.partition_of))
+            since = partial(self.table.since, reading.partition_of)
+            work = Work(db, snapshot, since, reading.sent_at)
             await STORE[topic](work, events)
             repeats = reading.letters_for(work.contradicting, _CONTRADICTION.get(topic, ""))
             buried = await store_dead_letters(db, reading.dead_letters + repeats)

@@ -153,7 +153,7 @@ def test_a_file_changes_the_rollout(shop, before, after, expected):
         ({"ramp": [{"exposure": 50}, {"exposure": 5}]}, "above the one before"),
         ({"audience": {"plan": []}}, "audience"),
         ({"exposure": 10, "assignment": "external"}, "your flag system"),
-        ({"auto_ship": True, "primary": "rubric"}, "require_audits"),
+        ({"auto_ship": True, "primary": "rubric", "require_audits": False}, "require_audits"),
     ],
 )
 def test_what_cannot_work_is_refused(shop, stack, keys, told):
@@ -164,7 +164,7 @@ def test_what_cannot_work_is_refused(shop, stack, keys, told):
 
 
 def test_auto_ship_on_a_models_word_is_refused_later_too(shop):
-    shop.experiment["primary"] = "rubric"
+    shop.experiment |= {"primary": "rubric", "require_audits": False}
     shop.apply()
     assert "require_audits" in act(shop, "set_auto_ship", auto_ship=True).text
     assert not shown(shop)["auto_ship"]

@@ -1,0 +1,30 @@
+"""Which environment a client or an event is in. The server and the SDK decide it the same way."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+PRODUCTION = "production"
+
+
+def counts_in(environments: Sequence[str] | None, environment: str | None) -> bool:
+    """`environments` of None are all. Production is also `prod`, and no name at all."""
+    return environments is None or _counts_in(tuple(environments), environment)
+
+
+def spellings(environments: Sequence[str]) -> list[str]:
+    """For SQL, to compare with `lower(coalesce(environment, '') COLLATE "C")`."""
+    names = set(map(_lowered, environments))
+    if names & {PRODUCTION, "prod"}:
+        names |= {PRODUCTION, "prod", ""}
+    return sorted(names)
+
+
+# It is asked for every turn.
+@lru_cache(maxsize=1024)
+def _counts_in(environments: tuple[str, ...], environment: str | None) -> bool:
+    return _lowered(environment or "") in spellings(environments)
+
+
+def _lowered(name: str) -> str:
+    # Only ASCII, as in that collation.
+    return name.encode(errors="replace").lower().decode()
