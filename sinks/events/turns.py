@@ -117,6 +117,13 @@ async def store_spans(db: Connection, spans: Sequence[SpanRecorded]) -> int:
     inserted = await db.execute(
         "INSERT INTO spans SELECT * FROM jsonb_populate_recordset(NULL::spans, %s::jsonb)"
         " ON CONFLICT DO NOTHING",
-        [as_json([{name: vars(span)[name] for name in _SPAN_FIELDS} for span in ordered])],
+        [as_json(list(map(_span_row, ordered)))],
     )
     return inserted.rowcount
+
+
+def _span_row(span: SpanRecorded) -> Row:
+    # Only a span that came over OTLP names a user.
+    return {name: vars(span)[name] for name in _SPAN_FIELDS} | {
+        "user_id": getattr(span, "user_id", None) or None
+    }

@@ -180,20 +180,6 @@ async def forget_old(db: Connection) -> bool:
     return deleted.rowcount == _SLICE
 
 
-async def erase_traces(db: Connection, ids: Collection[str]) -> None:
-    """For an erased user's traces. Their other spans would make a turn of nobody's."""
-    if ids:
-        await db.execute(
-            f"""
-            WITH waiting AS (DELETE FROM traces WHERE trace_id = {_IDS}),
-                shown AS (DELETE FROM spans WHERE trace_id = {_IDS})
-            INSERT INTO erased SELECT 'trace', sha256(convert_to(id, 'UTF8'))
-            FROM jsonb_array_elements_text(%s::jsonb) id ON CONFLICT DO NOTHING
-            """,
-            [as_json(sorted(ids))] * 3,
-        )
-
-
 async def _copy_parts(db: Connection, parts: Mapping[str, bytes]) -> None:
     query = "COPY trace_parts (trace_id, spans) FROM STDIN (FORMAT BINARY)"
     async with db.cursor().copy(query) as copy:
