@@ -82,6 +82,8 @@ class StoredVariant(Variant):
     deleted: bool = False
     # Set when it was disabled for harm, which is final.
     rollback_reason: str | None = None
+    # What that harm rested on.
+    rollback_evidence: Literal["measured", "audited", "judge"] | None = None
     # The metrics that were past their hard limits then.
     passed_limits: list[str] = []
 
