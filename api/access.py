@@ -1,7 +1,7 @@
 """Who may call what, decided in one place before any body is read; and what a route is given."""
 
 import hmac
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -21,14 +21,11 @@ CSRF_HEADER = "x-csrf-token"
 STATIC = "/static"
 
 OPEN_PATHS = {"/healthz", "/readyz", "/metrics", "/login"}
-_INGEST_ROUTES = {
-    ("POST", f"{API}/events"),
-    ("POST", f"{API}/feedback"),
-    ("POST", f"{API}/reports"),
-    ("POST", f"{API}/assignments/resolve"),
-    ("GET", f"{API}/config"),
-    ("POST", "/v1/traces"),
-}
+# These need only Kafka.
+_EVENT_ROUTES = {("POST", f"{API}/events"), ("POST", f"{API}/feedback"), ("POST", "/v1/traces")}
+_SERVING_ROUTES = {("POST", f"{API}/assignments/resolve"), ("GET", f"{API}/config")}
+_INGEST_ROUTES = {*_EVENT_ROUTES, *_SERVING_ROUTES, ("POST", f"{API}/reports")}
+_CHANGES = (f"{API}/config", f"{API}/experiments", f"{API}/prompts")
 _FLAGS = "/ofrep/v1/evaluate/flags"
 
 
@@ -37,8 +34,31 @@ class Unauthenticated(Refusal):
 
 
 @dataclass(frozen=True)
+class Shares:
+    """One pool, of which each kind of request leaves some connections to the more urgent kinds."""
+
+    serving: Database
+    # Such as a rollback.
+    changes: Database
+    others: Database
+
+    @classmethod
+    def of(cls, database: Database, connections: int) -> "Shares":
+        # The last one is for checking keys.
+        serving = database.limited_to(left := connections - 1)
+        changes = serving.limited_to(left := left - connections // 4)
+        return cls(serving, changes, changes.limited_to(left - 1))
+
+    def for_route(self, method: str, path: str) -> Database:
+        if (method, path) in _SERVING_ROUTES or path.startswith(_FLAGS):
+            return self.serving
+        return self.changes if method == "POST" and path.startswith(_CHANGES) else self.others
+
+
+@dataclass(frozen=True)
 class Services:
     settings: Settings
+    # The share of the route that is given these.
     database: Database
     producer: Producer
     keyring: Keyring
@@ -49,7 +69,8 @@ class Services:
 async def authorise(request: HTTPConnection, keyring: Keyring) -> Caller:
     method, path = request.scope["method"], request.scope["path"]
     if bearer := _bearer(request):
-        caller, fault = await keyring.identify(bearer), "the API key is unknown or revoked"
+        caller = await keyring.identify(bearer, outlasting_outages=(method, path) in _EVENT_ROUTES)
+        fault = "the API key is unknown or revoked"
     elif cookie := request.cookies.get(SESSION_COOKIE):
         caller, fault = await keyring.identify_session(cookie), "your session has ended; sign in"
     else:
@@ -82,7 +103,9 @@ def csrf_token(request: HTTPConnection) -> str:
 
 
 async def _services(request: Request) -> Services:
-    return request.app.state.services
+    state = request.app.state
+    database = state.shares.for_route(request.method, request.scope["path"])
+    return replace(state.services, database=database)
 
 
 async def _caller(request: Request) -> Caller:

@@ -17,9 +17,9 @@ from ..schemas.errors import explain
 from ..schemas.settings import Settings
 from ..sinks.database import open_database
 from ..sinks.kafka.producer import Producer
-from ..sinks.schema import require_migrated
+from ..sinks.schema import on_own_schema, require_installed, require_migrated
 from ..telemetry import metrics
-from .access import API, Services
+from .access import API, Services, Shares
 from .console.site import mount_console
 from .gate import Gate, problem
 from .protocols import ofrep, otlp, probes
@@ -60,7 +60,10 @@ async def open_app(settings: Settings, trusted: Caller | None = None) -> AsyncIt
 
     async with open_database(settings) as database, Producer(settings) as producer:
         async with database.transaction() as db:
-            await require_migrated(db)
+            # A server takes events before `migrate` has run. A command can do nothing until then.
+            await (require_migrated if trusted else require_installed)(db)
+        database = on_own_schema(database)
+        app.state.shares = Shares.of(database, settings.database_connections)
         keyring = Keyring(database, settings)
         await keyring.refresh()
         app.state.services = Services(

@@ -15,7 +15,7 @@ from ..events.parser import holds_more, read_json
 from ..schemas.characters import clean_json
 from ..schemas.errors import Refusal
 from ..schemas.fields import MAX_REQUEST_BYTES, MAX_REQUEST_CONTAINERS, MAX_REQUEST_VALUES
-from ..sinks.database import Transient
+from ..sinks.database import OtherSchema, Transient
 from ..telemetry import metrics
 from ..telemetry.progress import PROGRESS
 from .access import API, OPEN_PATHS, STATIC, Unauthenticated, authorise
@@ -44,15 +44,18 @@ class Gate:
         started, request = time.monotonic(), Request(scope, receive)
         is_open = scope["path"] in OPEN_PATHS or scope["path"].startswith(f"{STATIC}/")
 
+        fault: Exception | None = None
+
+        def note(status: int) -> None:
+            route = getattr(scope.get("route"), "path", "other")
+            seconds = time.monotonic() - started
+            metrics.REQUEST_SECONDS.labels(route, f"{status // 100}xx").observe(seconds)
+            if not is_open:
+                _note_progress(route, status, fault)
+
         async def timed_send(message: Message) -> None:
             if message["type"] == "http.response.start":
-                route = getattr(scope.get("route"), "path", "other")
-                status = f"{message['status'] // 100}xx"
-                metrics.REQUEST_SECONDS.labels(route, status).observe(time.monotonic() - started)
-                if message["status"] == 503 and not is_open:
-                    PROGRESS.failed("requests")
-                elif message["status"] < 400 and not is_open:
-                    PROGRESS.made("requests")
+                note(message["status"])
             await send(message)
 
         try:
@@ -66,9 +69,22 @@ class Gate:
         except ClientDisconnect:
             pass
         except Exception as error:
-            if (answer := _answer(request, error)) is None:
+            if (answer := _answer(request, fault := error)) is None:
+                note(500)
                 raise
             await answer(scope, receive, timed_send)
+
+
+def _note_progress(route: str, status: int, fault: Exception | None) -> None:
+    if status < 400:
+        PROGRESS.made("requests")
+        PROGRESS.made("routes", route)
+    elif status >= 500:
+        cause = fault or f"status {status}"
+        PROGRESS.failed("routes", cause, route)
+        # A server that waits for `migrate` must stay ready, to be sent events.
+        if status == 503 and not isinstance(fault, OtherSchema):
+            PROGRESS.failed("requests", cause)
 
 
 async def _read(request: Request, limit: int) -> bytes:
@@ -126,9 +142,11 @@ def _answer(request: Request, error: Exception) -> Response | None:
             )
         case KafkaError() | TimeoutError():
             return problem(request, 503, "Kafka cannot be reached; try again", {"Retry-After": "1"})
+        case OtherSchema():
+            return problem(request, 503, str(error), {"Retry-After": "1"})
         case _ if isinstance(error, Transient):
             return problem(
-                request, 503, "Postgres cannot be reached; try again", {"Retry-After": "1"}
+                request, 503, "Postgres is away or busy; try again", {"Retry-After": "1"}
             )
     return None
 

@@ -13,16 +13,20 @@ from .access import Services
 _PUBLISH_SECONDS = 8
 
 
-async def publish_events(services: Services, events: Sequence[Event]) -> None:
-    """Masks, trims, and returns once Kafka has them all. If it raises, the answer is 503."""
+async def publish_events(services: Services, events: Sequence[Event]) -> dict[int, str]:
+    """Masks, trims, and returns once Kafka has them. If it raises, the answer is 503.
+
+    By their places, it returns those that their topic can never take, and why.
+    """
     if not events:
-        return
+        return {}
     if services.masker:
         # A pattern may take its time, and other requests must not wait for it.
         await asyncio.to_thread(lambda: [services.masker.event(event) for event in events])
     try:
-        await asyncio.wait_for(services.producer.send_events(events), _PUBLISH_SECONDS)
-    except (KafkaError, TimeoutError):
-        PROGRESS.failed("publish")
+        refused = await asyncio.wait_for(services.producer.send_events(events), _PUBLISH_SECONDS)
+    except (KafkaError, TimeoutError) as error:
+        PROGRESS.failed("publish", error)
         raise
     PROGRESS.made("publish")
+    return refused

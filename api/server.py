@@ -1,8 +1,11 @@
 """Runs the application as the `serve` role."""
 
+import asyncio
 import math
 import signal
 import socket
+from contextlib import suppress
+from functools import partial
 
 import structlog
 import uvicorn
@@ -11,9 +14,16 @@ import uvloop
 from ..schemas.errors import Refusal
 from ..schemas.settings import Settings
 from ..sinks.config.prefix import claim_prefix
+from ..sinks.database import OtherSchema
+from ..sinks.kafka.backlog import read_ends
 from ..sinks.kafka.topics import require_topics
+from ..streams.loops import repeat
+from ..streams.reporter import Reporter
 from ..telemetry.listeners import listen
+from .access import Services
 from .app import open_app
+
+_KAFKA_CHECK_SECONDS = 10
 
 
 def run_server(settings: Settings, port: int) -> None:
@@ -27,8 +37,10 @@ def run_server(settings: Settings, port: int) -> None:
 async def _serve(settings: Settings, listener: socket.socket) -> None:
     await require_topics(settings)
     async with open_app(settings) as app:
-        async with app.state.services.database.transaction() as db:
-            await claim_prefix(db, settings.topic_prefix)
+        services: Services = app.state.services
+        with suppress(OtherSchema):
+            async with services.database.transaction() as db:
+                await claim_prefix(db, settings.topic_prefix)
         config = uvicorn.Config(
             app,
             lifespan="off",
@@ -42,4 +54,16 @@ async def _serve(settings: Settings, listener: socket.socket) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, server.handle_exit)
         structlog.get_logger().info("listening", host=settings.host, port=listener.getsockname()[1])
-        await server.serve([listener])
+        async with asyncio.TaskGroup() as tasks:
+            reporting = tasks.create_task(Reporter(app.state.shares.serving, "serve").run())
+            checking = tasks.create_task(
+                repeat("kafka", _KAFKA_CHECK_SECONDS, partial(_check_kafka, services))
+            )
+            await server.serve([listener])
+            reporting.cancel()
+            checking.cancel()
+
+
+async def _check_kafka(services: Services) -> None:
+    """It also keeps the server logged in, so that no request has to wait for that."""
+    await read_ends(services.producer, services.settings)

@@ -107,9 +107,8 @@ async def _open_publisher(settings: Settings) -> AsyncIterator[_Publish]:
 
         async def produce(events: list[Event]) -> dict[int, str]:
             try:
-                await producer.send_events(events)
+                return await producer.send_events(events)
             except KafkaError as error:
                 raise Refusal(f"Kafka failed midway ({error}); it is safe to send again") from None
-            return {}
 
         yield produce

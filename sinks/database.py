@@ -1,7 +1,9 @@
 """Connections to Postgres, and the few ways in which the other sinks query it."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from operator import itemgetter
 from typing import Any, LiteralString
@@ -12,7 +14,7 @@ from psycopg.adapt import Dumper
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.pq import Format
 from psycopg.rows import DictRow, dict_row
-from psycopg_pool import AsyncConnectionPool
+from psycopg_pool import AsyncConnectionPool, PoolTimeout
 from pydantic_core import to_jsonable_python
 
 from ..schemas.errors import Refusal
@@ -29,23 +31,27 @@ Transient = (
     psycopg.errors.ReadOnlySqlTransaction,
 )
 
-# What a standby answers to a write, and to a question that only a primary can answer.
-_Demoted = (psycopg.errors.ReadOnlySqlTransaction, psycopg.errors.ObjectNotInPrerequisiteState)
-
 # It writes null for a number that JSON lacks.
 _to_json = msgspec.json.Encoder(enc_hook=to_jsonable_python).encode
 
 _CONNECT_SECONDS = 5
+_WAIT_SECONDS = 10
 # A process that only reads gets no error from a former primary, and must leave it all the same.
 _CONNECTION_LIFE_SECONDS = 120
-_SESSION = """
-    SET timezone = 'UTC';
-    SET jit = off;
+# A pooler may run each transaction in another session, so nothing is ever set for a session.
+_BEGIN = """
+    BEGIN;
+    SET LOCAL timezone = 'UTC';
+    SET LOCAL jit = off;
     -- A float's text then has all its digits. A cast straight to numeric keeps only 15.
-    SET extra_float_digits = 1;
+    SET LOCAL extra_float_digits = 1;
     -- A frozen process must not hold its row locks for long.
-    SET idle_in_transaction_session_timeout = '15s'
+    SET LOCAL idle_in_transaction_session_timeout = '15s';
 """
+
+
+class OtherSchema(psycopg.OperationalError):
+    """The tables are those of another release, or are being migrated."""
 
 
 class Lock(IntEnum):
@@ -63,24 +69,60 @@ class Lock(IntEnum):
     BUCKETS = 7_413_018
 
 
+@dataclass(frozen=True)
 class Database:
-    def __init__(self, pool: AsyncConnectionPool[Connection]) -> None:
-        self._pool = pool
+    _pool: AsyncConnectionPool[Connection]
+    _limits: tuple[asyncio.Semaphore, ...] = ()
+    _schema_lock: LiteralString = ""
+
+    def limited_to(self, connections: int) -> "Database":
+        """The same pool, of which all who use the result together hold only so many at once."""
+        return replace(self, _limits=(asyncio.Semaphore(connections), *self._limits))
+
+    def only_with(self, view: LiteralString) -> "Database":
+        """Its transactions keep this view from being dropped. Without it they raise OtherSchema."""
+        # Unlike a query, this leaves the transaction free to choose its isolation level.
+        return replace(self, _schema_lock=f"LOCK {view} IN ACCESS SHARE MODE NOWAIT")
 
     @asynccontextmanager
-    async def transaction(self) -> AsyncIterator[Connection]:
+    async def transaction(self, *, on_any_schema: bool = False) -> AsyncIterator[Connection]:
         """Commits when the block ends, and rolls back if it raises."""
         try:
-            async with self._pool.connection() as db:
-                yield db
+            async with self._connection() as db:
+                try:
+                    await db.execute(_BEGIN if on_any_schema else _BEGIN + self._schema_lock)
+                except (psycopg.errors.UndefinedTable, psycopg.errors.LockNotAvailable):
+                    raise OtherSchema(
+                        "the database is not at this release's schema:"
+                        " see that `splitjudge migrate` and the roles are of one release"
+                    ) from None
+                try:
+                    yield db
+                except psycopg.errors.ObjectNotInPrerequisiteState as error:
+                    # A standby says this to some questions, and a primary for many other reasons.
+                    await db.rollback()
+                    if await value(db, "SELECT pg_is_in_recovery()"):
+                        raise psycopg.errors.ReadOnlySqlTransaction(str(error)) from error
+                    raise
         except (psycopg.errors.AdminShutdown, psycopg.errors.ConnectionException):
             # After a restart every idle connection is dead too.
             await self._pool.check()
             raise
-        except _Demoted:
+        except psycopg.errors.ReadOnlySqlTransaction:
             # The address may lead to the new primary by now, but only for a new connection.
             await self._pool.drain()
             raise
+
+    @asynccontextmanager
+    async def _connection(self) -> AsyncIterator[Connection]:
+        async with AsyncExitStack() as held:
+            try:
+                async with asyncio.timeout(_WAIT_SECONDS):
+                    for limit in self._limits:
+                        await held.enter_async_context(limit)
+            except TimeoutError:
+                raise PoolTimeout("all connections for this kind of work are in use") from None
+            yield await held.enter_async_context(self._pool.connection())
 
 
 @asynccontextmanager
@@ -98,6 +140,8 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
         url,
         connection_class=Connection,
         kwargs={
+            # `transaction` sends its own BEGIN.
+            "autocommit": True,
             "row_factory": dict_row,
             "connect_timeout": _CONNECT_SECONDS,
             "client_encoding": "utf8",
@@ -106,11 +150,10 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
             # A plan cached while a table was small would scan it for ever after.
             "prepare_threshold": None,
         },
-        configure=_configure,
         min_size=1,
         max_size=settings.database_connections,
         max_lifetime=_CONNECTION_LIFE_SECONDS,
-        timeout=10,
+        timeout=_WAIT_SECONDS,
         reconnect_timeout=_CONNECT_SECONDS,
         open=False,
     ) as pool:
@@ -123,11 +166,6 @@ def _to_the_primary(url: str) -> str:
     if "," in str(given.get("host")) and "target_session_attrs" not in given:
         return make_conninfo(url, target_session_attrs="read-write")
     return url
-
-
-async def _configure(db: Connection) -> None:
-    await db.execute(_SESSION)
-    await db.commit()
 
 
 async def rows(db: Connection, query: LiteralString, parameters: Parameters = ()) -> list[Row]:

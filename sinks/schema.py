@@ -1,18 +1,32 @@
-"""Runs the numbered SQL files in migrations/, each once."""
+"""Runs the numbered SQL files in migrations/, each once, and keeps other releases off them."""
 
 from importlib.resources import files
 from importlib.resources.abc import Traversable
+from typing import LiteralString, cast
 
 from psycopg import errors
 
 from ..schemas.errors import Refusal
-from .database import Connection, Lock, rows, value
+from ..telemetry.clock import REAL_TIME
+from .database import Connection, Database, Lock, rows, value
 
 _Clash = (errors.DuplicateTable, errors.DuplicateObject, errors.DuplicateFunction)
 
 _OLDEST_VERSION = 15
 _FIRST = "0001_events.sql"
 _OWN_DATABASE = "give splitjudge a database of its own"
+_NOT_MIGRATED = "the database is not up to date: run `splitjudge migrate`"
+# Several times as long as a worker or judge of 0.1.0 goes without a write.
+_SILENCE_SECONDS = 15
+
+_SHIPPED = sorted((files("splitjudge.sinks") / "migrations").iterdir(), key=lambda file: file.name)
+# Every transaction of a role locks its own release's view. A migration first drops the one that it
+# finds, and so waits for the work that is under way, and lets no more begin.
+_OWN_VIEW = cast(LiteralString, f"schema_{len(_SHIPPED)}")
+
+
+def on_own_schema(database: Database) -> Database:
+    return database.only_with(_OWN_VIEW)
 
 
 async def migrate_tables(db: Connection) -> list[str]:
@@ -24,10 +38,16 @@ async def migrate_tables(db: Connection) -> list[str]:
             "CREATE TABLE IF NOT EXISTS migrations"
             " (name text PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())"
         )
-        missing = await _missing(db)
+        if missing := await _missing(db):
+            await _shut_out_roles(db, len(_SHIPPED) - len(missing))
         for file in missing:
             await db.execute(file.read_bytes())
             await db.execute("INSERT INTO migrations (name) VALUES (%s)", [file.name])
+        if not await value(db, "SELECT to_regclass(%s)", [_OWN_VIEW]):
+            await db.execute(
+                f"CREATE VIEW {_OWN_VIEW} AS SELECT true AS is_current;"
+                f" GRANT SELECT ON {_OWN_VIEW} TO PUBLIC"
+            )
     except _Clash as error:
         raise Refusal(f"{error.diag.message_primary}: {_OWN_DATABASE}") from None
     except (errors.InsufficientPrivilege, errors.ReadOnlySqlTransaction) as error:
@@ -38,9 +58,47 @@ async def migrate_tables(db: Connection) -> list[str]:
 
 
 async def require_migrated(db: Connection) -> None:
+    await require_installed(db)
+    if await _missing(db):
+        raise Refusal(_NOT_MIGRATED)
+
+
+async def require_installed(db: Connection) -> None:
+    """By any release."""
     await _require_suitable(db)
-    if not await value(db, "SELECT to_regclass('migrations')") or await _missing(db):
-        raise Refusal("the database is not up to date: run `splitjudge migrate`")
+    if not await value(db, "SELECT to_regclass('migrations')"):
+        raise Refusal(_NOT_MIGRATED)
+
+
+async def _shut_out_roles(db: Connection, applied: int) -> None:
+    view = cast(LiteralString, f"schema_{applied}")
+    if await value(db, "SELECT to_regclass(%s)", [view]):
+        await db.execute(f"DROP VIEW {view}")
+    elif await value(db, "SELECT to_regclass('judge_processes')"):
+        await _require_silence(db)
+
+
+async def _require_silence(db: Connection) -> None:
+    """The roles of 0.1.0 lock no view. Its workers and judges show by what they keep writing."""
+    query = """
+        SELECT role, max(seen_at) FROM (
+            SELECT 'worker', seen_at FROM offsets
+            UNION ALL SELECT 'judge', seen_at FROM judge_processes
+        ) signs (role, seen_at)
+        WHERE seen_at > clock_timestamp() - make_interval(secs => %s) GROUP BY role
+    """
+    before = await rows(db, query, [_SILENCE_SECONDS])
+
+    async def is_silent() -> bool:
+        signs = await rows(db, query, [_SILENCE_SECONDS])
+        if alive := [each["role"] for each in signs if each not in before]:
+            raise Refusal(
+                f"a {alive[0]} of an earlier release is running:"
+                " stop all workers and judges, and then migrate"
+            )
+        return not signs
+
+    await REAL_TIME.until(is_silent, _SILENCE_SECONDS)
 
 
 async def _require_suitable(db: Connection) -> None:
@@ -79,5 +137,6 @@ async def _require_suitable(db: Connection) -> None:
 
 async def _missing(db: Connection) -> list[Traversable]:
     applied = {each["name"] for each in await rows(db, "SELECT name FROM migrations")}
-    shipped = (files("splitjudge.sinks") / "migrations").iterdir()
-    return sorted((file for file in shipped if file.name not in applied), key=lambda f: f.name)
+    if later := applied - {file.name for file in _SHIPPED}:
+        raise Refusal(f"a later release has migrated the database, to {max(later)}: run that one")
+    return [file for file in _SHIPPED if file.name not in applied]

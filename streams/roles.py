@@ -13,11 +13,12 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from ..schemas.errors import Refusal
 from ..schemas.settings import Settings
-from ..sinks.database import Database, open_database
-from ..sinks.schema import require_migrated
+from ..sinks.database import Database, OtherSchema, open_database
+from ..sinks.schema import on_own_schema, require_migrated
 from ..telemetry.listeners import listen
 from ..telemetry.progress import PROGRESS
 from .loops import Pulse
+from .reporter import Reporter
 
 log = structlog.get_logger()
 
@@ -26,14 +27,14 @@ Role = Callable[[Database, Settings, Pulse], Awaitable[None]]
 _STALLED_SECONDS = 120
 
 
-def run_role(role: Role, settings: Settings, port: int) -> None:
+def run_role(name: str, role: Role, settings: Settings, port: int) -> None:
     """SIGTERM cancels the role, which may tidy up until the deadline."""
     pulse = Pulse()
     _serve_probes(settings.host, port, pulse)
-    uvloop.run(_run(role, settings, pulse))
+    uvloop.run(_run(name, role, settings, pulse))
 
 
-async def _run(role: Role, settings: Settings, pulse: Pulse) -> None:
+async def _run(name: str, role: Role, settings: Settings, pulse: Pulse) -> None:
     task = asyncio.current_task()
     assert task
 
@@ -49,10 +50,25 @@ async def _run(role: Role, settings: Settings, pulse: Pulse) -> None:
         async with open_database(settings) as database:
             async with database.transaction() as db:
                 await require_migrated(db)
-            await role(database, settings, pulse)
+            await _work(name, role, on_own_schema(database), settings, pulse)
     except asyncio.CancelledError:
         if not task.cancelling():
             raise
+
+
+async def _work(
+    name: str, role: Role, database: Database, settings: Settings, pulse: Pulse
+) -> None:
+    """Ends when the database is migrated, to leave its partitions and leases to the new release."""
+    reporter = Reporter(database, name)
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(reporter.run(ends_on=(OtherSchema,)))
+            await role(database.limited_to(settings.database_connections - 1), settings, pulse)
+    except ExceptionGroup as errors:
+        error = errors.exceptions[0]
+        await reporter.report_exit(error)
+        raise Refusal(str(error)) if isinstance(error, OtherSchema) else error from None
 
 
 def exit_within(seconds: float) -> None:

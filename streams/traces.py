@@ -1,9 +1,6 @@
 """The worker's chores that make turns of the traces whose wait is over."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
-
-from psycopg.errors import UniqueViolation
 
 from ..schemas.runs import Run
 from ..schemas.settings import Settings
@@ -11,7 +8,7 @@ from ..schemas.topics import TURNS
 from ..sinks.config.configuration import SnapshotCache
 from ..sinks.database import Database, Lock, try_lock
 from ..sinks.events.offsets import Marks, begin_batch, has_stored, stored_through
-from ..sinks.kafka.backlog import end_marks
+from ..sinks.kafka.backlog import read_ends
 from ..sinks.kafka.producer import Producer
 from ..sinks.totals.sums import add_totals
 from ..sinks.traces.notices import fold_notices
@@ -42,10 +39,9 @@ class Assembler:
             through = await stored_through(db)
             if not (await has_stored(db, marks) or (through and through.timestamp() > complete_at)):
                 return False
-        # A batch may store one of the run ids first. The next try then knows of it.
-        with suppress(UniqueViolation):
-            if not await self.store_due(complete_at):
-                self._round = None
+        # This raises if a batch stores one of the run ids first. The next try then knows of it.
+        if not await self.store_due(complete_at):
+            self._round = None
         return self._round is not None
 
     async def store_due(self, complete_at: float) -> bool:
@@ -74,6 +70,7 @@ class Assembler:
     async def _begin_round(self) -> tuple[float, Marks] | None:
         async with self.database.transaction() as db:
             time = await time_if_due(db)
-        if not (time and (marks := await end_marks(self.producer, self.settings))):
+        if not time:
             return None
+        marks = await read_ends(self.producer, self.settings)
         return time, [mark for mark in marks if mark[0] == self._topic]

@@ -9,6 +9,7 @@ from faust import StreamT
 
 from ..control.judging.panels import Sampler
 from ..events.prices import price
+from ..schemas.errors import Refusal
 from ..schemas.settings import Settings
 from ..schemas.topics import INPUT_TOPICS, STICKY_CHANGELOG, TURNS, Topic
 from ..sinks.config.configuration import SnapshotCache
@@ -55,8 +56,6 @@ async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> 
             Sampler(database, settings.judge_backlog, pulse.clock), strain, pulse.clock
         )
         chores = (
-            ("faust", 1, watch.consumer),
-            ("topics", 2, watch.logs),
             ("sampler", 1, sampler.sample),
             ("traces", 0.5, assembler.assemble),
             ("old traces", 10, assembler.sweep),
@@ -76,9 +75,12 @@ async def keep_working(database: Database, settings: Settings, pulse: Pulse) -> 
         try:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(app.start())
+                # These two end the worker if Faust has stopped, or the prefix has moved.
+                tasks.create_task(repeat("faust", 1, watch.consumer, pulse.clock, (Exception,)))
+                tasks.create_task(repeat("topics", 2, watch.logs, pulse.clock, (Refusal,)))
                 for name, seconds, step in chores:
                     tasks.create_task(repeat(name, seconds, step, pulse.clock))
-                tasks.create_task(Relay(database, settings, producer).run(pulse.clock))
+                tasks.create_task(Relay(database, settings, producer, pulse.clock).run())
                 tasks.create_task(keep_verdicts(database, settings, strain))
         finally:
             exit_within(settings.drain_seconds)

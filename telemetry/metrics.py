@@ -35,8 +35,8 @@ BATCH_SECONDS = Histogram(
 )
 
 # Any role. `task` is the name of a background loop, or ingest.
-RETRIES = Counter("splitjudge_retries", "Tries again because a service was away.", ["task"])
-STALLED = Gauge("splitjudge_stalled", "1 while it has work and makes no progress.", ["task"])
+RETRIES = Counter("splitjudge_retries", "Tries again after an error.", ["task"])
+STALLED = Gauge("splitjudge_stalled", "1 while it hangs or keeps failing.", ["task"])
 MASK_TIMEOUTS = Counter("splitjudge_mask_timeouts", "Texts masked whole: a pattern took too long.")
 
 # The worker, for the whole system: every worker reports the same value, so take the max.

@@ -1,4 +1,4 @@
-"""Which of this process's tasks have work and make no progress, for /readyz and the alert."""
+"""Which of this process's tasks hang or keep failing: for /readyz, a metric and `doctor`."""
 
 import math
 from collections.abc import Hashable, Iterator
@@ -11,52 +11,92 @@ from .metrics import STALLED
 PATIENCE_SECONDS = 30
 
 
-class _Wait(NamedTuple):
+class Stall(NamedTuple):
     task: str
+    subject: str
+    # The kind of error. Its text could quote a user's.
+    cause: str
+
+
+class _Wait(NamedTuple):
     overdue_at: float
     forgotten_at: float = math.inf
+    cause: str = ""
 
 
 class Progress:
+    """A task's pieces, such as each experiment's analysis, succeed and fail each by itself.
+
+    A piece that is a string is named to whoever may read the database.
+    """
+
     def __init__(self, clock: Clock = REAL_TIME) -> None:
         self._clock = clock
-        self._waits: dict[Hashable, _Wait] = {}
+        self._waits: dict[tuple[str, Hashable], _Wait] = {}
         self._tasks: set[str] = set()
 
-    def stalled(self) -> list[str]:
+    def stalls(self) -> list[Stall]:
         now = self._clock.monotonic()
-        # The probes ask from another thread.
-        waits = self._waits.copy().values()
-        return sorted({each.task for each in waits if each.overdue_at <= now < each.forgotten_at})
+        return sorted(
+            Stall(task, piece if isinstance(piece, str) else "", wait.cause)
+            # The probes ask from another thread.
+            for (task, piece), wait in self._waits.copy().items()
+            if wait.overdue_at <= now < wait.forgotten_at
+        )
 
-    def expect(self, task: str, patience: float = PATIENCE_SECONDS) -> None:
+    def stalled(self) -> list[str]:
+        return sorted({each.task for each in self.stalls()})
+
+    def expect(self, task: str, patience: float = PATIENCE_SECONDS, piece: Hashable = "") -> None:
         """The task has work. It is stalled unless `made` follows in time."""
-        self._waits.setdefault(task, self._wait(task, patience))
+        self._watch(task)
+        self._waits.setdefault((task, piece), _Wait(self._clock.monotonic() + patience))
 
-    def made(self, task: str) -> None:
-        self._waits.pop(task, None)
+    def made(self, task: str, piece: Hashable = "") -> None:
+        self._waits.pop((task, piece), None)
 
-    def failed(self, task: str) -> None:
-        """For work that a client brings: it is stalled while the failures keep coming."""
-        now, wait = self._clock.monotonic(), self._waits.get(task)
-        if wait is None or wait.forgotten_at <= now:
-            wait = self._wait(task, PATIENCE_SECONDS)
-        self._waits[task] = wait._replace(forgotten_at=now + PATIENCE_SECONDS)
+    def failed(
+        self, task: str, cause: BaseException | str, piece: Hashable = "", again_in: float = 0
+    ) -> None:
+        """It is stalled while the failures keep coming, each within `again_in` and a little."""
+        self._watch(task)
+        now, earlier = self._clock.monotonic(), self._waits.get((task, piece))
+        overdue_at = limit = now + PATIENCE_SECONDS
+        if earlier and now < earlier.forgotten_at:
+            overdue_at = min(earlier.overdue_at, limit)
+        self._waits[task, piece] = _Wait(overdue_at, limit + again_in, kind_of(cause))
 
     @contextmanager
-    def working(self, task: str, patience: float = PATIENCE_SECONDS) -> Iterator[None]:
+    def working(self, task: str, patience: float = PATIENCE_SECONDS) -> Iterator[Hashable]:
         """One of several pieces of work, each of which must end in time."""
-        self._waits[piece := object()] = self._wait(task, patience)
+        self.expect(task, patience, piece := object())
+        try:
+            yield piece
+        finally:
+            self.made(task, piece)
+
+    @contextmanager
+    def attempt(self, task: str, piece: str) -> Iterator[None]:
+        """For work that any process may try next. It notes how this try ends, and hides nothing."""
+        began = self._clock.monotonic()
         try:
             yield
-        finally:
-            del self._waits[piece]
+        except Exception as error:
+            # What is slow to fail is as slow to fail again.
+            self.failed(task, error, piece, again_in=2 * (self._clock.monotonic() - began))
+            raise
+        self.made(task, piece)
 
-    def _wait(self, task: str, patience: float) -> _Wait:
+    def _watch(self, task: str) -> None:
         if task not in self._tasks:
             self._tasks.add(task)
             STALLED.labels(task).set_function(lambda: task in self.stalled())
-        return _Wait(task, self._clock.monotonic() + patience)
+
+
+def kind_of(cause: BaseException | str) -> str:
+    while isinstance(cause, BaseExceptionGroup):
+        cause = cause.exceptions[0]
+    return cause if isinstance(cause, str) else type(cause).__name__
 
 
 PROGRESS = Progress()

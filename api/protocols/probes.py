@@ -1,9 +1,12 @@
-"""What Kubernetes and Prometheus ask. None of it needs a key."""
+"""What Kubernetes, Prometheus and `doctor` ask. Only the last needs a key."""
 
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from ...sinks.database import Row
+from ...sinks.stalls import list_stalls
 from ...telemetry.progress import PROGRESS
+from ..access import API, WithServices
 
 router = APIRouter(include_in_schema=False)
 
@@ -19,6 +22,13 @@ async def ready() -> Response:
     stalled = PROGRESS.stalled()
     text = f"stalled: {', '.join(stalled)}" if stalled else "ok"
     return Response(text, 503 if "requests" in stalled else 200, media_type="text/plain")
+
+
+@router.get(f"{API}/stalls")
+async def stalls(services: WithServices) -> list[Row]:
+    """Of every process, for a `doctor` that has no database."""
+    async with services.database.transaction() as db:
+        return await list_stalls(db)
 
 
 @router.get("/metrics")

@@ -43,14 +43,16 @@ async def post_events(request: Request, services: WithServices, caller: WithCall
         raise Refusal("body: must be a JSON array of events")
     if len(values) > MAX_EVENTS:
         raise TooLarge(f"a request may have at most {MAX_EVENTS:,} events")
-    now, events, rejected = datetime.now(UTC), [], []
+    now, events, errors = datetime.now(UTC), {}, {}
     for index, value in enumerate(values):
         try:
-            events.append(_permitted(parse_value(value, now), caller))
+            events[index] = _permitted(parse_value(value, now), caller)
         except Refusal as refusal:
-            rejected.append(Rejection(index=index, error=str(refusal)))
-    await publish_events(services, events)
-    return Receipt(accepted=len(events), rejected=rejected)
+            errors[index] = str(refusal)
+    indexes, refused = list(events), await publish_events(services, list(events.values()))
+    errors |= {indexes[place]: why for place, why in refused.items()}
+    rejected = [Rejection(index=index, error=errors[index]) for index in sorted(errors)]
+    return Receipt(accepted=len(values) - len(rejected), rejected=rejected)
 
 
 @router.post("/feedback")
@@ -58,7 +60,9 @@ async def post_feedback(
     feedback: FeedbackSubmitted, services: WithServices, caller: WithCaller
 ) -> Receipt:
     """One rating. If its run has not come yet, it waits for it."""
-    await publish_events(services, [_permitted(dated(feedback, datetime.now(UTC)), caller)])
+    event = _permitted(dated(feedback, datetime.now(UTC)), caller)
+    if refused := await publish_events(services, [event]):
+        raise TooLarge(refused[0])
     return Receipt(accepted=1)
 
 

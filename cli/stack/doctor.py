@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 import typer
 
@@ -19,7 +20,7 @@ _SAMPLE = Sample(input="What is 2 + 2?", output="4")
 
 @commands.command()
 def doctor() -> None:
-    """Check Postgres, Kafka, the server and the judge. Exits with 1 if one fails."""
+    """Check Postgres, Kafka, the server, the judge and every task. Exits with 1 if one fails."""
     # The libraries would log what the lines below say better.
     logging.disable()
     try:
@@ -63,7 +64,34 @@ async def _check_all(settings: Settings) -> bool:
             tell("evaluator", status, detail)
         for name, warning in await _warnings(settings):
             tell(name, "warning", warning)
+    if statuses["postgres" if settings.database_url else "server"] == "ok":
+        for stall in await _stalls(settings):
+            tell(stall["role"], *_about(stall))
     return not failed
+
+
+async def _stalls(settings: Settings) -> list[dict[str, Any]]:
+    if not settings.database_url:
+        async with open_api(settings) as api:
+            answer = await api.get("/stalls")
+        # An `ingest` key may not ask.
+        return answer.json() if answer.is_success else []
+    from ...sinks.database import open_database
+    from ...sinks.stalls import list_stalls
+
+    async with open_database(settings) as database, database.transaction() as db:
+        return await list_stalls(db)
+
+
+def _about(stall: dict[str, Any]) -> tuple[str, str]:
+    """Its status and its sentence."""
+    cause, count = stall["cause"], stall["processes"]
+    if stall["task"] == "exit":
+        status, times = ("warning", "once") if count == 1 else ("FAILED", f"{count} times")
+        return status, f"exited {times} in the last ten minutes, on {cause}; its log says more"
+    name = stall["task"] + (f" ({stall['subject']})" if stall["subject"] else "")
+    why = f"it keeps failing with {cause}" if cause else "it makes no progress"
+    return "FAILED", f"{name} is stalled: {why}; the {stall['role']}'s log says more"
 
 
 async def _warnings(settings: Settings) -> list[tuple[str, str]]:

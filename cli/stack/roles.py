@@ -41,7 +41,7 @@ def worker(port: _ProbePort = 0) -> None:
     from ...streams.roles import run_role
     from ...streams.worker import keep_working
 
-    _run(partial(run_role, keep_working), port)
+    _run(partial(run_role, "worker", keep_working), port)
 
 
 @commands.command()
@@ -50,7 +50,7 @@ def judge(port: _ProbePort = 0) -> None:
     from ...streams.judge.process import keep_judging
     from ...streams.roles import run_role
 
-    _run(partial(run_role, keep_judging), port)
+    _run(partial(run_role, "judge", keep_judging), port)
 
 
 @commands.command()

@@ -1,7 +1,11 @@
 """Runs, users and cases as files, streamed a page at a time."""
 
+import asyncio
+import os
+import zlib
 from collections.abc import AsyncIterator
 from datetime import datetime
+from tempfile import TemporaryFile
 from typing import Literal
 
 from ...dataset.writers import CASE_LAYOUT, Format, Layout, write
@@ -50,7 +54,31 @@ async def export(
         raise Refusal(f"{min(others)}: filters only runs and cases")
     async with database.transaction() as db:
         await get_experiment(db, wanted.experiment)
-    return _users(database, wanted.experiment, format)
+    return _spooled(_users(database, wanted.experiment, format))
+
+
+async def _spooled(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    """Takes the pieces at their own pace, so that a slow reader holds a file and no connection."""
+    sizes: asyncio.Queue[int] = asyncio.Queue()
+    with TemporaryFile() as file:
+
+        async def fill() -> None:
+            try:
+                async for piece in pieces:
+                    size = file.write(zlib.compress(piece, 1))
+                    file.flush()
+                    sizes.put_nowait(size)
+            finally:
+                sizes.put_nowait(0)
+
+        filling, start = asyncio.create_task(fill()), 0
+        try:
+            while size := await sizes.get():
+                yield zlib.decompress(os.pread(file.fileno(), size, start))
+                start += size
+            await filling
+        finally:
+            filling.cancel()
 
 
 async def _runs(database: Database, masker: Masker, wanted: RunFilter) -> AsyncIterator[list[Row]]:

@@ -3,7 +3,6 @@
 import asyncio
 import hmac
 import secrets
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Literal
@@ -12,7 +11,7 @@ from ...events.masks import digest
 from ...schemas.errors import Conflict, NotFound
 from ...schemas.settings import Settings
 from ...sinks.config.audit_log import log_change
-from ...sinks.config.keys import add_key, list_keys, mark_revoked
+from ...sinks.config.keys import add_key, live_keys, mark_revoked
 from ...sinks.config.sessions import add_session, find_session, remove_session
 from ...sinks.database import Connection, Database, Transient
 from ...telemetry.clock import REAL_TIME, Clock
@@ -21,7 +20,7 @@ Role = Literal["ingest", "read", "admin"]
 
 SESSION_LIFETIME = timedelta(days=7)
 
-_LOOKUP_SECONDS = 1
+_LOOKUP_SECONDS = 2
 _OUTAGE_SECONDS = 5
 
 
@@ -70,28 +69,29 @@ def _session_id(cookie: str, key_digest: bytes) -> str:
 
 
 class Keyring:
-    """Asks Postgres each time, so a revocation holds at once.
-
-    While Postgres is away it goes by the keys that it last saw, so events still reach Kafka.
-    """
+    """Asks Postgres each time, so a revocation holds at once. It uses one connection at most."""
 
     def __init__(self, database: Database, settings: Settings, clock: Clock = REAL_TIME) -> None:
-        self._database, self._clock = database, clock
+        self._database, self._clock = database.limited_to(1), clock
         self._first = digest(key.get_secret_value()) if (key := settings.admin_key) else None
         self._stored: dict[bytes, Caller] = {}
         self._away_until = 0.0
+        # All who ask during one reading share the next.
+        self._one_reading = asyncio.Lock()
+        self._next_reading: asyncio.Task[None] | None = None
 
-    async def identify(self, key: str) -> Caller | None:
+    async def identify(self, key: str, *, outlasting_outages: bool = False) -> Caller | None:
+        """An outage is raised, or else a key that was live just before it is taken to be so."""
         presented = digest(key)
         if presented == self._first:
             return _FIRST_ADMIN
-        if presented not in self._stored:
-            # An outage is raised here: it is no reason to call a key wrong.
+        if not (outlasting_outages and presented in self._stored):
             await self.refresh()
         elif self._clock.monotonic() > self._away_until:
-            with suppress(*Transient, TimeoutError):
-                self._away_until = self._clock.monotonic() + _OUTAGE_SECONDS
+            try:
                 await asyncio.wait_for(self.refresh(), _LOOKUP_SECONDS)
+            except (*Transient, TimeoutError):
+                self._away_until = self._clock.monotonic() + _OUTAGE_SECONDS
         return self._stored.get(presented)
 
     async def identify_session(self, cookie: str) -> Caller | None:
@@ -103,11 +103,16 @@ class Keyring:
         return replace(callers[id], session=id) if id else None
 
     async def refresh(self) -> None:
-        async with self._database.transaction() as db:
-            keys = await list_keys(db)
-        self._stored = {
-            each["digest"]: Caller(each["name"], each["role"])
-            for each in keys
-            if each["revoked_at"] is None
-        }
-        self._away_until = 0.0
+        """Waits for a reading that begins after this call. It goes on if the caller gives up."""
+        if self._next_reading is None:
+            self._next_reading = asyncio.create_task(self._read())
+            self._next_reading.add_done_callback(lambda task: task.cancelled() or task.exception())
+        await asyncio.shield(self._next_reading)
+
+    async def _read(self) -> None:
+        async with self._one_reading:
+            self._next_reading = None
+            async with self._database.transaction(on_any_schema=True) as db:
+                keys = await live_keys(db)
+            self._stored = {each["digest"]: Caller(each["name"], each["role"]) for each in keys}
+            self._away_until = 0.0

@@ -1,10 +1,21 @@
 """API keys. Only a key's SHA-256 is stored; a key is random, so that cannot be reversed."""
 
+from psycopg.errors import UndefinedTable
+
 from ..database import Connection, Row, rows
 
 
 async def list_keys(db: Connection) -> list[Row]:
     return await rows(db, "SELECT * FROM keys ORDER BY created_at")
+
+
+async def live_keys(db: Connection) -> list[Row]:
+    """On any release's schema, since `serve` is replaced first. It may end the transaction."""
+    try:
+        return await rows(db, "SELECT digest, name, role FROM keys WHERE revoked_at IS NULL")
+    except UndefinedTable:
+        await db.rollback()
+        return await rows(db, "SELECT digest, name, role FROM api_keys WHERE revoked_at IS NULL")
 
 
 async def add_key(db: Connection, name: str, digest: bytes, role: str) -> bool:

@@ -1,13 +1,14 @@
 """How far the workers are behind: what Kafka holds, against what Postgres has stored."""
 
 import asyncio
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
-from aiokafka.errors import KafkaError
+from aiokafka import AIOKafkaClient, TopicPartition
+from aiokafka.errors import KafkaError, LeaderNotAvailableError, for_code
+from aiokafka.protocol.offset import OffsetRequest, OffsetResetStrategy
 
-from ...schemas.connections import kafka_options
 from ...schemas.errors import Refusal
 from ...schemas.settings import Settings
 from ...schemas.topics import INPUT_TOPICS
@@ -58,10 +59,18 @@ async def read_backlog(database: Database, producer: Producer, settings: Setting
     return [backlog(topic.under(settings.topic_prefix)) for topic in INPUT_TOPICS]
 
 
+async def read_ends(producer: Producer, settings: Settings) -> Marks:
+    """Where the input partitions end now. It takes as long as Kafka does, and raises KafkaError."""
+    return _ends(await _ask_kafka(producer, settings))
+
+
 async def end_marks(producer: Producer, settings: Settings) -> Marks | None:
-    """Where the input partitions end now. None while Kafka cannot be asked."""
-    held = await _held(producer, settings)
-    return [(each.topic, each.partition, end, log) for each, (_, end, log) in held.items()] or None
+    """The same for a person who waits: None unless Kafka answers soon."""
+    return _ends(await _held(producer, settings)) or None
+
+
+def _ends(held: _Held) -> Marks:
+    return [(each.topic, each.partition, end, log) for each, (_, end, log) in held.items()]
 
 
 async def let_workers_catch_up(
@@ -98,20 +107,37 @@ async def _held(producer: Producer, settings: Settings) -> _Held:
 
 
 async def _ask_kafka(producer: Producer, settings: Settings) -> _Held:
-    topics = [topic.under(settings.topic_prefix) for topic in INPUT_TOPICS]
-    connected = await producer.connect()
-    partitions = [
-        TopicPartition(topic, number)
-        for topic in topics
-        for number in await connected.partitions_for(topic) or ()
-    ]
     logs = await read_logs(producer, settings, INPUT_TOPICS)
-    # It learns of one topic at a time, and pauses after each.
-    consumer = AIOKafkaConsumer(**kafka_options(settings), retry_backoff_ms=10)
-    try:
-        await consumer.start()
-        starts = await consumer.beginning_offsets(partitions)
-        ends = await consumer.end_offsets(partitions)
-        return {each: (starts[each], ends[each], logs[each.topic]) for each in partitions}
-    finally:
-        await consumer.stop()
+    async with producer.client.use() as connected:
+        partitions = [
+            TopicPartition(topic, number)
+            for topic in logs
+            for number in await connected.partitions_for(topic) or ()
+        ]
+        try:
+            starts = await _offsets(connected.client, partitions, OffsetResetStrategy.EARLIEST)
+        except KafkaError:
+            # A leader may have moved.
+            await connected.client.force_metadata_update()
+            starts = await _offsets(connected.client, partitions, OffsetResetStrategy.EARLIEST)
+        ends = await _offsets(connected.client, partitions, OffsetResetStrategy.LATEST)
+    return {each: (starts[each], ends[each], logs[each.topic]) for each in partitions}
+
+
+async def _offsets(
+    client: AIOKafkaClient, partitions: list[TopicPartition], which: int
+) -> dict[TopicPartition, int]:
+    """Only aiokafka's consumer has a method for this, and a consumer would have to log in too."""
+    asked, found = defaultdict(lambda: defaultdict(list)), {}
+    for each in partitions:
+        if (leader := client.cluster.leader_for_partition(each)) in (None, -1):
+            raise LeaderNotAvailableError(each.topic)
+        asked[leader][each.topic].append((each.partition, which))
+    for leader, topics in asked.items():
+        answer = await client.send(leader, OffsetRequest(-1, 0, list(topics.items())))
+        for topic, answers in answer.topics:
+            for number, code, _, offset, *_ in answers:
+                if code:
+                    raise for_code(code)(topic)
+                found[TopicPartition(topic, number)] = offset
+    return found

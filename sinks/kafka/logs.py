@@ -36,14 +36,15 @@ async def read_logs(
     topics: Iterable[Topic] = (*INPUT_TOPICS, STICKY_CHANGELOG),
 ) -> Logs:
     """By default, of the topics that a worker reads. Raises KafkaError if one is missing."""
-    client: AIOKafkaClient = (await producer.connect()).client
     names = [topic.under(settings.topic_prefix) for topic in topics]
-    answer = (await client.send(client.get_random_node(), _Metadata(names))).to_object()
-    for each in answer["topics"]:
-        if each["error_code"] == UnknownTopicOrPartitionError.errno:
-            raise UnknownTopicOrPartitionError(f"{each['topic']}: run `splitjudge migrate`")
-        if each["error_code"]:
-            raise for_code(each["error_code"])(each["topic"])
+    async with producer.client.use() as connected:
+        client: AIOKafkaClient = connected.client
+        answer = (await client.send(client.get_random_node(), _Metadata(names))).to_object()
+        for each in answer["topics"]:
+            if each["error_code"] == UnknownTopicOrPartitionError.errno:
+                raise UnknownTopicOrPartitionError(f"{each['topic']}: run `splitjudge migrate`")
+            if each["error_code"]:
+                raise for_code(each["error_code"])(each["topic"])
     return {
         each["topic"]: f"{answer['cluster_id']}/{each.get('topic_id', '')}"
         for each in answer["topics"]

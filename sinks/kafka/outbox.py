@@ -30,38 +30,53 @@ async def waiting_topics(db: Connection) -> set[str]:
 
 
 async def take_turn(db: Connection, topic: Topic, request_seconds: float) -> bool:
-    """Whether this transaction may send the topic's records. It may then wait that long for Kafka.
-
-    A worker of format 1 sends those of every topic, and holds the first lock alone.
-    """
+    """Whether this transaction may send the topic's records. It may then wait so long for Kafka."""
     return await value(
         db,
         """
-        SELECT pg_try_advisory_xact_lock_shared(%(lock)s)
-                AND pg_try_advisory_xact_lock(%(lock)s, hashtext(%(topic)s)),
+        SELECT pg_try_advisory_xact_lock(%(lock)s, hashtext(%(topic)s)),
             set_config('idle_in_transaction_session_timeout', %(idle)s, true)
         """,
         {"lock": Lock.OUTBOX.value, "topic": topic.name, "idle": f"{request_seconds + 5:.0f}s"},
     )
 
 
-async def oldest(db: Connection, topic: Topic, limit: int, most_bytes: int) -> list[Row]:
+async def oldest(
+    db: Connection, topic: Topic, limit: int, most_bytes: int, but: Collection[int]
+) -> list[Row]:
     """At least one, if any waits. Each tells how many bytes came `through` its own."""
     return await rows(
         db,
         """
         SELECT id, key, value, through FROM (
             SELECT *, sum(octet_length(value)) OVER (ORDER BY id) AS through
-            FROM (SELECT * FROM outbox WHERE topic = %s ORDER BY topic, id LIMIT %s) first
+            FROM (
+                SELECT * FROM outbox WHERE topic = %s AND id <> ALL(%b::bigint[])
+                ORDER BY topic, id LIMIT %s
+            ) first
         ) summed WHERE through - octet_length(value) < %s ORDER BY id
         """,
-        [topic.name, limit, most_bytes],
+        [topic.name, list(but), limit, most_bytes],
     )
 
 
 async def remove(db: Connection, ids: Collection[int]) -> None:
     if ids:
         await db.execute("DELETE FROM outbox WHERE id = ANY(%b::bigint[])", [list(ids)])
+
+
+async def remove_superseded(db: Connection, topic: Topic) -> None:
+    """Leaves each key's last record, as Kafka does in a compacted topic."""
+    await db.execute(
+        """
+        DELETE FROM outbox WHERE id = ANY(ARRAY(
+            SELECT id FROM (
+                SELECT id, max(id) OVER (PARTITION BY key) AS last FROM outbox WHERE topic = %s
+            ) each WHERE id < last
+        ))
+        """,
+        [topic.name],
+    )
 
 
 async def depth(db: Connection) -> int:

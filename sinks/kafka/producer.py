@@ -1,31 +1,52 @@
 """Kafka out."""
 
 import asyncio
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext, suppress
+from dataclasses import dataclass, field
+from functools import partial
 
 from aiokafka import AIOKafkaProducer
+from aiokafka.errors import KafkaError, MessageSizeTooLargeError, RecordListTooLargeError
+from aiokafka.partitioner import DefaultPartitioner
 
 from ...events.encoder import encode
-from ...schemas.connections import kafka_options, requests_of
+from ...events.parser import parse_record
+from ...schemas.connections import requests_of
+from ...schemas.errors import Refusal
 from ...schemas.events import Event
 from ...schemas.settings import Settings
-from ...schemas.topics import TOPIC_OF, Topic, key_of
+from ...schemas.topics import INPUT_TOPICS, TOPIC_OF, key_of
 from ..database import Row
+from .client import BATCH_BYTES, Client
 
-_CLOSE_SECONDS = 10
+TooLarge = (MessageSizeTooLargeError, RecordListTooLargeError)
 
-# A topic's full name, a key, a value, and a timestamp in milliseconds.
-_Record = tuple[str, bytes | None, bytes, int | None]
+# A topic's limit is found by trying, since reading it takes a privilege that few are given.
+_SHARE_KEPT = 0.8
+_TOO_LARGE = "the event is larger than its Kafka topic allows, even without its text"
+
+
+@dataclass
+class Outgoing:
+    # The full name.
+    topic: str
+    key: bytes | None
+    value: bytes
+    # Gives the value in about so many bytes, or else as short as it can be.
+    shorten: Callable[[int], bytes]
+    timestamp_ms: int | None = None
+    # What Kafka answered to the last try, unless it took the record.
+    error: BaseException | None = field(default=None, init=False)
 
 
 class Producer:
-    """Connects at its first use. Sending raises KafkaError unless every replica has the record."""
+    """Sending raises KafkaError unless every replica has each record that can fit its topic."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._producer: AIOKafkaProducer | None = None
-        self._connecting = asyncio.Lock()
+        self.client = Client(settings)
         # Records that are sent side by side would share a request.
         self._one_request = asyncio.Lock() if settings.kafka_request_bytes else nullcontext()
 
@@ -33,67 +54,125 @@ class Producer:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        if self._producer:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._producer.stop(), _CLOSE_SECONDS)
+        await self.client.close()
 
-    async def connect(self) -> AIOKafkaProducer:
-        async with self._connecting:
-            if self._producer is None:
-                producer = AIOKafkaProducer(
-                    **kafka_options(self._settings),
-                    acks="all",
-                    max_batch_size=256 * 1024,
-                )
-                try:
-                    await producer.start()
-                except BaseException:
-                    await producer.stop()
-                    raise
-                self._producer = producer
-        return self._producer
-
-    async def send(self, records: Iterable[tuple[Topic, str, bytes]]) -> None:
-        """Publishes each (topic, key, value), in order for each key."""
-        _raise_first(await self.try_to_send(records))
-
-    async def try_to_send(
-        self, records: Iterable[tuple[Topic, str, bytes]]
-    ) -> list[BaseException | None]:
-        """For each record, the error that Kafka answered, if any."""
+    async def send_events(self, events: Iterable[Event]) -> dict[int, str]:
+        """Trims each to fit. By their places, it returns those that cannot, and why."""
         prefix = self._settings.topic_prefix
-        return await self._deliver(
-            [(to.under(prefix), key.encode(), value, None) for to, key, value in records]
-        )
+        records = [
+            Outgoing(
+                TOPIC_OF[type(event)].under(prefix),
+                key_of(event).encode(),
+                encode(event),
+                partial(encode, event),
+            )
+            for event in events
+        ]
+        return dict.fromkeys(await self._send(records), _TOO_LARGE)
 
-    async def send_again(self, letters: Iterable[Row]) -> None:
-        """Dead letters, under their first timestamps, which date the events that have no time."""
-        records: list[_Record] = [
-            (each["topic"], None, each["value"], int(each["record_time"].timestamp() * 1000))
+    async def send_again(self, letters: Sequence[Row]) -> set[str]:
+        """Dead letters, under their first timestamps, which date the events that have no time.
+
+        Returns the ids of those that cannot be trimmed to fit.
+        """
+        records = [
+            Outgoing(
+                each["topic"],
+                None,
+                each["value"],
+                partial(_shortened_letter, each),
+                int(each["record_time"].timestamp() * 1000),
+            )
             for each in letters
         ]
-        _raise_first(await self._deliver(records))
+        return {letters[place]["id"] for place in await self._send(records)}
 
-    async def send_events(self, events: Iterable[Event]) -> None:
-        await self.send((TOPIC_OF[type(event)], key_of(event), encode(event)) for event in events)
-
-    async def _deliver(self, records: list[_Record]) -> list[BaseException | None]:
-        sizes = (len(key or b"") + len(value) for _, key, value, _ in records)
-        outcomes = []
+    async def try_to_send(self, records: Sequence[Outgoing]) -> None:
+        """In order for each key. Each that Kafka refuses is given its `error`."""
+        sizes = [len(each.key or b"") + len(each.value) for each in records]
         for request in requests_of(sizes, self._settings.kafka_request_bytes):
-            producer = await self.connect()
-            # A missing topic is waited for here, where it holds up no other.
-            for topic in {record[0] for record in records[request]}:
-                await producer.partitions_for(topic)
-            async with self._one_request:
-                deliveries = [
-                    await producer.send(topic, value, key, timestamp_ms=stamp)
-                    for topic, key, value, stamp in records[request]
-                ]
-                outcomes += await asyncio.gather(*deliveries, return_exceptions=True)
-        return [each if isinstance(each, BaseException) else None for each in outcomes]
+            async with self.client.use() as producer:
+                # A missing topic is waited for here, where it holds up no other.
+                for topic in {each.topic for each in records[request]}:
+                    await producer.partitions_for(topic)
+                async with self._one_request:
+                    # One that may well be refused must not be overtaken by later ones.
+                    send = _send_apart if max(sizes[request]) > BATCH_BYTES else _send_with_others
+                    await send(producer, records[request])
+        if any(each.error and not isinstance(each.error, TooLarge) for each in records):
+            self.client.renew()
+
+    async def _send(self, records: Sequence[Outgoing]) -> list[int]:
+        """The places of those that are too large."""
+        await self.try_to_send(records)
+        for each in records:
+            if each.error and not isinstance(each.error, TooLarge):
+                raise each.error
+        return [place for place, each in enumerate(records) if each.error]
 
 
-def _raise_first(errors: list[BaseException | None]) -> None:
-    for error in filter(None, errors):
-        raise error
+async def _send_with_others(producer: AIOKafkaProducer, records: Sequence[Outgoing]) -> None:
+    """In batches that all callers share, and that Kafka takes or refuses whole."""
+    deliveries = [
+        await producer.send(each.topic, each.value, each.key, timestamp_ms=each.timestamp_ms)
+        for each in records
+    ]
+    outcomes = await asyncio.gather(*deliveries, return_exceptions=True)
+    again, refused_keys = [], set()
+    for each, outcome in zip(records, outcomes, strict=True):
+        each.error = outcome if isinstance(outcome, BaseException) else None
+        # A key's later records are repeated too, so that its last is still the last.
+        if isinstance(outcome, TooLarge) or (each.key and (each.topic, each.key) in refused_keys):
+            refused_keys.add((each.topic, each.key))
+            again.append(each)
+    if again:
+        await _send_apart(producer, again)
+
+
+async def _send_apart(producer: AIOKafkaProducer, records: Sequence[Outgoing]) -> None:
+    """In batches of their own, one after another for each partition."""
+    lines, choose = defaultdict(list), DefaultPartitioner()
+    for each in records:
+        partitions = list(await producer.partitions_for(each.topic))
+        lines[each.topic, choose(each.key, partitions, partitions)].append(each)
+    await asyncio.gather(
+        *(_send_line(producer, topic, number, line) for (topic, number), line in lines.items())
+    )
+
+
+async def _send_line(
+    producer: AIOKafkaProducer, topic: str, partition: int, records: list[Outgoing]
+) -> None:
+    """A batch that is too large is halved, and a single record is shortened."""
+    done, most = 0, len(records)
+    while done < len(records):
+        batch, error = producer.create_batch(), None
+        for each in records[done : done + most]:
+            if not batch.append(key=each.key, value=each.value, timestamp=each.timestamp_ms):
+                break
+        batch.close()
+        count, first = batch.record_count(), records[done]
+        try:
+            await (await producer.send_batch(batch, topic, partition=partition))
+        except TooLarge as refusal:
+            error, most = refusal, max(count // 2, 1)
+            if count > 1 or _shorten(first):
+                continue
+        except KafkaError as failure:
+            error, count = failure, len(records) - done
+        for each in records[done : done + count]:
+            each.error = error
+        done, most = done + count, 2 * most
+
+
+def _shorten(record: Outgoing) -> bool:
+    size = len(record.value)
+    record.value = record.shorten(int(size * _SHARE_KEPT))
+    return len(record.value) < size
+
+
+def _shortened_letter(letter: Row, most_bytes: int) -> bytes:
+    topic = next(each for each in INPUT_TOPICS if letter["topic"].endswith(each.name))
+    with suppress(Refusal):
+        return encode(parse_record(letter["value"], topic, letter["record_time"]), most_bytes)
+    return letter["value"]

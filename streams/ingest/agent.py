@@ -1,14 +1,15 @@
 """An agent keeps each partition's order, waits out Postgres, and isolates bad records."""
 
 import asyncio
+from collections.abc import Hashable
+from functools import partial
 
 import structlog
-from psycopg import DataError, errors
+from psycopg import DataError, Error, errors
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, wait_exponential
 
 from ...events.masks import Masker
 from ...schemas.topics import Topic
-from ...sinks.database import Transient
 from ...telemetry import metrics
 from ...telemetry.progress import PROGRESS
 from ..loops import note_retry
@@ -80,17 +81,17 @@ class Ingestion:
                 await self._commit(topic, batches, Reading(self._masker, dead_letters=[letter]))
 
     async def _commit(self, topic: Topic, batches: list[Batch], reading: Reading) -> None:
-        with PROGRESS.working("ingest"):
+        with PROGRESS.working("ingest") as piece:
             await AsyncRetrying(
                 sleep=self._app.pulse.clock.sleep,
                 retry=retry_if_exception(_will_pass),
                 wait=_BACKOFF,
-                before_sleep=self._note_retry,
+                before_sleep=partial(self._note_retry, piece),
             )(self._transaction.commit, topic, batches, reading)
 
-    def _note_retry(self, state: RetryCallState) -> None:
+    def _note_retry(self, piece: Hashable, state: RetryCallState) -> None:
         if state.outcome and (error := state.outcome.exception()):
-            note_retry("ingest", error)
+            note_retry("ingest", error, piece)
         self._app.pulse()
 
     async def _go_back(self, batch: Batch, offset: int) -> None:
@@ -100,5 +101,5 @@ class Ingestion:
 
 
 def _will_pass(error: BaseException) -> bool:
-    passing = *Transient, errors.UniqueViolation
-    return isinstance(error, passing) and not isinstance(error, _Refused)
+    """Some, such as a lost privilege, pass only once a person has seen the stall."""
+    return isinstance(error, Error) and not isinstance(error, _Refused)

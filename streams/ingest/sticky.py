@@ -68,7 +68,7 @@ class StickyTable(faust.Table):
 
     async def _log(self, partition: int, key: str, entry: bytes | None) -> bool:
         try:
-            producer = await self._producer.connect()
+            producer = await self._producer.client.connect()
             await producer.send(self.changelog_topic_name, entry, key.encode(), partition)
         except KafkaError as error:
             log.warning("the table's changelog was not written", error=type(error).__name__)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import structlog
-from psycopg.errors import ProgramLimitExceeded
+from psycopg.errors import DataError, ProgramLimitExceeded
 
 from ...control.experiments.changes import pin_judge_model
 from ...control.judging.costs import why_no_trial
@@ -34,6 +34,7 @@ log = structlog.get_logger()
 
 _MOST_LEASES = 5
 _TOO_LONG = "the run's ids together are too long for Postgres to index a score by"
+_REFUSED = "Postgres cannot store one of its values"
 _ENDED = "its experiment ended while it waited"
 _TRIMMED = "the run's text was cut to fit when it was sent"
 
@@ -179,12 +180,13 @@ def _finished(job: Job, judgment: Judgment) -> Finished:
 async def store(database: Database, jobs: Collection[Job]) -> None:
     try:
         await _store_together(database, jobs)
-    except ProgramLimitExceeded:
+    except (DataError, ProgramLimitExceeded):
         for job in jobs:
             try:
                 await _store_together(database, [job])
-            except ProgramLimitExceeded:
-                job.finished = Finished(job.row, Judgment("failed", _TOO_LONG))
+            except (DataError, ProgramLimitExceeded) as error:
+                reason = _REFUSED if isinstance(error, DataError) else _TOO_LONG
+                job.finished = Finished(job.row, Judgment("failed", reason))
                 await _store_together(database, [job])
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from functools import partial
 from uuid import uuid4
 
+import structlog
+
 from ...judges.evaluators.plugins import HOSTS_PER_PLUGIN, installed_plugins
 from ...judges.judge import Judge, JudgeUnavailable
 from ...schemas.settings import Settings
@@ -19,6 +21,8 @@ from ..loops import Pulse, repeat
 from .calibrations import Calibrator
 from .jobs import Job, Preparer, perform, store
 from .pauses import Pauses
+
+log = structlog.get_logger()
 
 _IDLE_SECONDS = 0.5
 _HEARTBEAT_SECONDS = 2
@@ -167,4 +171,8 @@ class _Process:
             await perform(self._judge, job)
         except JudgeUnavailable as error:
             self.pauses.begin(error, queue.line_of(job.row))
+        except Exception as error:
+            # It goes back to the queue, and may well fail there again.
+            log.error("a judgment was handed back", exc_info=error)
+            PROGRESS.failed("judge", error, job.row["evaluator"])
         lane.a_call_ended.set()

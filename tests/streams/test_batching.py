@@ -4,7 +4,7 @@ import asyncio
 import multiprocessing
 
 from splitjudge.schemas.topics import TURNS
-from splitjudge.sinks.kafka.producer import Producer
+from splitjudge.sinks.kafka.producer import Outgoing, Producer
 from splitjudge.sinks.kafka.topics import migrate_topics, require_topics
 from splitjudge.streams.ingest.consumer import BatchApp, deliveries
 from splitjudge.streams.loops import Pulse
@@ -25,7 +25,9 @@ async def offsets_kept_after(settings, records):
     running = asyncio.create_task(app.start())
     async with Producer(settings) as producer:
         for _ in range(records):
-            await producer.send([(TURNS, "u1", b"{}")])
+            await producer.try_to_send(
+                [Outgoing(TURNS.under(settings.topic_prefix), b"u1", b"{}", bytes)]
+            )
             await seen.get()
     kept = sum(map(len, app.consumer._acked.values()))
     running.cancel()

@@ -110,10 +110,10 @@ async def test_a_reported_turn_stands_for_its_trace_in_either_order(rig, reporte
 async def test_no_wait_ends_while_kafka_holds_more(rig, monkeypatch):
     ends = [[("splitjudge.turns", 0, 5)]]
 
-    async def end_marks(*_):
+    async def read_ends(*_):
         return ends[0]
 
-    monkeypatch.setattr(traces, "end_marks", end_marks)
+    monkeypatch.setattr(traces, "read_ends", read_ends)
     await rig.take(span(1, AGENT))
     await rig.sql("UPDATE traces SET due_at = now() RETURNING 1")
     assert not await rig.assembler.assemble()

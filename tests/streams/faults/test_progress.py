@@ -1,5 +1,7 @@
-"""A role that has work and makes no progress says so, on /readyz and in a metric."""
+"""A role that has work and makes no progress says so, on /readyz, in a metric and to `doctor`."""
 
+from contextlib import suppress
+from functools import partial
 from types import SimpleNamespace
 
 import httpx
@@ -10,9 +12,10 @@ from fastapi import FastAPI
 from splitjudge.api.gate import Gate
 from splitjudge.api.protocols import probes
 from splitjudge.control.admin.keys import Caller
+from splitjudge.local.roles import ROLES
 from splitjudge.streams.loops import Pulse, repeat
 from splitjudge.streams.roles import _serve_probes
-from splitjudge.telemetry.progress import PROGRESS
+from splitjudge.telemetry.progress import PROGRESS, Stall
 from tests.clocks import Stepped
 from tests.stack import eventually
 
@@ -36,12 +39,12 @@ async def test_a_task_that_keeps_failing_is_stalled_until_it_succeeds(clock):
             flagged = 'splitjudge_stalled{task="chore"} 1.0' in metrics.text
             seen[clock.seconds] = ready.status_code, ready.text, flagged
         if clock.seconds < 50:
-            raise psycopg.OperationalError
+            raise KeyError
         if clock.seconds == 60:
             raise EOFError
 
     with pytest.raises(EOFError):
-        await repeat("chore", 1, step, clock)
+        await repeat("chore", 1, step, clock, ends_on=(EOFError,))
     assert seen == {
         20: (200, "ok", False),
         40: (503, "stalled: chore", True),
@@ -74,19 +77,85 @@ async def test_a_server_is_stalled_while_every_request_fails(clock):
         assert await ready_after() == 200
 
 
+def test_one_piece_that_keeps_failing_is_not_hidden_by_the_others(clock):
+    def analyse(*broken):
+        clock.seconds += 10
+        for experiment in ("good", "bad"):
+            with suppress(ZeroDivisionError), PROGRESS.attempt("verdicts", experiment):
+                1 / (experiment not in broken)
+        return PROGRESS.stalls()
+
+    stall = Stall("verdicts", "bad", "ZeroDivisionError")
+    assert [analyse("bad") for _ in range(5)] == [[], [], [], [stall], [stall]]
+    assert analyse() == []
+
+
+FAULTS = """
+    CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''a secret''; END';
+    CREATE TRIGGER fault BEFORE INSERT ON feedback EXECUTE FUNCTION fail();
+    CREATE TRIGGER fault BEFORE UPDATE ON retention EXECUTE FUNCTION fail();
+    CREATE TRIGGER fault BEFORE DELETE ON outbox EXECUTE FUNCTION fail();
+    CREATE TRIGGER fault BEFORE INSERT OR UPDATE OR DELETE ON traces EXECUTE FUNCTION fail();
+    CREATE TRIGGER fault BEFORE INSERT ON judge_processes EXECUTE FUNCTION fail();
+    CREATE TRIGGER fault BEFORE INSERT ON audit_log EXECUTE FUNCTION fail();
+    INSERT INTO outbox (topic, key, value) VALUES ('scores', 'k', '{}');
+"""
+
+
+def assert_stalled(role, *tasks):
+    ready, metrics = (httpx.get(role.url + path).text for path in ("/readyz", "/metrics"))
+    for task in tasks:
+        assert task in ready.removeprefix("stalled: ").split(", ")
+        assert f'splitjudge_stalled{{task="{task}"}} 1.0' in metrics
+    return True
+
+
 @pytest.mark.slow
-def test_a_worker_and_a_judge_that_wait_on_a_lock_say_so(new_stack, tmp_path):
+def test_tasks_of_every_role_that_fail_or_hang_say_so_and_recover(new_stack, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
-        "import splitjudge.telemetry.progress as progress\nprogress.PATIENCE_SECONDS = 2"
+        "import splitjudge.telemetry.progress as progress\nprogress.PATIENCE_SECONDS = 4\n"
+        "import splitjudge.streams.loops as loops\nloops.repeat = (\n"
+        "    lambda task, seconds, *more, repeat=loops.repeat, **named:\n"
+        "    repeat(task, min(seconds, 1), *more, **named))"
     )
-    with new_stack() as stack:
-        worker, judge = stack.start("worker", "judge", variables={"PYTHONPATH": str(tmp_path)})
+    with new_stack(retention_days=30) as stack:
+        worker, judge, serve = stack.start(*ROLES, variables={"PYTHONPATH": str(tmp_path)})
+        stack.sql(FAULTS)
+        stack.produce("feedback", {"run_id": "r", "user_id": "u", "rating": 5})
+
+        def change():
+            body = {"metrics": [{"name": "resolved"}]}
+            return stack.api.post("/config", json=body, headers={"Connection": "close"}).status_code
+
+        def doctor_names(*lines, **variables):
+            assert change() == 500
+            said = stack.cli("doctor", status=1, **variables).stdout
+            assert "secret" not in said
+            return all(line in " ".join(said.split()) for line in lines)
+
+        tasks = "ingest", "retention", "outbox.scores", "old traces"
+        eventually(lambda: assert_stalled(worker, *tasks))
+        eventually(lambda: assert_stalled(judge, "judge_heartbeat"))
+        eventually(lambda: change() == 500 and assert_stalled(serve, "routes"))
+        assert [role.is_ready() for role in (worker, judge, serve)] == [False, False, True]
+        lines = [f"worker FAILED {task} is stalled: it keeps failing with Raise" for task in tasks]
+        lines += ["judge FAILED judge_heartbeat is stalled"]
+        eventually(lambda: doctor_names(*lines))
+        remote = {"SPLITJUDGE_URL": stack.url, "SPLITJUDGE_API_KEY": stack.key}
+        assert doctor_names(*lines, **remote, SPLITJUDGE_DATABASE_URL="")
+        eventually(lambda: change() and stack.sql("SELECT FROM stalls WHERE role = 'serve'"))
+
+        stack.sql("DROP FUNCTION fail CASCADE")
+        assert change() == 200
+        eventually(lambda: worker.is_ready() and judge.is_ready())
+        eventually(lambda: not stack.sql("SELECT FROM stalls"))
+        assert len(stack.sql("SELECT FROM feedback")) == 1
+
         with psycopg.connect(stack.variables["SPLITJUDGE_DATABASE_URL"]) as db:
             db.execute("LOCK runs, judgments")
             stack.produce("turns", {"run_id": "r", "user_id": "u", "agent": "a"})
             for role, task in ((worker, "ingest"), (judge, "judge")):
-                line = f'splitjudge_stalled{{task="{task}"}} 1.0'
-                eventually(lambda: line in httpx.get(f"{role.url}/metrics").text)  # noqa: B023
-                assert httpx.get(f"{role.url}/readyz").status_code == 503
+                eventually(partial(assert_stalled, role, task))
+                eventually(partial(stack.sql, "SELECT FROM stalls WHERE task = %s", task))
                 assert httpx.get(f"{role.url}/healthz").status_code == 200
         eventually(lambda: worker.is_ready() and judge.is_ready())
