@@ -1,9 +1,9 @@
 """OpenTelemetry traces, over OTLP/HTTP."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncIterator, Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from datetime import UTC, datetime
 from gzip import GzipFile
 from tempfile import SpooledTemporaryFile
@@ -87,20 +87,20 @@ async def _take(request: Request, services: Services, outcome: ExportTracePartia
             spool.seek(0)
             body = GzipFile(fileobj=spool, mode="rb")
 
-        def pieces() -> Iterator[Mapped]:
+        def pieces() -> Generator[Mapped, None, None]:
             export = read(body.read())
             for piece in in_pieces(export, _PIECE_BYTES) if size > _PIECE_BYTES else [export]:
                 yield map_export(piece, now)
 
         async with _room_in(_large if size > _PIECE_BYTES else _small):
-            left = pieces()
-            while piece := await asyncio.wrap_future(_mapper.submit(next, left, None)):
-                await publish_events(services, (mapped := piece).events)
-                if piece.rejected and not outcome.rejected_spans:
-                    outcome.error_message = piece.message
-                if piece.message:
-                    outcome.error_message = outcome.error_message or piece.message
-                    outcome.rejected_spans += piece.rejected
+            with closing(pieces()) as left:
+                while piece := await asyncio.wrap_future(_mapper.submit(next, left, None)):
+                    await publish_events(services, (mapped := piece).events)
+                    if piece.rejected and not outcome.rejected_spans:
+                        outcome.error_message = piece.message
+                    if piece.message:
+                        outcome.error_message = outcome.error_message or piece.message
+                        outcome.rejected_spans += piece.rejected
     return mapped
 
 

@@ -7,11 +7,12 @@ from gzip import BadGzipFile, GzipFile
 from typing import IO, Any
 
 from google.protobuf import json_format
-from google.protobuf.message import DecodeError
+from google.protobuf.message import DecodeError, Message
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from ...schemas.errors import Refusal
+from ...schemas.fields import MAX_REQUEST_BYTES
 from ..parser import holds_more, read_json
 from .wire import has_too_many_parts
 
@@ -19,6 +20,7 @@ MAX_SPANS = 50_000
 
 # Parsed, each array or object takes a hundred bytes or more.
 _MOST_JSON_PARTS = 1_000_000
+_LONGEST_KEPT = 4096
 _TOO_MANY = (
     f"an export may have {MAX_SPANS:,} spans, and about a million attributes; send smaller ones"
 )
@@ -61,9 +63,26 @@ def in_pieces(export: ExportTraceServiceRequest, size: int) -> Iterator[ExportTr
             copies[id(owner)] = piece.resource_spans.add(resource=owner.resource)
         if id(scope) not in copies:
             copies[id(scope)] = copies[id(owner)].scope_spans.add(scope=scope.scope)
+        if (length := span.ByteSize()) > MAX_REQUEST_BYTES:
+            _cut_texts(span, MAX_REQUEST_BYTES / length)
         copies[id(scope)].spans.append(span)
-        filled += span.ByteSize()
+        filled += length
     yield piece
+
+
+def _cut_texts(message: Message, share: float) -> None:
+    """One span cannot be mapped in pieces, and its event has room for far less text anyway."""
+    for field in message.DESCRIPTOR.fields:
+        value = getattr(message, field.name)
+        if isinstance(value, str | bytes):
+            if len(value) > _LONGEST_KEPT:
+                setattr(message, field.name, value[: max(int(len(value) * share), _LONGEST_KEPT)])
+        elif isinstance(value, Message):
+            if message.HasField(field.name):
+                _cut_texts(value, share)
+        elif field.message_type:
+            for each in value:
+                _cut_texts(each, share)
 
 
 def _place_of(span: Span) -> tuple[bytes, bool, int]:

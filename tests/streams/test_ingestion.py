@@ -334,3 +334,23 @@ def test_an_id_that_names_nobody_is_anonymous_and_in_no_experiment(stack, turn, 
     buyers = stack.sql("SELECT user_id FROM outcomes WHERE outcome_id = %s", agent)
     assert buyers == [{"user_id": "anonymous"}]
     assert eventually(lambda: stack.run(rated["run_id"])["feedback"])
+
+
+def test_an_outcome_is_known_by_its_id_and_its_metric(stack, agent):
+    def outcome(metric, value, user="buyer"):
+        return {"outcome_id": agent, "user_id": user, "metric": metric, "value": value}
+
+    bought, paid, others = outcome("bought", 1), outcome("revenue", 49), outcome("bought", 2, "x")
+    stack.produce("feedback", bought, paid, outcome("revenue", 5), others, key="one partition")
+    stack.drain()
+    stack.send(paid, outcome("items", 3), outcome("revenue", 7, "y"))
+    stack.drain()
+    query = "SELECT metric, value, user_id FROM analytics.outcomes WHERE outcome_id = %s ORDER BY 1"
+    assert [tuple(each.values()) for each in stack.sql(query, agent)] == [
+        ("bought", 1, "buyer"),
+        ("items", 3, "buyer"),
+        ("revenue", 49, "buyer"),
+    ]
+    letters = letters_about(stack, agent)
+    assert sorted(json.loads(each["value"])["user_id"] for each in letters) == ["x", "y"]
+    assert all("with another user" in each["reason"] for each in letters)

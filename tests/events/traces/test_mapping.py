@@ -14,6 +14,7 @@ from splitjudge.events.traces.otlp import (
     TooLarge,
     from_json,
     from_protobuf,
+    in_pieces,
     unzipped_size,
 )
 from splitjudge.events.traces.spans import map_export
@@ -397,3 +398,15 @@ def test_gzip_is_unpacked_only_up_to_the_limit():
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert peak < 16_000_000
+
+
+def test_pieces_keep_every_span_with_its_resource_and_cut_only_a_huge_one():
+    huge = span(1, AGENT | {"input.value": "x" * 40_000_000, "output.value": "Yes."})
+    steps = [span(n, CALL | {"input.value": "y" * 5000}, 1) for n in (2, 3, 4)]
+    whole = from_json(export(huge, *steps, resource={"service.name": "shop"}))
+    pieces = [map_export(each, datetime.now(UTC)).events for each in in_pieces(whole, 10_000)]
+    assert [[int(each.span_id) for each in piece] for piece in pieces] == [[2, 3], [4, 1]]
+    assert {each.source for piece in pieces for each in piece} == {"shop"}
+    step, root = pieces[1]
+    assert (len(step.input), root.part.output) == (5000, "Yes.")
+    assert 15_000_000 < len(root.part.input) <= 16_000_000
