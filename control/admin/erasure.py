@@ -5,6 +5,7 @@ from typing import LiteralString
 
 from psycopg import sql
 
+from ...schemas.fields import is_placeholder
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import begin_change
 from ...sinks.database import Database
@@ -44,6 +45,8 @@ async def erase_user(database: Database, actor: str, user_id: str) -> int:
     async with database.transaction() as db:
         # A new revision has the experiments analysed again.
         await begin_change(db)
+        if is_placeholder(user_id):
+            await erasure.admit_again(db, user_id)
         await log_change(db, actor, "erase_user", "a user", runs=runs)
     return runs
 

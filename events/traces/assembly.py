@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...schemas.events import TurnCompleted
+from ...schemas.fields import ANONYMOUS
 from ...schemas.traces import run_id_of
 from ..notices import Cause, Notice
-from ..salvage import ANONYMOUS
 from .calls import add_up, model_calls
 from .trace import Span, Trace
 from .turns import Draft

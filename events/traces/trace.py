@@ -7,6 +7,7 @@ from hashlib import md5
 from typing import Any
 
 from ...schemas.events import TurnCompleted
+from ...schemas.fields import is_placeholder
 from ...schemas.traces import Role, SpanTraced
 from ..usage import CALL_FIELDS
 
@@ -57,7 +58,8 @@ class Span:
 def says_all(said: Mapping[str, Any]) -> bool:
     """Whether these fields have a turn's user, text and usage."""
     return (
-        bool(said.get("user_id") and said.get("input"))
+        not is_placeholder(str(said.get("user_id") or ""))
+        and bool(said.get("input"))
         and (said.get("output") is not None or said.get("status", "ok") != "ok")
         and "input_tokens" in said
         and "output_tokens" in said

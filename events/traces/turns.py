@@ -5,8 +5,9 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ...schemas.events import TurnCompleted
+from ...schemas.fields import ANONYMOUS
 from ...schemas.traces import run_id_of
-from ..salvage import ANONYMOUS, salvage
+from ..salvage import salvage
 from ..usage import CALL_FIELDS
 from .calls import (
     Usage,

@@ -166,7 +166,8 @@ async def _of_the_erased(
     """A letter is the user's whom it names. With none, it goes with its run or its trace."""
     keys, holding = {}, set()
     for id, raw in letters.items():
-        named = _named_in(raw)
+        # Without its zero bytes, UTF-16 is read too.
+        named = _named_in(raw := raw.replace(b"\0", b""))
         users = {key for key in named if key[0] == "user"}
         keys[id] = users or named
         if user_id and not users and _holds(raw, user_id):
@@ -186,6 +187,5 @@ def _named_in(raw: bytes) -> set[tuple[str, str]]:
 def _holds(raw: bytes, user_id: str) -> bool:
     spellings = {to_json(user_id), to_json(user_id, ensure_ascii=True)}
     spellings |= {spelling.replace(b"/", b"\\/") for spelling in spellings}
-    # Without its zero bytes, UTF-16 is read too.
-    text = raw.replace(b"\0", b"").decode(errors="replace")
+    text = raw.decode(errors="replace")
     return any(each in raw for each in spellings) or bool(mention_of(user_id).search(text))

@@ -8,6 +8,7 @@ from typing import LiteralString
 
 from psycopg import sql
 
+from ...events.masks import digest
 from ...schemas.topics import SCORES
 from ..database import Connection, Lock, Row, as_json, rows
 from ..kafka.outbox import publish
@@ -45,6 +46,11 @@ async def mark_erased(db: Connection, user_id: str) -> None:
     """Commit this first. It waits for the batches in flight, and later ones leave the user out."""
     await hold_up_ingestion(db)
     await remember_erased(db, [("user", user_id)])
+
+
+async def admit_again(db: Connection, user_id: str) -> None:
+    """For an id that names nobody, whose later turns are other people's. Its runs stay erased."""
+    await db.execute("DELETE FROM erased WHERE (kind, digest) = ('user', %s)", [digest(user_id)])
 
 
 async def hold_up_ingestion(db: Connection) -> None:

@@ -95,9 +95,9 @@ _PURGE_QUOTES = f"""
         AND (reasons <> '{{}}' OR reason IS DISTINCT FROM {_REASON_LEFT})
 """
 
-_PURGE_CALIBRATIONS = f"""
-    UPDATE candidate_scores SET reason = {_REASON_LEFT} FROM audits
-    WHERE audits.id = audit_id AND reason IS DISTINCT FROM {_REASON_LEFT} AND NOT EXISTS (
+_PURGE_CALIBRATIONS = """
+    UPDATE candidate_scores SET reason = 'its reason was purged' FROM audits
+    WHERE audits.id = audit_id AND reason <> 'its reason was purged' AND NOT EXISTS (
         SELECT FROM runs, retention WHERE run_id = audits.run_id AND time >= text_before
     )
 """

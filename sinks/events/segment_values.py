@@ -4,14 +4,14 @@ import json
 import re
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import Any
+from typing import Any, LiteralString
 
 from ...events.texts import rewritten
 from ..database import Connection, Row, as_json, rows, value
 
 _REMOVED = "[removed]"
 # Each holds whole results as JSON: (table, column, which rows).
-_COPIES = (
+_COPIES: tuple[tuple[LiteralString, LiteralString, LiteralString], ...] = (
     ("results", "body", "experiment = %s"),
     ("decisions", "body", "experiment = %s"),
     ("outbox", "value", "topic = 'verdicts' AND key = %s"),

@@ -1,6 +1,9 @@
 -- Whom a span itself names, so that erasure finds it after its trace is forgotten.
 ALTER TABLE spans ADD user_id text COLLATE "C";
 
+-- This id stands for everyone who is not named, so its erasure must not drop their later turns.
+DELETE FROM erased WHERE (kind, digest) = ('user', sha256('anonymous'));
+
 -- No batch stores text from before `text_before`, and the purge has come as far as
 -- `blanked_before`. It starts over, since it now reaches more. Before `minutes_before`, which is
 -- a whole hour in Unix seconds, only the hours' buckets are kept.

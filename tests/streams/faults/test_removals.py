@@ -8,6 +8,7 @@ from splitjudge.schemas.events import FeedbackSubmitted, TurnCompleted
 from splitjudge.schemas.runs import run_of
 from splitjudge.sinks.database import Lock, rows, value
 from splitjudge.sinks.events import retention
+from splitjudge.sinks.events.erasure import which_are_erased
 from splitjudge.sinks.events.feedback import store_feedback
 from splitjudge.sinks.events.turns import store_turns
 from splitjudge.sinks.totals.fold import Totals
@@ -86,3 +87,21 @@ async def test_retention_keeps_the_judgments_that_results_count_until_the_experi
             body = f'{{"status": "ended", "ended_at": "{ended}T00:00:00Z"}}'
             await db.execute("UPDATE experiments SET body = %s", [body])
         assert await left_after_a_purge() == left
+
+
+async def test_erasure_finds_our_tables_by_their_columns_and_leaves_anothers_alone(database):
+    async with database.transaction() as db:
+        await db.execute("CREATE TABLE orders AS SELECT 'gone' AS user_id")
+        await db.execute("ALTER TABLE installed_cases ADD user_id text DEFAULT 'gone'")
+    await erase_user(database, "test", "gone")
+    async with database.transaction() as db:
+        assert await value(db, "SELECT count(*) FROM orders") == 1
+        assert await value(db, "SELECT count(*) FROM installed_cases") == 0
+
+
+async def test_erasing_the_anonymous_user_leaves_later_visitors_in(database):
+    await store(database, {"old": "anonymous"})
+    assert await erase_user(database, "test", "anonymous") == 1
+    async with database.transaction() as db:
+        keys = ("user", "anonymous"), ("run", "old")
+        assert await which_are_erased(db, keys) == {("run", "old")}
