@@ -45,6 +45,6 @@ async def get_report(
 async def post_report(
     report: PostedReport, services: WithServices, text: bool = False
 ) -> dict[str, int]:
-    """Takes the JSON report of `splitjudge eval`. Its cases keep their text only with `text`."""
+    """Takes the JSON report of `splitjudge eval`. It keeps its text only with `text`."""
     async with services.database.transaction() as db:
         return {"id": await publish_report(db, report, services.settings, text)}

@@ -21,15 +21,14 @@ async def publish_report(
         raise Refusal(f"the report's format is {report.format}; this server reads {REPORT_FORMAT}")
     if len(report.model_dump_json(exclude={"cases"}).encode()) > MAX_EVENT_BYTES:
         raise Refusal(f"without its cases, a report may have {MAX_EVENT_BYTES:,} bytes")
+    report = report if with_text else report.without_text()
     mask = Masker(settings).text
     report.warnings = list(map(mask, report.warnings))
     for each in (*report.checks, *report.falls):
         each.reason = mask(each.reason)
     for fall in report.falls:
         fall.question, fall.answer = mask(fall.question), fall.answer and mask(fall.answer)
-    report.cases = [
-        _masked(each, mask) if with_text else each.without_text() for each in report.cases or ()
-    ]
+    report.cases = [_masked(each, mask) for each in report.cases or ()]
     return await add_report(db, report)
 
 

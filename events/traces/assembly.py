@@ -64,7 +64,7 @@ def assemble(
         ):
             span.is_stored = True
     assembler = _Assembler(trace, complete_at, experimenting, len(ours) < len(runs))
-    assembler.assemble(has_runs=bool(runs))
+    assembler.assemble({run.labels.get("user_id", ANONYMOUS) for run in runs})
     forgotten = max((span.arrived for span in spans), default=0) - MEMORY_SECONDS
     kept = (span for span in trace.spans.values() if not span.is_used or span.arrived > forgotten)
     assembler.result.spans = list(kept)
@@ -98,7 +98,7 @@ class _Assembler:
             self._inner[head] = [span for span in below if span in self._heads]
         self._wrappers = set(filter(self._is_wrapper, self._heads))
 
-    def assemble(self, has_runs: bool) -> None:
+    def assemble(self, with_runs: set[str]) -> None:
         drafts = [self._draft(head) for head in self._heads - self._wrappers]
         drafts += [self._draft(head) for head in self._wrappers if head.is_stored]
         ready = [draft for draft in drafts if self._is_ready(draft)]
@@ -107,7 +107,7 @@ class _Assembler:
         for draft, turn in sorted(made, key=lambda each: (each[0].head.start, each[0].head.id)):
             self._finish(draft, turn)
         if not self._is_reported:
-            self._imply_turns(has_runs)
+            self._imply_turns(with_runs)
 
     def _is_head(self, span: Span) -> bool:
         if span.is_stored or span.role == "agent":
@@ -193,7 +193,7 @@ class _Assembler:
         for span in (head, *draft.own):
             span.use()
 
-    def _imply_turns(self, has_runs: bool) -> None:
+    def _imply_turns(self, with_runs: set[str]) -> None:
         """From the model calls that no agent or workflow stands over."""
         trace = self._trace
         latest = max((span.arrived for span in trace.spans.values()), default=0)
@@ -209,8 +209,8 @@ class _Assembler:
                     elif self._has_passed(max(head.arrived, called_at) + GRACE_SECONDS):
                         self._finish(draft := self._draft(head), draft.turn())
         if orphans and self._has_passed(latest + LONG_WAIT_SECONDS):
-            self._adopt(orphans, is_late=has_runs or bool(self._heads or self.result.turns))
-        if not (has_calls or has_runs or self._heads):
+            self._adopt(orphans, with_runs | {turn.user_id for turn in self.result.turns})
+        if not (has_calls or with_runs or self._heads):
             self._note_no_turn(latest)
 
     def _implied_heads(self, spans: list[Span]) -> list[tuple[Span, float]]:
@@ -237,14 +237,16 @@ class _Assembler:
         is_handed_down = any("user_id" in span.said for span in self._trace.below(head))
         return head.parent_id in self._trace.spans or not is_handed_down
 
-    def _adopt(self, orphans: list[Span], is_late: bool) -> None:
-        """Each user's calls make one turn, under the id of the parent that never came."""
+    def _adopt(self, orphans: list[Span], with_runs: set[str]) -> None:
+        """Each user's calls make one turn, under the id of the parent that never came, unless
+        they may be the rest of a turn that is stored."""
         by_user: dict[str | None, list[Span]] = defaultdict(list)
         for span in orphans:
             by_user[span.said.get("user_id")].append(span)
         if None in by_user and len(by_user) == 2:
             by_user = {None: orphans}
-        for spans in by_user.values():
+        for user, spans in by_user.items():
+            is_late = bool(with_runs & {user, ANONYMOUS} if user else with_runs)
             head = first = spans[0]
             if first.parent_id not in self._trace.spans and not is_late:
                 head = Span(first.parent_id or "", None, "step", first.source, first.source)

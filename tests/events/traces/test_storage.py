@@ -189,3 +189,11 @@ async def test_many_sources_are_counted_in_few_rows(database):
             await fold_notices(db)
         [found] = await rows(db, "SELECT count(*), sum(count) FROM notices")
     assert (found["count"] <= 21, found["sum"]) == (True, 1000)
+
+
+async def test_calls_whose_parent_never_comes_are_a_turn_beside_another_users(rig):
+    calls = (span(n, CALL | {"user.id": user}, n + 10) for n, user in ((2, "u1"), (3, "u2")))
+    await rig.take(span(1, WHOLE, 9), *calls)
+    await rig.wait()
+    await rig.wait(3600)
+    assert await rig.sql("SELECT user_id FROM runs ORDER BY 1") == [("u1",), ("u2",)]

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from splitjudge.control.admin.erasure import erase_user
 from splitjudge.control.experiments.changes import get_experiment
 from splitjudge.schemas.events import ScoreReported
 from splitjudge.schemas.results.judgments import Judgment
@@ -147,3 +148,18 @@ async def test_a_window_that_has_emptied_is_told_once_and_then_forgotten(trial):
     told = await trial.sql("SELECT value::json->'runs' AS runs FROM outbox ORDER BY id")
     assert [each["runs"] for each in told] == [1, 1, 1, 0, 0, 0]
     assert await trial.sql("SELECT FROM published_aggregates") == []
+
+
+async def test_a_segment_value_leaves_past_decisions_with_the_last_user_who_has_it(trial):
+    await trial.launch(segments=["team"])
+    tags = {"alone": "own", "one": "shared", "two": "shared"}
+    await trial.store(trial.turn("a", user, tags={"team": team}) for user, team in tags.items())
+    await trial.results()
+    for user, left in (("alone", ["shared"]), ("one", ["shared"]), ("two", [])):
+        await erase_user(trial.database, "test", user)
+        copies = await trial.sql(
+            "SELECT body FROM results UNION ALL SELECT body FROM decisions"
+            " UNION ALL SELECT value::json FROM outbox WHERE topic = 'verdicts'"
+        )
+        values = [{each["value"] for each in copy["body"]["segments"]} for copy in copies]
+        assert [sorted(each - {"[removed]"}) for each in values] == [left] * 3
