@@ -55,9 +55,15 @@ def list_experiments() -> None:
 
 
 @experiments.command()
-def ship(experiment: str, variant: str) -> None:
-    """End the experiment, and give everyone this variant."""
-    _act(experiment, "ship", variant=variant)
+def ship(
+    experiment: str,
+    variant: str,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Also over a default that changed after the launch.")
+    ] = False,
+) -> None:
+    """End the experiment, and give everyone what this variant sets."""
+    _act(experiment, "ship", variant=variant, replace=replace)
     print(f"Shipped {variant}.")
 
 

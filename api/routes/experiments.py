@@ -3,6 +3,7 @@
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body
+from pydantic import Field
 
 from ...control.experiments import changes, rollouts
 from ...control.experiments.launch import launch, launch_warnings
@@ -31,6 +32,9 @@ _SHOWN = {
 class Act(Strict):
     action: Literal["disable_variant", "ship", "end", "resume"]
     variant: str | Id | None = None
+    replace: bool = Field(
+        default=False, description="Lets `ship` replace a default that changed after the launch."
+    )
 
 
 class Restart(Strict):
@@ -109,7 +113,7 @@ async def _change(
         case Act(action="resume"):
             return await rollouts.resume(db, actor, id)
         case Act(action="ship", variant=str(label)):
-            return await changes.ship(db, actor, id, label)
+            return await changes.ship(db, actor, id, label, replace=body.replace)
         case Act(action="disable_variant", variant=str(label)):
             return await changes.disable_variant(db, actor, id, label)
         case Act():

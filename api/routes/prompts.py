@@ -111,7 +111,7 @@ async def post_prompts(
 
 @router.put("/prompts")
 async def put_prompt(spec: EditTemplate, services: WithServices, caller: WithCaller) -> Template:
-    """Makes a new version. Running experiments keep the versions that they pinned."""
+    """Makes a new version. A running experiment keeps the versions that it compares."""
     async with services.database.transaction() as db:
         return await prompts.edit_template(db, caller.name, spec, spec.base_version)
 

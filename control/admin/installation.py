@@ -9,6 +9,7 @@ from ...sinks.config.prompts import add_version, list_templates
 from ...sinks.database import Connection, open_database
 from ...sinks.kafka.topics import migrate_topics
 from ...sinks.schema import migrate_tables
+from ..experiments.defaults import follow_defaults
 from ..judging.benchmarks import install_cases
 
 BUILT_IN = "built-in"
@@ -38,4 +39,5 @@ async def install_tables(db: Connection) -> list[str]:
             spec = PromptSpec(agent=each.agent, name=BUILT_IN, content=each.prompt)
             await add_version(db, spec, BUILT_IN, built_in=True)
     await install_cases(db)
+    await follow_defaults(db)
     return applied

@@ -1,26 +1,30 @@
 """What may change in a running experiment: its weights, its variants, and its end."""
 
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 
 from ...schemas.config.experiments import (
     MAX_VARIANTS,
-    Epoch,
     Experiment,
     StoredVariant,
     VariantSpec,
 )
+from ...schemas.config.prompts import named
 from ...schemas.config.served import Resolution
 from ...schemas.errors import Conflict, NotFound, Refusal
 from ...schemas.results.verdicts import VariantResult
 from ...sinks.analysis import verdicts
 from ...sinks.config.audit_log import log_change
-from ...sinks.config.configuration import begin_change, read_experiment, write_experiment
+from ...sinks.config.configuration import (
+    begin_change,
+    read_clock,
+    read_experiment,
+    write_experiment,
+)
 from ...sinks.config.prompts import read_defaults, write_default
 from ...sinks.database import Connection
 from ...sinks.events.scope import forget_outside_assignments
 from .launch import pin_variant
-from .prompts import named, twin_of
+from .prompts import twin_of
 
 
 async def get_experiment(db: Connection, id: str) -> Experiment:
@@ -70,7 +74,7 @@ async def reweigh(
         variant.weight = weight
     if not any(variant.weight for variant in experiment.variants):
         raise Refusal("weight: the variants' weights must not all be 0")
-    if _start_epoch(experiment):
+    if await _follow_weights(db, experiment):
         after = experiment.epochs[-1].weights
         await log_change(
             db, actor, "set_weights", id, weights=after, before=before.weights, after=after
@@ -101,7 +105,7 @@ async def disable_variant(
     variant.disabled, variant.weight, variant.deleted = True, 0, delete
     if not any(each.weight for each in experiment.variants):
         experiment.control.weight = 100
-    _start_epoch(experiment)
+    await _follow_weights(db, experiment)
     await write_experiment(db, experiment)
     action = "roll_back" if harm else "delete_variant" if delete else "disable_variant"
     reason = {"reason": harm.reason} if harm else {}
@@ -109,22 +113,31 @@ async def disable_variant(
     return experiment
 
 
-async def ship(db: Connection, actor: str, id: str, label: str) -> Experiment:
-    """Ends the experiment, and gives everyone the very versions and params that were measured."""
+async def ship(
+    db: Connection, actor: str, id: str, label: str, *, replace: bool = False
+) -> Experiment:
+    """Ends the experiment, and gives everyone the versions and params that the variant sets."""
     experiment = await begin_running(db, id)
     variant = get_variant(experiment, label)
     if variant.disabled:
         raise Conflict(f"variant: {id}/{variant.label} is disabled, and cannot be shipped")
+    if (later := experiment.replaced_by(variant)) and not replace:
+        raise Conflict(
+            f"replace: shipping {variant.label} would replace {later}. To keep that, end the"
+            " experiment; to ship anyway, choose to replace it (--replace)"
+        )
     defaults = await read_defaults(db)
-    before = defaults.get(experiment.agent, Resolution()).prompt
     for agent in experiment.agents:
-        prompt = variant.prompts.get(agent) or defaults.get(agent, Resolution()).prompt
-        await write_default(db, agent, prompt, experiment.split().params_for(agent, variant))
+        default = defaults.get(agent, Resolution())
+        if agent in variant.sets or variant.params:
+            prompt = variant.prompts[agent] if agent in variant.sets else default.prompt
+            await write_default(db, agent, prompt, default.params | variant.params)
     await _finish(db, experiment, variant.label)
-    after = variant.prompts.get(experiment.agent) or before
-    await log_change(
-        db, actor, "ship", f"{id}/{variant.label}", before=named(before), after=named(after)
+    before, after = (
+        named(each.get(experiment.agent, Resolution()).prompt)
+        for each in (defaults, await read_defaults(db))
     )
+    await log_change(db, actor, "ship", f"{id}/{variant.label}", before=before, after=after)
     return experiment
 
 
@@ -169,7 +182,7 @@ async def begin_running(db: Connection, id: str) -> Experiment:
 
 async def _finish(db: Connection, experiment: Experiment, shipped: str | None) -> None:
     experiment.status = "shipped" if shipped else "ended"
-    experiment.shipped, experiment.ended_at = shipped, datetime.now(UTC)
+    experiment.shipped, experiment.ended_at = shipped, await read_clock(db)
     await write_experiment(db, experiment)
     await forget_outside_assignments(db, experiment.id)
 
@@ -183,10 +196,9 @@ async def _advised_rollback(db: Connection, id: str, label: str) -> VariantResul
     return None
 
 
-def _start_epoch(experiment: Experiment) -> bool:
-    weights = {variant.label: variant.weight for variant in experiment.variants}
-    if weights == experiment.epochs[-1].weights:
+async def _follow_weights(db: Connection, experiment: Experiment) -> bool:
+    """Starts an epoch if they have changed."""
+    if {each.label: each.weight for each in experiment.variants} == experiment.epochs[-1].weights:
         return False
-    number = len(experiment.epochs) + 1
-    experiment.epochs.append(Epoch(number=number, started_at=datetime.now(UTC), weights=weights))
+    experiment.start_epoch(await read_clock(db))
     return True

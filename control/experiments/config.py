@@ -29,7 +29,7 @@ from ..judging.evaluators import save_checks, vet_evaluators
 from ..judging.rubrics import save_rubric
 from . import rollouts
 from .changes import get_experiment, get_variant, reweigh, set_auto_rollback
-from .launch import launch, launch_warnings
+from .launch import launch, launch_warnings, unreached
 from .prompts import save_template, set_default
 from .scopes import widen
 
@@ -51,7 +51,7 @@ async def apply_config(
     """All of it or, after a refusal and the caller's rollback, none."""
     await configuration.begin_change(db)
     logged_before = [each["id"] for each in await list_changes(db, 1)]
-    warnings = []
+    warnings, unreached_before = [], await _unreached(db)
     for prompt in config.prompts:
         last = await _swap(db, "prompts", f"{prompt.agent}/{prompt.name}", prompt)
         if last != prompt:
@@ -84,6 +84,7 @@ async def apply_config(
                 warnings += launch_warnings(await launch(db, actor, spec, judge_model))
             elif last != spec:
                 warnings += await _amend(db, actor, spec, last)
+    warnings += [each for each in await _unreached(db) if each not in unreached_before]
     logged = await list_changes(db, _MOST_CHANGES_TOLD)
     return Applied(
         changes=[
@@ -91,8 +92,13 @@ async def apply_config(
             for each in reversed(logged)
             if each["id"] > max(logged_before, default=0)
         ],
-        warnings=warnings + await _never_scored(db, config),
+        warnings=[*dict.fromkeys(warnings), *await _never_scored(db, config)],
     )
+
+
+async def _unreached(db: Connection) -> list[str]:
+    running = await configuration.list_experiments(db, running=True)
+    return [warning for each in running for warning in unreached(each)]
 
 
 async def _swap(db: Connection, section: str, name: str, entry: Entry) -> Entry | None:

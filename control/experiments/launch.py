@@ -1,7 +1,6 @@
 """Starting an experiment, which pins all that it will be measured with."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 
 from ...policy.snapshot import Snapshot
 from ...policy.templates import missing_variables
@@ -13,6 +12,7 @@ from ...schemas.config.experiments import (
     VariantSpec,
 )
 from ...schemas.config.plans import Plan
+from ...schemas.config.prompts import named
 from ...schemas.config.rollouts import ExposureChange
 from ...schemas.config.rubrics import Rubric
 from ...schemas.config.served import Resolution
@@ -36,8 +36,8 @@ async def launch(
     await configuration.begin_change(db)
     snapshot = await configuration.read_snapshot(db)
     assert spec.agent
-    named = (agent for variant in spec.variants for agent in variant.prompts)
-    agents = list(dict.fromkeys([spec.agent, *named]))
+    prompted = (agent for variant in spec.variants for agent in variant.prompts)
+    agents = list(dict.fromkeys([spec.agent, *prompted]))
     _refuse_clashes(snapshot, spec.id, agents)
     judges = {agent: snapshot.judge_for(agent, None) for agent in agents}
     for pin in judges.values():
@@ -51,7 +51,7 @@ async def launch(
     own: dict[str, Direction] = dict.fromkeys(pins, "higher")
     own |= await configuration.read_own_metrics(db)
     defaults = {agent: each for agent, each in (await read_defaults(db)).items() if agent in agents}
-    now = datetime.now(UTC)
+    now = await configuration.read_clock(db)
     experiment = Experiment(
         id=spec.id,
         agent=spec.agent,
@@ -90,7 +90,7 @@ async def launch(
 
 def launch_warnings(experiment: Experiment) -> list[str]:
     """What may not be meant, and is allowed."""
-    warnings = []
+    warnings = unreached(experiment)
     for variant in experiment.variants[1:]:
         for agent, prompt in variant.prompts.items():
             control = experiment.control.prompts.get(agent)
@@ -115,6 +115,17 @@ def launch_warnings(experiment: Experiment) -> list[str]:
     return warnings
 
 
+def unreached(experiment: Experiment) -> list[str]:
+    """The new defaults that its users do not get."""
+    return [
+        f"the default of {agent} is now {named(prompt) or 'unset'}, which does not reach the users"
+        f" of {experiment.id}: that compares prompts of {agent}, so it keeps those of its launch"
+        " until it ends or is restarted"
+        for agent, prompt in experiment.later_defaults.items()
+        if experiment.plan.assignment == "internal"
+    ]
+
+
 def plan_of(spec: ExperimentSpec) -> Plan:
     return Plan(**{name: getattr(spec, name) for name in Plan.model_fields})
 
@@ -131,7 +142,13 @@ async def pin_variant(
             prompts[agent] = (await get_template(db, agent, name)).latest()
         except NotFound as missing:
             raise Refusal(f"prompts of the variant {spec.label}: {missing}") from None
-    return StoredVariant(label=spec.label, weight=spec.weight, prompts=prompts, params=spec.params)
+    return StoredVariant(
+        label=spec.label,
+        weight=spec.weight,
+        prompts=prompts,
+        sets=list(spec.prompts),
+        params=spec.params,
+    )
 
 
 def _refuse_clashes(snapshot: Snapshot, id: str, agents: list[str]) -> None:

@@ -2,22 +2,19 @@
 
 from collections.abc import Iterable
 
-from ...schemas.config.prompts import PromptSpec, Template
+from ...schemas.config.prompts import PromptSpec, Template, named
 from ...schemas.config.served import PromptVersion, Resolution
 from ...schemas.errors import Conflict, Forbidden, NotFound, Refusal
 from ...sinks.config import prompts
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import begin_change, list_experiments
 from ...sinks.database import Connection
+from .defaults import follow_defaults
 
 
 def twin_of(name: str, taken: Iterable[str]) -> str | None:
     """A name that is the same, or looks it but for spaces at its ends."""
     return next((each for each in taken if each.strip() == name.strip()), None)
-
-
-def named(prompt: PromptVersion | None) -> str | None:
-    return prompt and f"{prompt.name} v{prompt.version}"
 
 
 async def get_template(db: Connection, agent: str, name: str) -> Template:
@@ -88,6 +85,7 @@ async def set_default(
     prompt = found and PromptVersion.model_validate(found.model_dump() | {"name": name})
     before = (await prompts.read_defaults(db)).get(agent, Resolution()).prompt
     await prompts.write_default(db, agent, prompt)
+    await follow_defaults(db)
     action = "set_default" if prompt else "unset_default"
     change = {"version": version, "before": named(before), "after": named(prompt)}
     await log_change(db, actor, action, f"{agent}/{name}", **change)
@@ -101,9 +99,9 @@ async def delete_template(db: Connection, actor: str, agent: str, name: str) -> 
     template = await get_template(db, agent, name)
     if template.built_in:
         raise Forbidden(f"{agent}/{name} is built in, and cannot be deleted")
-    for experiment in await list_experiments(db):
+    for experiment in await list_experiments(db, running=True):
         served = (each.prompts.get(agent) for each in experiment.variants if not each.disabled)
-        if experiment.status == "running" and any(each and each.name == name for each in served):
+        if any(each and each.name == name for each in served):
             raise Conflict(f"{agent}/{name} is served by the running experiment {experiment.id}")
     await set_default(db, actor, agent, name, None)
     await prompts.mark_deleted(db, agent, name)

@@ -54,6 +54,9 @@ def _waits(experiment: Experiment, results: Results, rollout: Rollout) -> dict[W
     if rollout.next == "ship":
         if results.verdict.decision != "ship" or results.verdict.evidence == "judge":
             waits[Wait.VERDICT] = 'the verdict "ship"'
+        for each in experiment.variants:
+            if each.label == results.verdict.variant and (later := experiment.replaced_by(each)):
+                waits[Wait.REPLACE] = f"a person, since {each.label} would replace {later}"
         return waits
     least, primary = experiment.plan.min_users, results.primary
     users = {v.label: v.metrics[primary].users if primary in v.metrics else 0 for v in enabled}

@@ -2,7 +2,7 @@
 
 from pydantic import ValidationError
 
-from ...schemas.config.experiments import Experiment, ExperimentSpec, StoredVariant
+from ...schemas.config.experiments import Experiment, ExperimentSpec
 from ...schemas.errors import Refusal, explain
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import begin_change, last_applied
@@ -17,14 +17,13 @@ async def restart(
     """Ends it if it runs, and returns the new one. The new id is the seed, so all draw afresh."""
     await begin_change(db)
     old = await get_experiment(db, id)
-    applied = await last_applied(db, "experiments", id) or {"variants": []}
-    named = {each["label"]: each.get("prompts", {}) for each in applied["variants"]}
+    applied = await last_applied(db, "experiments", id) or {}
     weights = _weights_before_disabling(old)
     variants = [
         {
             "label": each.label,
             "weight": weights.get(each.label, each.weight),
-            "prompts": _prompt_names(old, each, named.get(each.label, {})),
+            "prompts": {agent: each.prompts[agent].name for agent in each.sets},
             "params": each.params,
         }
         for each in old.variants
@@ -59,16 +58,4 @@ def _weights_before_disabling(experiment: Experiment) -> dict[str, float]:
         label: weight
         for epoch in reversed(experiment.epochs)
         for label, weight in epoch.weights.items()
-    }
-
-
-def _prompt_names(
-    experiment: Experiment, variant: StoredVariant, named: dict[str, str]
-) -> dict[str, str]:
-    """What the variant left to the defaults is left to today's."""
-    defaults = {agent: each.prompt for agent, each in experiment.defaults.items()}
-    return {
-        agent: prompt.name
-        for agent, prompt in variant.prompts.items()
-        if agent in named or prompt != defaults.get(agent)
     }

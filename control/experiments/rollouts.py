@@ -1,13 +1,11 @@
 """Changes to how many users may enter an experiment: by a person, or by its ramp."""
 
-from datetime import UTC, datetime
-
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.rollouts import ExposureChange, Step
 from ...schemas.errors import Conflict
 from ...schemas.results.verdicts import Results
 from ...sinks.config.audit_log import log_change
-from ...sinks.config.configuration import write_experiment
+from ...sinks.config.configuration import read_clock, write_experiment
 from ...sinks.database import Connection
 from .changes import begin_running, ship
 from .ramps import rollout_of
@@ -103,7 +101,7 @@ async def _expose(
     db: Connection, actor: str, experiment: Experiment, action: str, exposure: float
 ) -> None:
     await log_change(db, actor, action, experiment.id, before=experiment.exposure, after=exposure)
-    change = ExposureChange(exposure=exposure, started_at=datetime.now(UTC), actor=actor)
+    change = ExposureChange(exposure=exposure, started_at=await read_clock(db), actor=actor)
     experiment.exposures.append(change)
 
 

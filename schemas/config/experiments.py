@@ -15,9 +15,10 @@ from ..fields import Id
 from ..metrics import Direction, needs_model
 from .evaluators import EvaluatorPin
 from .plans import Measure, Plan
+from .prompts import named
 from .rollouts import Audience, Exposure, ExposureChange, Ramp, Step
 from .rubrics import Rubric
-from .served import Resolution, Split, Variant
+from .served import PromptVersion, Resolution, Split, Variant
 from .strict import Name, Strict, refuse_repeats
 
 MAX_VARIANTS = 20
@@ -78,6 +79,8 @@ class ExperimentSpec(Plan):
 
 
 class StoredVariant(Variant):
+    # The agents whose prompt it names. Its other prompts are the experiment's `defaults`.
+    sets: list[str] = []
     # A deleted variant is a disabled one that lists leave out. Its runs stay.
     deleted: bool = False
     # Set when it was disabled for harm, which is final.
@@ -89,7 +92,7 @@ class StoredVariant(Variant):
 
 
 class Epoch(BaseModel):
-    """A period with one set of weights. The first is number 1."""
+    """A period with one set of weights and defaults. The first is number 1."""
 
     number: int
     started_at: datetime
@@ -113,8 +116,11 @@ class Experiment(BaseModel):
     # None acts on measured or audited harm where we assign, and true on a model's word too.
     auto_rollback: bool | None = None
     variants: list[StoredVariant]
-    # What each agent was served at launch, which fills in what a variant leaves unsaid.
+    # What fills in what a variant leaves unsaid: the default of the day, or that of the launch
+    # for an agent whose prompt some variant sets.
     defaults: dict[str, Resolution]
+    # Where the default prompt of the day is another than that.
+    later_defaults: dict[str, PromptVersion | None] = {}
     epochs: list[Epoch]
     judges: dict[str, JudgePin]
     started_at: datetime
@@ -172,6 +178,19 @@ class Experiment(BaseModel):
     @property
     def control(self) -> StoredVariant:
         return self.variants[0]
+
+    def start_epoch(self, now: datetime) -> None:
+        weights = {variant.label: variant.weight for variant in self.variants}
+        self.epochs.append(Epoch(number=len(self.epochs) + 1, started_at=now, weights=weights))
+
+    def replaced_by(self, variant: StoredVariant) -> str | None:
+        """In words, the defaults that changed after the launch and that its ship would replace."""
+        changed = [
+            f"the default of {agent}, which has since become {named(prompt) or 'unset'}"
+            for agent, prompt in self.later_defaults.items()
+            if agent in variant.sets and prompt != variant.prompts[agent]
+        ]
+        return ", and ".join(changed) or None
 
     def split(self) -> Split:
         return Split(

@@ -22,6 +22,10 @@ MAX_MESSAGES = 100
 PromptText = Annotated[str, StringConstraints(min_length=1, max_length=MAX_PROMPT_CHARACTERS)]
 
 
+def named(prompt: PromptVersion | None) -> str | None:
+    return prompt and f"{prompt.name} v{prompt.version}"
+
+
 class MessageSpec(Strict, Message):
     content: PromptText
 

@@ -19,6 +19,8 @@ class Wait(StrEnum):
     HEALTH = auto()
     # The verdict is not "ship".
     VERDICT = auto()
+    # The ship would replace a default that changed after the launch.
+    REPLACE = auto()
 
 
 class Rollout(BaseModel):

@@ -1,6 +1,7 @@
 """Experiments, rubrics, judging policies and own metrics, and the revision that dates them."""
 
-from typing import Any
+from datetime import UTC, datetime
+from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
@@ -10,8 +11,22 @@ from ...schemas.config.plans import MetricSpec
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.config.rubrics import Rubric, RubricSpec
 from ...schemas.metrics import Direction
-from ..database import Connection, as_json, row, rows, value
+from ..database import Connection, Row, as_arrays, as_json, row, rows, value
 from ..traces.prices import read_prices
+
+
+class _Read:
+    """What only grows, and so is read once by each process and not at every change."""
+
+    # By the digest of their body.
+    ended: ClassVar[dict[str, Experiment]] = {}
+    # With the latest of their rows.
+    erased: ClassVar[tuple[Row | None, frozenset[bytes]]] = None, frozenset()
+
+
+async def read_clock(db: Connection) -> datetime:
+    """Changes are dated by Postgres, since a command may run on a machine whose clock is off."""
+    return (await value(db, "SELECT clock_timestamp()")).astimezone(UTC)
 
 
 async def begin_change(db: Connection) -> None:
@@ -30,15 +45,27 @@ async def read_snapshot(db: Connection) -> Snapshot:
     rubrics = await rows(
         db, "SELECT DISTINCT ON (id) id, version, criteria FROM rubrics ORDER BY id, version DESC"
     )
-    erased = await rows(db, "SELECT digest FROM erased WHERE kind = 'user'")
     return Snapshot(
         revision=revision,
         experiments={each.id: each for each in await list_experiments(db)},
         policies={each["agent"]: JudgingPolicy(**each["body"]) for each in policies},
         rubrics={each["id"]: Rubric.model_validate(each, extra="ignore") for each in rubrics},
-        erased_users=frozenset(each["digest"] for each in erased),
+        erased_users=await _erased_users(db),
         prices=await read_prices(db),
     )
+
+
+async def _erased_users(db: Connection) -> frozenset[bytes]:
+    # `xmin` tells it from a row of the same number in a database that was restored.
+    latest = await row(
+        db,
+        "SELECT number, digest, xmin FROM erased WHERE kind = 'user' ORDER BY number DESC LIMIT 1",
+    )
+    known_at, users = _Read.erased
+    if latest != known_at:
+        found = await rows(db, "SELECT digest FROM erased WHERE kind = 'user'")
+        _Read.erased = latest, (users := frozenset(each["digest"] for each in found))
+    return users
 
 
 class SnapshotCache:
@@ -54,10 +81,20 @@ class SnapshotCache:
         return self._snapshot
 
 
-async def list_experiments(db: Connection) -> list[Experiment]:
-    """Newest first."""
-    found = await rows(db, "SELECT * FROM experiments")
-    experiments = (Experiment(**each["body"]) for each in found)
+async def list_experiments(db: Connection, *, running: bool = False) -> list[Experiment]:
+    """Newest first. Those that have ended are shared between callers, so change none of them."""
+    known = _Read.ended
+    query = """
+        SELECT digest, CASE WHEN digest <> ALL(%s::text[]) THEN body END AS body FROM experiments
+        WHERE is_running OR NOT %s
+    """
+    stored = {
+        each["digest"]: Experiment(**each["body"]) if each["body"] else known[each["digest"]]
+        for each in await rows(db, query, [*as_arrays(zip([] if running else known), 1), running])
+    }
+    if not running:
+        _Read.ended = {digest: each for digest, each in stored.items() if each.status != "running"}
+    experiments = stored.values()
     return sorted(experiments, key=lambda each: each.started_at, reverse=True)
 
 

@@ -43,5 +43,3 @@ CREATE TABLE outside_assignments (
     epoch integer,
     PRIMARY KEY (experiment, user_id, environment)
 );
-
-DROP FUNCTION json_merged;

@@ -216,14 +216,6 @@ def test_a_file_applied_for_the_first_time_undoes_no_ship(shop, stack):
     assert shop.served("anyone") == (None, None, "NEW")
 
 
-def test_shipping_params_alone_keeps_a_default_that_came_meanwhile(shop, stack):
-    variants = [{"label": "a"}, {"label": "b", "params": {"k": 3}}]
-    stack.post("/experiments", {"id": shop.id, "agent": shop.agent, "variants": variants})
-    stack.apply({"prompts": shop.prompts})
-    shop.act("ship", "b")
-    assert shop.served("anyone") == (None, None, "OLD")
-
-
 def test_a_late_variant_gets_the_default_of_the_launch_and_is_pinned_too(shop, stack):
     shop.apply()
     shop.prompts[0]["content"] = "EDITED"

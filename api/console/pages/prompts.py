@@ -10,7 +10,7 @@ from ....control.judging.evaluators import own_evaluators
 from ....policy.templates import variables_in
 from ....schemas.config.prompts import Template
 from ....schemas.errors import NotFound
-from ....schemas.metrics import LIVE_METRICS, is_judged, needs_model
+from ....schemas.metrics import LIVE_METRICS
 from ....sinks.config.configuration import read_own_metrics, read_snapshot
 from ....sinks.config.prompts import list_templates
 from ....sinks.totals.overview import list_agents
@@ -76,17 +76,11 @@ async def show_launch(
         agents=agents,
         busy={name: each.id for each in running for name in each.agents},
         templates=templates,
-        metrics={
-            name: _judge_of(name) for name in sorted({*LIVE_METRICS, *criteria, *own, *evaluators})
-        },
+        metrics=sorted({*LIVE_METRICS, *criteria, *own, *evaluators}),
         primary=next(iter(evaluators), "rating"),
         suggested=_suggested(agent, templates),
         policy=policy,
     )
-
-
-def _judge_of(metric: str) -> str:
-    return "model" if needs_model(metric) else "code" if is_judged(metric) else ""
 
 
 def _suggested(agent: str, templates: list[Template]) -> list[dict[str, str]]:

@@ -33,21 +33,17 @@ document.addEventListener("keydown", (event) => {
   all("[aria-keyshortcuts]").find((each) => each.ariaKeyShortcuts === event.key)?.click();
 });
 
-function followLaunch(form, changed) {
+function followLaunch(form) {
   const { variants, ramp } = collect(form);
   const different = new Set(variants.map((each) => JSON.stringify(each.prompts)));
   one("[data-doubt]", form).hidden = different.size === variants.length;
   one("[data-whole]", form).disabled = ramp.length > 0;
-  const [primary, audits] = ["primary", "require_audits"].map((name) => one(`[data-field=${name}]`, form));
-  const { judge } = primary.selectedOptions[0]?.dataset ?? {};
-  audits.disabled = !judge;
-  if (changed === primary) audits.checked = judge === "model";
 }
 
 document.addEventListener("input", ({ target }) => {
   const form = target.closest("form[data-draft]");
   if (!form) return;
-  if (form.dataset.shape === "launch") followLaunch(form, target);
+  if (form.dataset.shape === "launch") followLaunch(form);
   keep(form);
 });
 

@@ -31,6 +31,7 @@ function read(field) {
   // A stray space in a name would make a twin of it. Longer texts stay exactly as typed.
   const text = field.matches("input") ? field.value.trim() : field.value;
   if (text === "") return undefined;
+  if ("boolean" in field.dataset) return text === "true";
   if (field.type === "number" || field.type === "hidden") return text * unit;
   if (field.type === "datetime-local") return `${text}Z`;
   return split ? text.split(split).map((each) => each.trim()).filter(Boolean) : text;

@@ -117,7 +117,7 @@ def test_a_new_experiment_starts_afresh_for_each_agent_with_two_prompts(page, si
     page.goto(f"/new-experiment?agent={second}")
     expect(page.get_by_role("textbox", name="Name")).to_have_value("")
     expect(page.get_by_label("Primary metric")).to_have_value("rubric")
-    expect(page.get_by_label("Ship only on an effect")).to_be_checked()
+    expect(page.get_by_label("Ship on a model's scores")).to_have_value("")
     choices = page.get_by_label(f"Prompt for {second}")
     assert [each.input_value() for each in choices.all()] == ["", "new"]
     choices.last.select_option("")

@@ -9,6 +9,7 @@ from splitjudge.sinks.database import open_database
 from splitjudge.sinks.traces.notices import add_notices
 from tests.api.console.browser import dialog, expect, press
 from tests.api.console.conftest import launch, rate, served, settle, turn
+from tests.control.conftest import Shop
 from tests.stack import in_own_loop, unique
 
 pytestmark = pytest.mark.slow
@@ -177,3 +178,33 @@ def test_a_check_is_shown_as_a_score_and_a_cap_beside_its_mean(page, site):
     expect(page.get_by_text("Scores appear as")).to_have_count(0)
     page.get_by_role("link", name="See where short does worst").click()
     expect(page.locator("#worst [data-side=short] .finding")).to_contain_text("Wait.")
+
+
+def test_the_ship_dialog_asks_before_it_replaces_a_later_default(page, site):
+    shop = Shop(site)
+    shop.apply()
+    shop.prompts[0]["content"] = "FIXED"
+    shop.apply()
+    page.goto(f"/experiments/{shop.id}")
+    press(page, "Ship")
+    expect(dialog(page)).to_contain_text("Shipping new would replace the default of")
+    press(page, "Ship to everyone")
+    expect(dialog(page).locator(".fault")).to_contain_text("Replace the later default")
+    dialog(page).get_by_label("Replace the later default").check()
+    press(page, "Ship to everyone")
+    expect(page.get_by_label("Verdict")).to_contain_text("Shipped new")
+    assert shop.served("anyone") == (None, None, "NEW")
+
+
+@pytest.mark.parametrize(("choice", "stored"), [("", None), ("false", False)])
+def test_the_launch_form_writes_only_what_a_person_chose(page, site, choice, stored):
+    page.goto(f"/new-experiment?agent={(id := unique('form'))}")
+    page.get_by_role("textbox", name="Name").fill(id)
+    for label in ("Ship on a model's scores", "Roll back automatically"):
+        page.get_by_label(label).select_option(choice)
+    press(page, "Start experiment")
+    press(dialog(page), "Start experiment")
+    page.wait_for_url(f"**/experiments/{id}")
+    [shown] = (each for each in site.get("/experiments")["experiments"] if each["id"] == id)
+    assert (shown["auto_rollback"], shown["plan"]["require_audits"]) == (stored, stored)
+    assert shown["environments"] == ["production"]
