@@ -44,9 +44,9 @@ class Released:
         return done.stdout
 
 
-def unpack(folder):
+def unpack(folder, commit=COMMIT):
     """The release in `folder`, or None where the checkout does not have its commit."""
-    archive = subprocess.run(["git", "archive", COMMIT], cwd=_CHECKOUT, capture_output=True)
+    archive = subprocess.run(["git", "archive", commit], cwd=_CHECKOUT, capture_output=True)
     if archive.returncode:
         return None
     release = Released(folder)

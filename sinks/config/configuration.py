@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 from typing import Any, ClassVar
+from uuid import UUID
 
 from pydantic import BaseModel
 
@@ -11,17 +12,17 @@ from ...schemas.config.plans import MetricSpec
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.config.rubrics import Rubric, RubricSpec
 from ...schemas.metrics import Direction
-from ..database import Connection, Row, as_arrays, as_json, row, rows, value
+from ..database import Connection, as_arrays, as_json, row, rows, value
 from ..traces.prices import read_prices
 
 
 class _Read:
-    """What only grows, and so is read once by each process and not at every change."""
+    """What piles up over the years, and so is not read again at every change."""
 
     # By the digest of their body.
     ended: ClassVar[dict[str, Experiment]] = {}
-    # With the latest of their rows.
-    erased: ClassVar[tuple[Row | None, frozenset[bytes]]] = None, frozenset()
+    # With the version at which they were read.
+    erased: ClassVar[tuple[UUID | None, frozenset[bytes]]] = None, frozenset()
 
 
 async def read_clock(db: Connection) -> datetime:
@@ -56,15 +57,11 @@ async def read_snapshot(db: Connection) -> Snapshot:
 
 
 async def _erased_users(db: Connection) -> frozenset[bytes]:
-    # `xmin` tells it from a row of the same number in a database that was restored.
-    latest = await row(
-        db,
-        "SELECT number, digest, xmin FROM erased WHERE kind = 'user' ORDER BY number DESC LIMIT 1",
-    )
+    version = await value(db, "SELECT version FROM erased_users_version")
     known_at, users = _Read.erased
-    if latest != known_at:
+    if version != known_at:
         found = await rows(db, "SELECT digest FROM erased WHERE kind = 'user'")
-        _Read.erased = latest, (users := frozenset(each["digest"] for each in found))
+        _Read.erased = version, (users := frozenset(each["digest"] for each in found))
     return users
 
 

@@ -1,4 +1,4 @@
-"""Writes the files in stored/ with the last release. They are made once, and never edited.
+"""Writes the files in stored/ with the first release. They are made once, and never edited.
 
 pytest tests/upgrade/record.py
 """
@@ -88,10 +88,14 @@ def test_record(released, new_stack):
         stack.post("/reports", json.loads((STORED / "report.json").read_text()))
         answers = {path: stack.get(path) for path in (*ANSWERS, "/reports")}
         (STORED / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
-        for role in stack.roles.values():
-            role.stop()
-        url = stack.variables["SPLITJUDGE_DATABASE_URL"]
-        options = "--no-owner", "--no-privileges", "--inserts", "--rows-per-insert=1000"
-        dump = subprocess.check_output(["pg_dump", *options, url], text=True)
+        dump(stack, STORED / "database.sql")
+
+
+def dump(stack, file):
+    for role in stack.roles.values():
+        role.stop()
+    url = stack.variables["SPLITJUDGE_DATABASE_URL"]
+    options = "--no-owner", "--no-privileges", "--inserts", "--rows-per-insert=1000"
+    text = subprocess.check_output(["pg_dump", *options, url], text=True)
     # Without psql's own commands, any client can load it.
-    (STORED / "database.sql").write_text(re.sub(r"(?m)^\\(un)?restrict .*\n", "", dump))
+    file.write_text(re.sub(r"(?m)^\\(un)?restrict .*\n", "", text))

@@ -1,4 +1,4 @@
-"""What the last release stored opens whole. record.py wrote the files."""
+"""What the first release stored opens whole. record.py wrote the files."""
 
 import json
 
@@ -33,14 +33,18 @@ def assert_holds(now, before, where):
         assert now == (pytest.approx(before, abs=1e-9) if type(before) is float else before), where
 
 
+def load(stack, name):
+    with psycopg.connect(stack.variables["SPLITJUDGE_DATABASE_URL"]) as db:
+        db.execute((STORED / name).read_bytes())
+
+
 def counts(stack):
     return {table: stack.sql(f"SELECT count(*) FROM {table}")[0]["count"] for table in KEPT}
 
 
 def test_the_database_gives_the_same_answers_and_its_experiment_goes_on(new_stack):
     with new_stack(migrated=False) as stack:
-        with psycopg.connect(stack.variables["SPLITJUDGE_DATABASE_URL"]) as db:
-            db.execute((STORED / "database.sql").read_bytes())
+        load(stack, "database.sql")
         before = counts(stack)
         assert all(before.values())
         stack.cli("migrate")

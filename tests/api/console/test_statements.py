@@ -190,6 +190,7 @@ def test_the_ship_dialog_asks_before_it_replaces_a_later_default(page, site):
     expect(dialog(page)).to_contain_text("Shipping new would replace the default of")
     press(page, "Ship to everyone")
     expect(dialog(page).locator(".fault")).to_contain_text("Replace the later default")
+    assert "status of 409" in page.errors.pop()
     dialog(page).get_by_label("Replace the later default").check()
     press(page, "Ship to everyone")
     expect(page.get_by_label("Verdict")).to_contain_text("Shipped new")
