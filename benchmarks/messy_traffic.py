@@ -16,6 +16,7 @@ CONFIG = {
             "id": EXPERIMENT,
             "agent": AGENT,
             "primary": "context_overlap",
+            "starts_at": "2020-01-01T00:00Z",
             "variants": [{"label": label, "weight": 50} for label in VARIANTS],
         }
     ],

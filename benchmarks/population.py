@@ -96,6 +96,8 @@ def post(stack, path, body):
 def launch(stack, experiment, agent=AGENT, **plan):
     """Each variant serves the prompt of its own name."""
     variants = [{"label": label, "prompts": {agent: label}} for label in LABELS]
+    # The users are there before the launch.
+    plan["starts_at"] = "2020-01-01T00:00Z"
     config = {
         "prompts": [{"agent": agent, "name": label, "content": label} for label in LABELS],
         "judging": [{"agent": agent, "evaluators": ["context_overlap"], "sample_rate": 0.1}],

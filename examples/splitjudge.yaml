@@ -56,11 +56,11 @@ experiments:
     max_duration: P28D       # after this, no winner means "keep_control"
     min_lift: 0.05           # once so large a lift is ruled out, "keep_control"
     alpha: 0.05              # the chance of a false winner, however often you look
-    require_audits: true     # only the effect corrected by audits can earn "ship"
-    auto_rollback: true      # disable a variant as soon as it is shown to be harmful
+    require_audits: null     # wherever a model judges; false says that you trust the judge
+    auto_rollback: null      # on measured or audited harm; true also on a model's word, false never
     auto_ship: false         # ship a variant as soon as the verdict says so
-    environment: production  # a turn or outcome that names another does not count
-    starts_at: null          # a time before which nothing counts
+    environment: null        # production; or another name, or a list of them
+    starts_at: null          # a time before which nothing counts; the launch by default
     planned_users: 20000     # the test for "ship" is tightest near this size
     segments: [language]     # tags that are watched for harm
     audience: {}             # with {plan: [pro, team]}, only users with such attributes enter

@@ -89,7 +89,7 @@ async def sums_of(trial, metric):
     return [tuple((await trial.sql(query(each)))[0].values()) for each in tables]
 
 
-@pytest.mark.parametrize("plan", [{}, {"environment": "production"}], ids=["plain", "scoped"])
+@pytest.mark.parametrize("plan", [{"environment": ["production", "staging"]}, {}], ids=["plain", "scoped"])
 @pytest.mark.parametrize("cause", NAME_LIMITS)
 async def test_a_score_that_was_left_out_is_corrected_once_its_name_is_declared(
     trial, monkeypatch, cause, plan
@@ -106,7 +106,7 @@ async def test_a_score_that_was_left_out_is_corrected_once_its_name_is_declared(
     await report(bare, 90, 2)
     assert await sums_of(trial, "quality") == [(None, None)] * 2
 
-    await trial.launch(**plan)
+    await trial.launch(starts_at=at(-3600), **plan)
     await report(own, 1, 3)
     await trial.store([trial.turn("a", 0, time=NOW, metrics={"quality": 2})])
     for second, value in ((4, 8), (5, 4)):
@@ -134,7 +134,7 @@ async def test_retention_takes_a_left_out_sum_with_the_last_of_its_runs(trial, m
     left = await trial.sql("SELECT user_id, sum(total) FROM left_out_sums GROUP BY 1 ORDER BY 1")
     assert [tuple(each.values()) for each in left] == [("a1", 120), (None, 70)]
 
-    await trial.launch()
+    await trial.launch(starts_at=at(-86_400))
     score = ScoreReported(run_id=new.run_id, metric="quality", value=1, time=at(1))
     await trial.store([score], FEEDBACK)
     assert await sums_of(trial, "quality") == [(1, 1), (2, 51)]

@@ -54,6 +54,7 @@ class PanelRig:
         if rate is not None:
             await self.policy(rate, primary, **policy or {})
         spec = {"id": "e", "agent": "support", "primary": primary, "min_duration": 0}
+        spec["starts_at"] = "2020-01-01T00:00Z"
         await self.rig.apply(experiments=[spec | plan | {"variants": [{"label": v} for v in "ab"]}])
 
     async def ingest(self, turns):

@@ -25,8 +25,8 @@ def send(stack, scenario, primary="context_overlap", **policy):
     plan = {"id": name, "agent": name, "primary": primary, "min_duration": 0}
     judging = {"agent": name, "evaluators": [primary], "sample_rate": scenario.rate} | policy
     variants = [{"label": "0"}, {"label": "1"}]
+    plan["starts_at"] = start = (time.time() // DAY - 25) * DAY
     stack.apply({"judging": [judging], "experiments": [plan | {"variants": variants}]})
-    start = (time.time() // DAY - 25) * DAY
     known = np.clip(np.round(2 * traffic.score), 0, 12).astype(int)
     turns = [
         {
