@@ -5,22 +5,23 @@ python -m benchmarks.biased_judge [--runs 1000]
 
 import argparse
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from benchmarks.decisions import LOOKS, RAMP, SCORES, USERS, Traffic, by_epoch
 from splitjudge.stats.correction import Audited
 from splitjudge.stats.decision import Circumstances, decide
-from splitjudge.stats.evidence import Arm, Design, weigh
+from splitjudge.stats.design import Arm, Design
+from splitjudge.stats.evidence import weigh
 from splitjudge.stats.moments import Moments, Pairs
 
 AUDITS_PER_LOOK_AND_VARIANT = 4
 # With this much noise of its own, the judge's scores correlate 0.85 with people's.
 JUDGE_NOISE = 0.6
 
-TRUSTING = Design("score", SCORES)
-STRICT = Design("score", SCORES, require_audits=True)
+TRUSTING = Design("score", SCORES, opinions=["score"])
+STRICT = replace(TRUSTING, must_audit=["score"])
 METHODS = ("judge alone", "audits not required", "corrected", "audits alone")
 
 
@@ -77,8 +78,8 @@ def _moments(values):
 
 
 def _without_the_judge(arm):
-    audits = {epoch: Audited(each.pairs, Moments()) for epoch, each in arm.audits.items()}
-    return Arm(arm.label, arm.users, arm.metrics, audits=audits)
+    audits = {epoch: Audited(each.pairs, Moments()) for epoch, each in arm.audits["score"].items()}
+    return Arm(arm.label, arm.users, arm.metrics, audits={"score": audits})
 
 
 def run_once(scenario, rng):
@@ -101,13 +102,12 @@ def run_once(scenario, rng):
             everyone = by_epoch(sums[look][variant])
             users = sum(each.n for each in everyone.values())
             audits = auditor.audit(turns, everyone)
-            arms.append(Arm(str(variant), users, {"score": everyone}, audits=audits))
-        audited = weigh(STRICT, *arms)
+            arms.append(Arm(str(variant), users, {"score": everyone}, audits={"score": audits}))
         unaudited = weigh(TRUSTING, *(Arm(arm.label, arm.users, arm.metrics) for arm in arms))
         ways = (
             (TRUSTING, unaudited),
-            (TRUSTING, audited),
-            (STRICT, audited),
+            (TRUSTING, weigh(TRUSTING, *arms)),
+            (STRICT, weigh(STRICT, *arms)),
             (STRICT, weigh(STRICT, *map(_without_the_judge, arms))),
         )
         last = {

@@ -12,7 +12,8 @@ import numpy as np
 from scipy.special import stdtr
 
 from splitjudge.stats.decision import Circumstances, decide
-from splitjudge.stats.evidence import Arm, Design, weigh
+from splitjudge.stats.design import Arm, Design
+from splitjudge.stats.evidence import weigh
 from splitjudge.stats.guardrails import Margin, Scale
 from splitjudge.stats.moments import Moments
 from splitjudge.stats.ratio import ratio_alarm

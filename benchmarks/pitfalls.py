@@ -12,14 +12,10 @@ import numpy as np
 
 from splitjudge.stats.caps import EDGES, capped, wild_bound
 from splitjudge.stats.decision import Circumstances, decide
-from splitjudge.stats.evidence import Arm, Design, weigh
-from splitjudge.stats.guardrails import (
-    LIMIT_EXTREMES,
-    Recent,
-    Scale,
-    means_past_limit,
-    passes_limit,
-)
+from splitjudge.stats.design import Arm, Design
+from splitjudge.stats.evidence import weigh
+from splitjudge.stats.guardrails import Scale
+from splitjudge.stats.limits import Limit, passes_limit
 
 from .decisions import LOOKS, SCORE_DEVIATION, SCORES, moments
 
@@ -215,7 +211,12 @@ class Sums:
     def at(self, look):
         if not self.has_gap[look]:
             return [{1: moments(*each)} for each in self.pooled[look]]
-        arms = [
+        arms = self.binned(look)
+        bound = wild_bound([bins] for bins in arms)
+        return [{1: capped(bins, bound)[0]} for bins in arms]
+
+    def binned(self, look):
+        return [
             {
                 number: moments(*each)
                 for number, each in zip(self.bins.tolist(), arm, strict=True)
@@ -223,8 +224,6 @@ class Sums:
             }
             for arm in self.sums[look].tolist()
         ]
-        bound = wild_bound([bins] for bins in arms)
-        return [{1: capped(bins, bound)[0]} for bins in arms]
 
 
 def looks(case, users, traffic, checked):
@@ -268,16 +267,13 @@ def looks(case, users, traffic, checked):
 def passes(case, users, traffic, look, checked):
     """The wild turn never leaves the limit's window, which is the hardest case."""
     seen = users.look <= look
-    arms = [np.sort(traffic.values["latency"][seen & (users.challenger == arm)]) for arm in (0, 1)]
-
-    def summed(values):
-        return moments(len(values), values.sum(), values @ values)
-
+    arms = [traffic.values["latency"][seen & (users.challenger == arm)] for arm in (0, 1)]
     if not checked:
-        return passes_limit(*map(summed, arms), case.latency_limit, LOWER)
-    end = LIMIT_EXTREMES + 1
-    recent = (Recent(summed(each[end:-end]), [*each[:end], *each[-end:]]) for each in arms)
-    return means_past_limit(*recent, case.latency_limit, LOWER)
+        return arms[0].mean() <= case.latency_limit < arms[1].mean() and (
+            arms[1].mean() - arms[0].mean()
+            > 2.5 * sum(each.var() / len(each) for each in arms) ** 0.5
+        )
+    return passes_limit(*(each.tolist() for each in arms), Limit(case.latency_limit, LOWER))
 
 
 def first_decision(case, users, traffic, checked):

@@ -51,12 +51,12 @@ _STATEMENTS = (
     INSERT INTO user_turns (
         experiment, user_id, agent, variant, turns, fallbacks, errors,
         latency_count, latency_total, tokens_count, tokens_total, cost_count, cost_total,
-        first_time, first_run, first_tags
+        first_time, first_tags
     )
     SELECT %(experiment)s, user_id, %(agent)s, variant, turns, 0, (random() < 0.01 * turns)::int,
         turns, turns * 2000 * random(), turns, turns * 900 * random(),
         turns, turns * random() / 100,
-        now() - interval '1 day', user_id,
+        now() - interval '1 day',
         jsonb_build_object('language', floor(random() * 30)::text)
     FROM population
     """,
@@ -181,7 +181,7 @@ def prepared(stack, users):
     experiment, watcher = f"of-{users}", Watcher(stack.variables)
     if not watcher.sql("SELECT FROM experiments WHERE id = %s", experiment):
         populate(stack.postgres.url, experiment, users, agent=experiment)
-        launch(stack, experiment, experiment, guardrails=GUARDRAILS, auto_rollback=True)
+        launch(stack, experiment, experiment, guardrails=GUARDRAILS)
     began = time.monotonic()
     if not watcher.sql(tallied := "SELECT FROM tallies WHERE experiment = %s", experiment):
         eventually(lambda: watcher.sql(tallied, experiment), 600)

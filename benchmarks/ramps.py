@@ -17,7 +17,8 @@ from splitjudge.control.experiments.ramps import rollout_of
 from splitjudge.schemas.config.experiments import Experiment
 from splitjudge.schemas.config.rollouts import ExposureChange
 from splitjudge.stats.decision import Circumstances, Ruling, decide
-from splitjudge.stats.evidence import Arm, Design, weigh
+from splitjudge.stats.design import Arm, Design
+from splitjudge.stats.evidence import weigh
 from splitjudge.stats.guardrails import Scale
 from splitjudge.stats.moments import Moments
 

@@ -145,7 +145,8 @@ def _effect(
         return shown, _text((comparison.unknown or "-").replace("_", " "), "dim")
     low, high = interval
     good = (low > 0) == (comparison.better == "higher")
-    colour = "" if low <= 0 <= high else "green" if good else "red"
+    is_discredited = comparison.judge_biased and interval == comparison.interval
+    colour = "" if is_discredited or low <= 0 <= high else "green" if good else "red"
     return shown, Text.assemble(_span(interval), "\n", (_bar(difference, low, high), colour))
 
 
@@ -187,13 +188,14 @@ def _notes(results: Results, control: VariantResult, variant: VariantResult) -> 
         if audits := arm.audits:
             bounds = f" ({_span(audits.bias_interval)})" if audits.bias_interval else ""
             yield (
-                f"Audits of {arm.label}: {audits.count:,}; the judge agrees with"
-                f" {audits.agreement:.0%}, and is off by {_signed(audits.bias)}{bounds};"
-                f" answers average {audits.mean_answer_length:,.0f} characters."
+                f"Audits of {audits.metric or results.primary} in {arm.label}: {audits.count:,};"
+                f" the judge agrees with {audits.agreement:.0%}, and is off by"
+                f" {_signed(audits.bias)}{bounds}; answers average"
+                f" {audits.mean_answer_length:,.0f} characters."
             )
     for each in results.comparisons:
         if each.variant == variant.label and each.audits_needed and variant.audits:
-            yield f"The corrected effect needs about {each.audits_needed:,} more audits."
+            yield f"About {each.audits_needed:,} more audits should settle {each.metric}."
     if variant.forecast and (needs := _needs(variant.forecast)):
         yield f"At this rate a decision needs about {', '.join(needs)}."
 

@@ -117,7 +117,6 @@ def configuration(rubric_tokens: int | None) -> dict[str, list[dict]]:
                 "primary": "context_overlap",
                 "min_users": 100,
                 "min_duration": 0,
-                "auto_rollback": True,
                 "guardrails": [{"metric": "latency_ms", "relative_margin": 0.25}],
                 "variants": [
                     {"label": "control", "prompts": {agent: "baseline"}},

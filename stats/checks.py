@@ -14,6 +14,10 @@ class Check(StrEnum):
     BETTER = auto()
     # Beside BETTER: the corrected effect does not show it.
     UNCONFIRMED = auto()
+    # Beside BETTER: cost, tokens or latency are shown to be higher.
+    TRADE_OFF = auto()
+    # Beside harm: it rests on a model's word, so nothing is done until audits confirm it.
+    ADVICE = auto()
     MIN_LIFT = auto()
     DEADLINE = auto()
     # It was rolled back earlier, which is final.
@@ -30,12 +34,21 @@ class Check(StrEnum):
     MIN_DURATION = auto()
     NO_DIFFERENCE = auto()
     GUARDRAIL_UNKNOWN = auto()
+    # What the judge makes of a metric that waits for audits, and how many should settle it.
+    JUDGED_BETTER = auto()
+    JUDGED_SAFE = auto()
+    AUDITS_NEEDED = auto()
+    PER_USER_UNSAID = auto()
 
     # The figures may mislead.
     JUDGE_BIASED = auto()
     TOTAL_OPPOSED = auto()
+    UNEQUAL_DEPTH = auto()
+    UNEQUAL_DEPTH_UNSAID = auto()
     OVER_LIMIT = auto()
+    OTHER_HARM = auto()
     SEGMENT_HARM = auto()
+    SEGMENT_UNSEEN = auto()
     MIXED_USERS = auto()
     FRESHNESS = auto()
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from math import sqrt
 
 from .effects import ByEpoch, Effect, Unknown, compare
+from .guardrails import differs
 from .moments import Moments, Pairs, total
 from .sequences import Confidence, Interval
 
@@ -63,11 +64,37 @@ def corrected_arm(arm: AuditsByEpoch) -> ByEpoch:
     return corrected
 
 
-def corrected_effect(control: AuditsByEpoch, variant: AuditsByEpoch) -> Effect | Unknown:
-    if min(count_audits(control), count_audits(variant)) < MIN_AUDITS:
-        return Unknown.TOO_FEW_AUDITS
-    effect = compare(corrected_arm(control), corrected_arm(variant))
-    return Unknown.TOO_FEW_AUDITS if isinstance(effect, Unknown) else effect
+@dataclass(frozen=True)
+class Correction:
+    """What the audits of one metric say of two arms."""
+
+    effect: Effect | Unknown = Unknown.TOO_FEW_AUDITS
+    # As `corrected_arm` has them, once there is an effect.
+    arms: tuple[ByEpoch, ByEpoch] = ({}, {})
+    counts: tuple[int, int] = (0, 0)
+    # The judge is shown to err more for one arm than for the other.
+    judge_biased: bool = False
+
+
+def correction_of(
+    control: AuditsByEpoch, variant: AuditsByEpoch, span: float, confidence: Confidence
+) -> Correction:
+    counts = count_audits(control), count_audits(variant)
+    biased = differs(judge_errors(control), judge_errors(variant), 0, span, confidence)
+    if min(counts) >= MIN_AUDITS:
+        arms = corrected_arm(control), corrected_arm(variant)
+        if isinstance(effect := compare(*arms), Effect):
+            return Correction(effect, arms, counts, biased)
+    return Correction(counts=counts, judge_biased=biased)
+
+
+def as_if_audited(judged: ByEpoch) -> ByEpoch:
+    """The corrected arm that the fewest audits would give, if people bore the judge out.
+
+    The judge is taken to explain half of the variance of their scores.
+    """
+    pooled = total(judged.values())
+    return {1: Moments(MIN_AUDITS, pooled.mean, pooled.variance / 2 * (MIN_AUDITS - 1))}
 
 
 def count_audits(arm: AuditsByEpoch) -> int:

@@ -1,25 +1,27 @@
 """The rule that turns one challenger's evidence into a decision."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import Literal
 
 from .checks import Check, Finding
+from .design import Design
 from .effects import Effect, Unknown, interval
-from .evidence import Design, Evidence
+from .evidence import Evidence
 from .forecast import growth_to_decide
 from .guardrails import is_worse
 from .sequences import Confidence, Interval
 
 Decision = Literal["wait", "ship", "keep_control", "roll_back", "invalid"]
+RestsOn = Literal["measured", "audited", "judge"]
 
 
 @dataclass(frozen=True)
 class Circumstances:
     """What the rule needs to know besides the users' values."""
 
-    passed_limit: Finding | None = None
+    passed_limits: Sequence[Finding] = ()
     ratio_alarm: bool = False
     problems: Sequence[Finding] = ()
     too_early: bool = False
@@ -30,53 +32,39 @@ class Circumstances:
 class Ruling:
     decision: Decision
     findings: Sequence[Finding]
+    rests_on: RestsOn
 
 
 def decide(design: Design, evidence: Evidence, now: Circumstances) -> Ruling:
     """The first match wins."""
-    if now.passed_limit:
-        return Ruling("roll_back", [now.passed_limit])
-    if now.ratio_alarm:
-        return Ruling("invalid", [Finding(Check.SAMPLE_RATIO)])
-    if evidence.fewest_users < design.min_users:
-        counts = evidence.fewest_users, design.min_users
-        return Ruling("wait", [Finding(Check.MIN_USERS, figures=counts)])
-    if harm := _harm(design, evidence):
-        return Ruling("roll_back", [harm])
-
-    audited = audits_decide(design, evidence)
-    source = _source(design, evidence, audited, evidence.planned_confidence)
-    lift = _lift(design, *source)
-    missing = _missing(design, evidence, lift, now)
-    if not missing:
-        better = [_sized(Check.BETTER, design, *source, audited)]
-        corrected = _lift(design, evidence.corrected, design.audit_confidence)
-        unconfirmed = not isinstance(corrected, Unknown) and corrected[0] <= 0
-        return Ruling("ship", better + [Finding(Check.UNCONFIRMED)] * unconfirmed)
-    most = inf if isinstance(lift, Unknown) or design.primary in evidence.opposed else lift[1]
-    if design.min_lift and most < design.min_lift:
-        too_small = Finding(Check.MIN_LIFT, design.primary, (design.min_lift,), audited)
-        return Ruling("keep_control", [too_small])
-    if now.past_deadline:
-        return Ruling("keep_control", [Finding(Check.DEADLINE), missing[0]])
-    return Ruling("wait", missing)
+    can_tell = not now.ratio_alarm and evidence.fewest_users >= design.min_users
+    if harms := [*now.passed_limits, *(_harms(design, evidence) if can_tell else ())]:
+        harm = min(harms, key=lambda each: _harm_rests_on(design, each) == "judge")
+        return Ruling("roll_back", [harm], _harm_rests_on(design, harm))
+    return Ruling(*_without_harm(design, evidence, now), rests_on(design, evidence))
 
 
-def audits_decide(design: Design, evidence: Evidence) -> bool:
-    return design.require_audits or evidence.judge_biased
+def rests_on(design: Design, evidence: Evidence) -> RestsOn:
+    """Of any decision but a rollback, which rests on the one metric that shows the harm."""
+    if not design.opinions:
+        return "measured"
+    corrected = all(
+        metric in evidence.audited and isinstance(evidence.corrections[metric].effect, Effect)
+        for metric in design.opinions
+    )
+    return "audited" if corrected else "judge"
 
 
 def deciding_confidence(design: Design, evidence: Evidence) -> Confidence:
     """The primary's: that for harm where it shows harm, or else that for "ship"."""
-    lift = _lift(design, evidence.judged, design.confidence)
-    is_harm = not isinstance(lift, Unknown) and lift[1] < 0
+    is_harm = _is_harm(_lift(design, evidence.judged, design.confidence))
     return design.confidence if is_harm else evidence.planned_confidence
 
 
 def growth_needed(design: Design, evidence: Evidence) -> float | None:
     """How many times today's users a decision should take; None if there is no telling."""
     effect, sign = evidence.judged, design.scale.sign
-    if isinstance(effect, Unknown) or not effect.variance or design.primary in evidence.opposed:
+    if isinstance(effect, Unknown) or not effect.variance or design.primary in evidence.doubted:
         return None
     confidence = evidence.planned_confidence if sign * effect.difference > 0 else design.confidence
     primary = growth_to_decide(effect, sign, design.min_lift, confidence)
@@ -86,67 +74,140 @@ def growth_needed(design: Design, evidence: Evidence) -> float | None:
     # Only a variant that is heading for "ship" has to wait for its guardrails.
     if sign * effect.difference > (design.min_lift or 0) / 2:
         for reading in evidence.guardrails.values():
-            if reading.state == "unknown":
+            if reading.state == "unknown" and not reading.audited:
                 if reading.growth is None:
                     return None
                 needs.append(reading.growth)
     return max(needs)
 
 
-def _harm(design: Design, evidence: Evidence) -> Finding | None:
+def audits_wanted(evidence: Evidence, metric: str) -> list[Finding]:
+    needed = evidence.audits_needed.get(metric)
+    return [Finding(Check.AUDITS_NEEDED, metric, (needed,))] if needed else []
+
+
+def _without_harm(
+    design: Design, evidence: Evidence, now: Circumstances
+) -> tuple[Decision, list[Finding]]:
+    if now.ratio_alarm:
+        return "invalid", [Finding(Check.SAMPLE_RATIO)]
+    hints = [
+        Finding(Check.PER_USER_UNSAID, metric)
+        for metric in evidence.sparse
+        if metric not in evidence.doubted
+    ]
+    if evidence.fewest_users < design.min_users:
+        counts = evidence.fewest_users, design.min_users
+        return "wait", [Finding(Check.MIN_USERS, figures=counts), *hints]
+
+    audited = design.primary in evidence.audited
+    source = _source(design, evidence, audited, evidence.planned_confidence)
+    lift = _lift(design, *source)
+    missing = _missing(design, evidence, lift, now)
+    if not missing:
+        better = [_sized(Check.BETTER, design, *source, audited)]
+        corrected = _lift(design, *_source(design, evidence, True, design.confidence))
+        unconfirmed = not isinstance(corrected, Unknown) and corrected[0] <= 0
+        return "ship", better + [Finding(Check.UNCONFIRMED)] * unconfirmed
+    most = inf if isinstance(lift, Unknown) or design.primary in evidence.doubted else lift[1]
+    if design.min_lift and most < design.min_lift:
+        too_small = Finding(Check.MIN_LIFT, design.primary, (design.min_lift,), audited)
+        return "keep_control", [too_small]
+    if now.past_deadline:
+        return "keep_control", [Finding(Check.DEADLINE), missing[0]]
+    unsettled = {each.metric for each in missing}
+    return "wait", missing + [each for each in hints if each.metric in unsettled]
+
+
+def _harms(design: Design, evidence: Evidence) -> Iterator[Finding]:
     for metric, reading in evidence.guardrails.items():
         if reading.state == "breached":
-            return Finding(Check.BREACH, metric)
-    if design.primary in evidence.opposed:
-        return None
+            yield Finding(Check.BREACH, metric, audited=reading.audited)
+    if design.primary in evidence.doubted:
+        return
     # Harm needs no audits to count, unless they have shown that the judge takes sides.
-    for audited in (evidence.judge_biased, audits_decide(design, evidence)):
-        source = _source(design, evidence, audited, design.confidence)
-        lift = _lift(design, *source)
-        if not isinstance(lift, Unknown) and lift[1] < 0:
-            return _sized(Check.WORSE, design, *source, audited)
-    effect = evidence.judged
-    if isinstance(effect, Unknown) or effect.variance or evidence.judge_biased:
-        return None
-    if is_worse(effect, evidence.level, design.scale, design.confidence):
-        return Finding(Check.WORSE_FOR_ALL, design.primary, (abs(effect.difference),))
-    return None
+    effect, correction = evidence.judged, evidence.corrections[design.primary]
+    by_judge = not correction.judge_biased and is_worse(
+        effect, evidence.level, design.scale, design.confidence
+    )
+    by_audits = _is_harm(_lift(design, correction.effect, design.audit_confidence))
+    if by_audits and (by_judge or design.primary in evidence.audited):
+        yield _sized(Check.WORSE, design, correction.effect, design.audit_confidence, True)
+    elif by_judge and isinstance(effect, Effect) and not effect.variance:
+        yield Finding(Check.WORSE_FOR_ALL, design.primary, (abs(effect.difference),))
+    elif by_judge:
+        yield _sized(Check.WORSE, design, effect, design.confidence, False)
+
+
+def _harm_rests_on(design: Design, harm: Finding) -> RestsOn:
+    if harm.metric not in design.opinions:
+        return "measured"
+    return "audited" if harm.audited else "judge"
 
 
 def _missing(
     design: Design, evidence: Evidence, lift: Interval | Unknown, now: Circumstances
 ) -> list[Finding]:
     """All that stands between the variant and "ship"."""
-    audited = audits_decide(design, evidence)
-    # A guardrail that is safe by its mean, and better by its total, is in no doubt.
-    missing = [
-        Finding(Check.TOTAL_OPPOSED, metric)
-        for metric, mean_is_better in evidence.opposed.items()
-        if mean_is_better or metric == design.primary or evidence.guardrails[metric].state != "safe"
-    ]
-    if isinstance(lift, Unknown):
-        missing.append(Finding(Check(lift), design.primary, audited=audited))
-    elif lift[0] <= 0 and design.primary not in evidence.opposed:
-        missing.append(Finding(Check.NO_DIFFERENCE, design.primary, audited=audited))
-    if missing and evidence.judge_biased:
+    missing = list(evidence.doubted.values())
+    if design.primary not in evidence.doubted and not _is_gain(lift):
+        missing += _primary_lacks(design, evidence, lift)
+    for metric in dict.fromkeys([*design.margins, *design.limits]):
+        if metric not in evidence.doubted:
+            missing += _guardrail_lacks(evidence, metric)
+    unsettled = (evidence.corrections[each.metric] for each in missing)
+    if any(each.judge_biased for each in unsettled):
         missing.append(Finding(Check.JUDGE_BIASED))
-    missing += [
-        Finding(Check.GUARDRAIL_UNKNOWN, metric)
-        for metric, reading in evidence.guardrails.items()
-        if reading.state == "unknown"
-    ]
     missing += [*evidence.problems, *now.problems]
     if now.too_early:
         missing.append(Finding(Check.MIN_DURATION))
-    return missing
+    return list(dict.fromkeys(missing))
+
+
+def _primary_lacks(design: Design, evidence: Evidence, lift: Interval | Unknown) -> list[Finding]:
+    def lacks(lift: Interval | Unknown, audited: bool) -> Finding:
+        check = Check(lift) if isinstance(lift, Unknown) else Check.NO_DIFFERENCE
+        return Finding(check, design.primary, audited=audited and lift != Unknown.TOO_FEW_AUDITS)
+
+    if design.primary not in evidence.audited:
+        return [lacks(lift, False)]
+    by_judge = evidence.judged, evidence.planned_confidence
+    if _is_gain(judged := _lift(design, *by_judge)):
+        opinion = _sized(Check.JUDGED_BETTER, design, *by_judge, False)
+        return [opinion, lacks(lift, True), *audits_wanted(evidence, design.primary)]
+    if lift == Unknown.TOO_FEW_AUDITS:
+        return [lacks(judged, False), lacks(lift, True)]
+    return [lacks(lift, True)]
+
+
+def _guardrail_lacks(evidence: Evidence, metric: str) -> list[Finding]:
+    reading, effect = evidence.guardrails.get(metric), evidence.corrections[metric].effect
+    lacks_audits = metric in evidence.audited and isinstance(effect, Unknown)
+    if not lacks_audits and (reading is None or reading.state == "safe"):
+        return []
+    unknown = Finding(Check.GUARDRAIL_UNKNOWN, metric)
+    if metric not in evidence.audited:
+        return [unknown]
+    is_judged_safe = reading is None or metric in evidence.judged_safe
+    first = Finding(Check.JUDGED_SAFE, metric) if is_judged_safe else unknown
+    too_few = [Finding(Check.TOO_FEW_AUDITS, metric)] * lacks_audits
+    return [first, *too_few, *audits_wanted(evidence, metric)]
 
 
 def _source(
     design: Design, evidence: Evidence, audited: bool, unaudited: Confidence
 ) -> tuple[Effect | Unknown, Confidence]:
     if audited:
-        return evidence.corrected, design.audit_confidence
+        return evidence.corrections[design.primary].effect, design.audit_confidence
     return evidence.judged, unaudited
+
+
+def _is_gain(lift: Interval | Unknown) -> bool:
+    return not isinstance(lift, Unknown) and lift[0] > 0
+
+
+def _is_harm(lift: Interval | Unknown) -> bool:
+    return not isinstance(lift, Unknown) and lift[1] < 0
 
 
 def _lift(design: Design, effect: Effect | Unknown, confidence: Confidence) -> Interval | Unknown:

@@ -1,81 +1,25 @@
 """What the data says about one challenger, before anything is decided."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import islice
-from math import sqrt
+from math import ceil
 
+from . import doubts
 from .checks import Check, Finding
-from .correction import AUDIT_TUNING, AuditsByEpoch, corrected_effect, judge_errors
-from .effects import ByEpoch, Effect, Unknown, compare
-from .guardrails import Limit, Margin, Reading, Scale, differs, is_past, is_worse, read_guardrail
-from .moments import Moments, total
+from .correction import MIN_AUDITS, Correction, as_if_audited, correction_of
+from .design import Arm, AtEqualDepth, Design, Pair, values_of
+from .effects import Effect, Unknown, compare
+from .forecast import growth_to_decide
+from .guardrails import Margin, Reading, Scale, State, is_worse, read_guardrail
+from .moments import total
 from .sequences import Confidence
 
-# A health check is there to catch real faults: it is stricter, and lets small gaps pass.
-_HEALTH = Confidence(0.01)
-RATE_TOLERANCE = 0.02
-# Where fewer users have a value, their mean alone may not be what was meant.
-_NEARLY_EVERYONE = 0.9
-# Of harmed segments. One is enough to withhold "ship".
+# Of harmed segments and metrics. One is enough to withhold "ship".
 _MOST_NAMED = 5
 
-
-@dataclass(frozen=True)
-class Arm:
-    """One variant's users, reduced to the moments of their values."""
-
-    label: str
-    users: int
-    metrics: Mapping[str, ByEpoch]
-    # Shares that should not depend on the variant, such as that of failed judgments.
-    rates: Mapping[Finding, ByEpoch] = field(default_factory=dict)
-    audits: AuditsByEpoch = field(default_factory=dict)
-    users_by_epoch: Mapping[int, int] = field(default_factory=dict)
-    # Every user's total, for the metrics whose owner has not said how to count them.
-    totals: Mapping[str, ByEpoch] = field(default_factory=dict)
-    # The same users, by each watched segment's name.
-    segments: Mapping[str, Mapping[str, ByEpoch]] = field(default_factory=dict)
-
-    def share_with(self, metric: str) -> ByEpoch:
-        """Each user as 1 if they have a value, or else 0."""
-        shares = {}
-        for epoch, users in self.users_by_epoch.items():
-            having = self.metrics.get(metric, {}).get(epoch, Moments()).n
-            shares[epoch] = Moments(having, 1.0) + Moments(users - having)
-        return shares
-
-
-@dataclass(frozen=True)
-class Design:
-    """The parts of an experiment's plan that the mathematics needs."""
-
-    primary: str
-    scale: Scale = field(default_factory=Scale)
-    margins: Mapping[str, Margin] = field(default_factory=dict)
-    challengers: int = 1
-    alpha: float = 0.05
-    min_users: int = 100
-    min_lift: float | None = None
-    require_audits: bool = False
-    planned_users: int | None = None
-    limits: Mapping[str, Limit] = field(default_factory=dict)
-    # A metric that every user with a turn has.
-    of_any_turn: str | None = None
-
-    @property
-    def confidence(self) -> Confidence:
-        return Confidence(self.alpha).shared_by(self.challengers)
-
-    @property
-    def audit_confidence(self) -> Confidence:
-        return Confidence(self.alpha, AUDIT_TUNING).shared_by(self.challengers)
-
-    def planned_confidence(self, share: float) -> Confidence:
-        """For "ship", on a metric that this share of all users brings to the comparison."""
-        if self.planned_users is None or not share:
-            return self.confidence
-        return Confidence(self.confidence.alpha, self.planned_users * share)
+# It is asked only where a decision turns on it. None for a metric that turns do not carry.
+Leveller = Callable[[str], AtEqualDepth | None]
 
 
 @dataclass(frozen=True)
@@ -87,131 +31,209 @@ class Evidence:
     level: float
     # What "ship" and "keep the control" take `judged` at.
     planned_confidence: Confidence
-    corrected: Effect | Unknown
-    # The audits show that the judge errs more for one arm than for the other.
-    judge_biased: bool
+    # For each deciding metric.
+    corrections: Mapping[str, Correction]
+    # The metrics that count only as corrected: by the plan, or because their judge takes sides.
+    audited: list[str]
+    # How many more audits should settle a metric, over both arms. None if no number would.
+    audits_needed: Mapping[str, int | None]
     guardrails: Mapping[str, Reading]
-    uneven_rates: list[Finding]
-    # The metrics whose total per user does not bear out their mean, and whether that is better.
-    opposed: Mapping[str, bool]
-    harmed_segments: list[Finding]
+    # Those that would be safe on the judge's word.
+    judged_safe: list[str]
+    # Why a deciding metric's mean may not act.
+    doubted: Mapping[str, Finding]
+    # The deciding metrics that only some users have, with no `per_user`.
+    sparse: list[str]
     over_limits: list[Finding]
+    harmed_metrics: list[Finding]
+    harmed_segments: list[Finding]
+    uneven_rates: list[Finding]
     # What withholds nothing.
     warnings: list[Finding]
 
     @property
     def problems(self) -> list[Finding]:
         """What withholds "ship", and a ramp's next step."""
-        return [*self.over_limits, *self.harmed_segments, *self.uneven_rates]
+        return [*self.over_limits, *self.harmed_metrics, *self.harmed_segments, *self.uneven_rates]
 
 
-def weigh(design: Design, control: Arm, variant: Arm, everyone: int = 0) -> Evidence:
+def weigh(
+    design: Design,
+    control: Arm,
+    variant: Arm,
+    everyone: int = 0,
+    at_equal_depth: Leveller = lambda metric: None,
+) -> Evidence:
     """`everyone` is the number of users in all variants, if there are more than these two."""
-
-    def arms(metric: str) -> tuple[ByEpoch, ByEpoch]:
-        return control.metrics.get(metric, {}), variant.metrics.get(metric, {})
-
-    def planned(metric: str) -> Confidence:
-        having = sum(each.n for arm in arms(metric) for each in arm.values())
-        return design.planned_confidence(having / max(everyone, control.users + variant.users, 1))
-
-    breach = design.confidence.shared_by(len(design.margins))
-    errors = judge_errors(control.audits), judge_errors(variant.audits)
-    opposed = dict(_opposed(design, control, variant))
-    guardrails = {}
-    for metric, margin in design.margins.items():
-        reading = read_guardrail(*arms(metric), margin, planned(metric), breach)
-        in_doubt = reading.state == "breached" and metric in opposed
-        guardrails[metric] = Reading("unknown") if in_doubt else reading
-    uneven = list(_uneven_rates(design, control, variant))
-    # A variant may well change how many users rate it.
-    mild = [Finding(Check.USERS_WITH_A_VALUE, "rating")] if design.primary != "rating" else []
-    return Evidence(
-        label=variant.label,
-        fewest_users=min(control.users, variant.users),
-        judged=compare(*arms(design.primary)),
-        level=total(arms(design.primary)[0].values()).mean,
-        planned_confidence=planned(design.primary),
-        corrected=corrected_effect(control.audits, variant.audits),
-        judge_biased=differs(*errors, 0, design.scale.span or 1, design.audit_confidence),
-        guardrails=guardrails,
-        uneven_rates=[each for each in uneven if each not in mild],
-        opposed=opposed,
-        harmed_segments=list(islice(_harmed_segments(design, control, variant), _MOST_NAMED)),
-        over_limits=list(_over_limits(design, control, variant)),
-        warnings=[each for each in uneven if each in mild],
-    )
+    return _Weighing(design, control, variant, everyone, at_equal_depth).evidence()
 
 
-def _uneven_rates(design: Design, control: Arm, variant: Arm) -> Iterator[Finding]:
-    def shares(metric: str) -> tuple[ByEpoch, ByEpoch]:
-        return control.share_with(metric), variant.share_with(metric)
+class _Weighing:
+    def __init__(
+        self, design: Design, control: Arm, variant: Arm, everyone: int, at_equal_depth: Leveller
+    ) -> None:
+        self.design, self.control, self.variant = design, control, variant
+        self.everyone = max(everyone, control.users + variant.users, 1)
+        self.fewest_users = min(control.users, variant.users)
+        self.at_equal_depth = at_equal_depth
+        self.corrections = {metric: self._correction(metric) for metric in design.deciding}
+        self.audited = [
+            metric
+            for metric, each in self.corrections.items()
+            if metric in design.must_audit or each.judge_biased
+        ]
 
-    rates = {
-        name: (rate, variant.rates[name])
-        for name, rate in control.rates.items()
-        if name in variant.rates
-    }
-    with_a_turn = None
-    if design.of_any_turn:
-        with_a_turn = rates[Finding(Check.USERS_WITH_A_TURN)] = shares(design.of_any_turn)
-    for metric in (design.primary, *design.margins, *design.limits):
-        if (with_a_value := shares(metric)) != with_a_turn:
-            rates[Finding(Check.USERS_WITH_A_VALUE, metric)] = with_a_value
-    health = _HEALTH.shared_by(design.challengers)
-    return (name for name, both in rates.items() if differs(*both, RATE_TOLERANCE, 1, health))
-
-
-def _opposed(design: Design, control: Arm, variant: Arm) -> Iterator[tuple[str, bool]]:
-    scales = {metric: margin.scale for metric, margin in design.margins.items()}
-    for metric, scale in (scales | {design.primary: design.scale}).items():
-        if metric not in control.totals or metric not in variant.totals:
-            continue
-        means = control.metrics.get(metric, {}), variant.metrics.get(metric, {})
-        having = sum(total(each.values()).n for each in means)
-        if having >= _NEARLY_EVERYONE * (control.users + variant.users):
-            continue
-        by_mean, by_total = compare(*means), compare(control.totals[metric], variant.totals[metric])
-        if isinstance(by_mean, Unknown) or isinstance(by_total, Unknown):
-            continue
-        by_share = compare(control.share_with(metric), variant.share_with(metric))
-        level = total(means[0].values()).mean
-        # The total is the noisier of the two, so at one look or another its sign agrees by chance.
-        # Where the share with a value leans against the mean, a sign is therefore not enough.
-        unproved = (
-            isinstance(by_share, Effect)
-            and by_share.difference * level * by_mean.difference < 0
-            and abs(by_share.difference) > sqrt(by_share.variance)
-            and abs(by_total.difference) <= by_total.radius(design.confidence)
+    def evidence(self) -> Evidence:
+        design, both = self.design, (self.control, self.variant)
+        primary = values_of(design.primary, *both)
+        judged = compare(*primary)
+        by_judge = {metric: self._by_judge(metric) for metric in design.margins}
+        readings = {metric: self._reading(metric, each) for metric, each in by_judge.items()}
+        doubted = self._doubted(judged, readings)
+        uneven = list(doubts.uneven_rates(design, *both))
+        # A variant may well change how many users rate it.
+        mild = [Finding(Check.USERS_WITH_A_VALUE, "rating")] if design.primary != "rating" else []
+        return Evidence(
+            label=self.variant.label,
+            fewest_users=self.fewest_users,
+            judged=judged,
+            level=total(primary[0].values()).mean,
+            planned_confidence=self._planned(design.primary),
+            corrections=self.corrections,
+            audited=self.audited,
+            audits_needed={
+                metric: self._audits_needed(metric)
+                for metric in design.deciding
+                if metric in self.audited or metric in self.control.audits
+            },
+            guardrails={
+                metric: Reading("unknown") if metric in doubted else each
+                for metric, each in readings.items()
+            },
+            judged_safe=[metric for metric, each in by_judge.items() if each.state == "safe"],
+            doubted=doubted,
+            sparse=[metric for metric in design.deciding if doubts.is_sparse(metric, *both)],
+            over_limits=[*doubts.over_limits(design, *both), *self._audited_over_limits()],
+            harmed_metrics=list(islice(self._harmed_metrics(), _MOST_NAMED)),
+            harmed_segments=list(islice(doubts.harmed_segments(design, *both), _MOST_NAMED)),
+            uneven_rates=[each for each in uneven if each not in mild],
+            warnings=[each for each in uneven if each in mild],
         )
-        if unproved or by_mean.difference * by_total.difference < 0:
-            yield metric, scale.sign * by_mean.difference > 0
 
+    def _values(self, metric: str) -> Pair:
+        return values_of(metric, self.control, self.variant)
 
-def _over_limits(design: Design, control: Arm, variant: Arm) -> Iterator[Finding]:
-    """Thin traffic never fills a hard limit's window, so the whole experiment is held to it too."""
-    for metric, (limit, scale) in design.limits.items():
-        theirs, ours = (total(arm.metrics.get(metric, {}).values()) for arm in (control, variant))
-        is_shared = theirs.n and is_past(theirs.mean, limit, scale)
-        if ours.n and is_past(ours.mean, limit, scale) and not is_shared:
-            yield Finding(Check.OVER_LIMIT, metric, (ours.mean, limit))
+    def _scale(self, metric: str) -> Scale:
+        design = self.design
+        rail = design.margins.get(metric) or design.limits.get(metric)
+        return rail.scale if rail else design.scale
 
+    def _planned(self, metric: str) -> Confidence:
+        having = sum(each.n for arm in self._values(metric) for each in arm.values())
+        return self.design.planned_confidence(having / self.everyone)
 
-def segment_confidence(design: Design, segments: int) -> Confidence:
-    return design.confidence.shared_by(segments)
+    def _correction(self, metric: str) -> Correction:
+        audits = self.control.audits.get(metric, {}), self.variant.audits.get(metric, {})
+        if not any(audits):
+            return Correction()
+        return correction_of(*audits, self._scale(metric).span or 1, self.design.audit_confidence)
 
+    def _by_judge(self, metric: str) -> Reading:
+        breach = self.design.confidence.shared_by(len(self.design.margins))
+        margin = self.design.margins[metric]
+        return read_guardrail(*self._values(metric), margin, self._planned(metric), breach)
 
-def _harmed_segments(design: Design, control: Arm, variant: Arm) -> Iterator[Finding]:
-    confidence = segment_confidence(design, len(control.segments))
-    breach = confidence.shared_by(len(design.margins))
-    for name, theirs in control.segments.items():
-        ours = variant.segments[name]
-        effect = compare(theirs.get(design.primary, {}), ours.get(design.primary, {}))
-        level = total(theirs.get(design.primary, {}).values()).mean
-        if is_worse(effect, level, design.scale, confidence):
-            yield Finding(Check.SEGMENT_HARM, design.primary, segment=name)
-            continue
-        for metric, margin in design.margins.items():
-            both = theirs.get(metric, {}), ours.get(metric, {})
-            if read_guardrail(*both, margin, confidence, breach).state == "breached":
-                yield Finding(Check.SEGMENT_HARM, metric, segment=name)
+    def _by_audits(self, metric: str, arms: Pair) -> Reading:
+        safe = self.design.audit_confidence
+        breach = safe.shared_by(len(self.design.margins))
+        reading = read_guardrail(*arms, self.design.margins[metric], safe, breach)
+        return replace(reading, audited=True)
+
+    def _reading(self, metric: str, by_judge: Reading) -> Reading:
+        """A breach needs no audits to count, unless they show that the judge takes sides."""
+        correction = self.corrections[metric]
+        by_audits = self._by_audits(metric, correction.arms)
+        if by_judge.state == "breached" and not correction.judge_biased:
+            return by_audits if by_audits.state == "breached" else by_judge
+        return by_audits if metric in self.audited else by_judge
+
+    def _audited_over_limits(self) -> Iterator[Finding]:
+        for metric, limit in self.design.limits.items():
+            theirs, ours = (total(arm.values()) for arm in self.corrections[metric].arms)
+            if ours.n and limit.is_past(ours.mean) and not limit.is_past(theirs.mean):
+                yield Finding(Check.OVER_LIMIT, metric, (ours.mean, limit.value), audited=True)
+
+    def _audits_needed(self, metric: str) -> int | None:
+        design, correction = self.design, self.corrections[metric]
+        arms, counts = correction.arms, correction.counts
+        if isinstance(correction.effect, Unknown):
+            theirs, ours = self._values(metric)
+            arms = as_if_audited(theirs), as_if_audited(ours)
+        effect, growths = compare(*arms), []
+        assert isinstance(effect, Effect)
+        if metric == design.primary and effect.variance:
+            sign, confidence = design.scale.sign, design.audit_confidence
+            growths.append(growth_to_decide(effect, sign, design.min_lift, confidence))
+        if metric in design.margins and (reading := self._by_audits(metric, arms)).growth:
+            growths.append(reading.growth)
+        if None in growths:
+            return sum(max(MIN_AUDITS - count, 0) for count in counts) or None
+        growth, assumed = max(filter(None, growths), default=1), (total(a.values()) for a in arms)
+        return sum(max(ceil(a.n * growth) - n, 0) for a, n in zip(assumed, counts, strict=True))
+
+    def _doubted(
+        self, judged: Effect | Unknown, readings: Mapping[str, Reading]
+    ) -> dict[str, Finding]:
+        design = self.design
+        # A guardrail that is safe by its mean, and better by its total, is in no doubt.
+        doubted = {
+            metric: Finding(Check.TOTAL_OPPOSED, metric)
+            for metric, is_better in doubts.opposed(design, self.control, self.variant)
+            if is_better or metric == design.primary or readings[metric].state != "safe"
+        }
+        lead = self._lead(judged)
+        claims: list[tuple[str, Margin, State]] = [
+            (metric, design.margins[metric], each.state)
+            for metric, each in readings.items()
+            if each.state == "breached" or each.state == lead == "safe"
+        ]
+        if lead != "unknown":
+            claims.append((design.primary, Margin(design.scale, 0), lead))
+        for metric, margin, state in claims:
+            if metric not in doubted and (doubt := self._depth_doubt(metric, margin, state)):
+                doubted[metric] = doubt
+        return doubted
+
+    def _lead(self, judged: Effect | Unknown) -> State:
+        """The primary metric as a guardrail with no margin, by any test that could decide it."""
+        design = self.design
+        for effect, confidence in (
+            (judged, design.confidence),
+            (judged, self._planned(design.primary)),
+            (self.corrections[design.primary].effect, design.audit_confidence),
+        ):
+            if isinstance(effect, Effect) and abs(effect.difference) > effect.radius(confidence):
+                return "safe" if design.scale.sign * effect.difference > 0 else "breached"
+        return "unknown"
+
+    def _depth_doubt(self, metric: str, margin: Margin, state: State) -> Finding | None:
+        design, control, variant = self.design, self.control, self.variant
+        if metric not in design.per_turn or self.fewest_users < design.min_users:
+            return None
+        levelled = doubts.stays_differ(control, variant) and self.at_equal_depth(metric)
+        if not levelled:
+            return None
+        is_unsaid = metric in control.totals and metric in variant.totals
+        totals = (control.totals[metric], variant.totals[metric]) if is_unsaid else None
+        return doubts.depth_doubt(metric, margin, state, levelled, totals, design.confidence)
+
+    def _harmed_metrics(self) -> Iterator[Finding]:
+        confidence = self.design.confidence.shared_by(len(self.design.watched))
+        for metric, scale in self.design.watched.items():
+            arms = self._values(metric)
+            effect = compare(*arms)
+            if not is_worse(effect, total(arms[0].values()).mean, scale, confidence):
+                continue
+            assert isinstance(effect, Effect)
+            if not self._depth_doubt(metric, Margin(scale, 0), "breached"):
+                yield Finding(Check.OTHER_HARM, metric, (abs(effect.difference),))

@@ -1,20 +1,13 @@
-"""Whether a variant does more harm than a margin allows, or passes a hard limit."""
+"""Whether a variant does more harm than a margin allows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from math import copysign, sqrt
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from .effects import ByEpoch, Effect, Unknown, compare
 from .forecast import growth_until
-from .moments import Moments, total
+from .moments import total
 from .sequences import Confidence
-
-# A hard limit needs this many distinct users in each arm, and a gap of this many standard errors.
-LIMIT_USERS = 10
-LIMIT_ERRORS = 2.5
-# Up to this many wild values widen that error by more than they add to the gap.
-LIMIT_EXTREMES = 6
 
 State = Literal["safe", "breached", "unknown"]
 
@@ -34,33 +27,14 @@ class Margin:
     relative: bool = False
 
 
-class Limit(NamedTuple):
-    value: float
-    scale: Scale
-
-
 @dataclass(frozen=True)
 class Reading:
     state: State
     unknown: Unknown | None = None
     # How many times today's users would settle it, if the difference stayed as it is.
     growth: float | None = None
-
-
-@dataclass(frozen=True)
-class Recent:
-    """One arm's users in a hard limit's window."""
-
-    middle: Moments = field(default_factory=Moments)
-    # In order: the LIMIT_EXTREMES + 1 lowest and highest values, or all if there are no more.
-    ends: Sequence[float] = ()
-
-    def pulled_in(self, count: int) -> Moments:
-        """With the `count` most extreme values at either end set to the next one."""
-        if len(self.ends) <= 2 * count:
-            return self.middle + Moments.of(self.ends)
-        low, high = self.ends[count], self.ends[-count - 1]
-        return self.middle + Moments.of(min(max(each, low), high) for each in self.ends)
+    # It is of the metric as corrected by audits.
+    audited: bool = False
 
 
 def read_guardrail(
@@ -110,49 +84,3 @@ def _reach(effect: Effect, span: float, confidence: Confidence, growth: float = 
     seen = confidence.one_sided(effect.users * growth) * sqrt(effect.variance / growth)
     fewest = min(effect.control_users, effect.variant_users)
     return max(seen, span * confidence.unseen_share(fewest * growth))
-
-
-def is_past(value: float, limit: float, scale: Scale) -> bool:
-    return scale.sign * (limit - value) > 0
-
-
-def passes_limit(control: Moments, variant: Moments, limit: float, scale: Scale) -> bool:
-    """Whether the variant alone is past the limit."""
-    if min(control.n, variant.n) < LIMIT_USERS:
-        return False
-    if is_past(control.mean, limit, scale) or not is_past(variant.mean, limit, scale):
-        return False
-    # In an outage of both arms, one of them crosses the limit first. That is not its fault.
-    noise = sqrt(control.variance / control.n + variant.variance / variant.n)
-    return abs(variant.mean - control.mean) > LIMIT_ERRORS * noise
-
-
-def means_past_limit(
-    control: Recent, variant: Recent, limit: float, scale: Scale
-) -> tuple[float, float] | None:
-    """Both arms' means, if the variant passes the limit whatever its most extreme users did."""
-
-    def passed(counts: tuple[int, int]) -> tuple[float, float] | None:
-        arms = control.pulled_in(counts[0]), variant.pulled_in(counts[1])
-        return (arms[0].mean, arms[1].mean) if passes_limit(*arms, limit, scale) else None
-
-    def most(arm: Recent) -> int:
-        return min(max((arm.middle.n + len(arm.ends)) // 10, 2), LIMIT_EXTREMES)
-
-    plain = passed((0, 0))
-    if scale.span:
-        return plain
-    if not is_past(variant.pulled_in(1).mean, limit, scale):
-        return None
-    robust = passed((1, 1)) or passed((most(control), most(variant)))
-    return robust and (plain or robust)
-
-
-def leans_past_limit(control: Recent, variant: Recent, limit: float, scale: Scale) -> bool:
-    """Whether more users might show a limit passed: here it is, if only by chance."""
-    controls, variants = control.pulled_in(0), variant.pulled_in(0)
-    return bool(means_past_limit(control, variant, limit, scale)) or (
-        min(controls.n, variants.n) >= LIMIT_USERS
-        and is_past(variants.mean, limit, scale)
-        and not is_past(controls.mean, limit, scale)
-    )

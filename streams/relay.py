@@ -6,9 +6,11 @@ from functools import partial
 
 import structlog
 
+from ..control.verdicts.records import fitted
 from ..schemas.records import DeadLetterRecord
+from ..schemas.results.verdicts import VerdictRecord
 from ..schemas.settings import Settings
-from ..schemas.topics import DEAD_LETTERS, TOPICS, Topic
+from ..schemas.topics import DEAD_LETTERS, TOPICS, VERDICTS, Topic
 from ..sinks.database import Database, Row
 from ..sinks.kafka import outbox
 from ..sinks.kafka.producer import Outgoing, Producer, TooLarge
@@ -110,4 +112,8 @@ def _shortened(topic: Topic, value: bytes, most_bytes: int) -> bytes:
         room = max(len(letter.value_base64) + most_bytes - len(value), 0)
         letter.value_base64 = letter.value_base64[: room // 4 * 4]
         return letter.model_dump_json().encode()
+    if topic is VERDICTS:
+        return (
+            fitted(VerdictRecord.model_validate_json(value), most_bytes).model_dump_json().encode()
+        )
     return value

@@ -12,7 +12,8 @@ from ..control.verdicts.rounds import refresh_if_free
 from ..control.verdicts.webhooks import send_notices
 from ..schemas.settings import Settings
 from ..sinks.analysis import schedule, tallies
-from ..sinks.database import Database, Transient
+from ..sinks.database import Database
+from ..sinks.totals import slices
 from ..telemetry import metrics
 from ..telemetry.clock import REAL_TIME, Clock
 from ..telemetry.progress import PROGRESS
@@ -21,6 +22,7 @@ from .loops import LONG_PATIENCE_SECONDS, repeat
 
 _WEBHOOK_SECONDS = 1
 _SWEEP_SECONDS = 2
+_FORGET_SECONDS = 30
 _LOOK_SECONDS = 0.25
 # Rounds run side by side in lanes, by the seconds that each should take. So a long one delays no
 # short one.
@@ -45,26 +47,16 @@ async def keep_verdicts(database: Database, settings: Settings, strain: Strain) 
     async with httpx.AsyncClient() as client, asyncio.TaskGroup() as loops:
 
         def start(task: str, seconds: float, step: _Step) -> None:
-            loops.create_task(repeat(task, seconds, partial(_survive, step)))
+            loops.create_task(repeat(task, seconds, step))
 
         agenda = Agenda(database, strain)
         start("verdicts", _LOOK_SECONDS, agenda.look)
         for least, most in _LANES:
             loops.create_task(agenda.keep_lane(least, most))
         start("verdicts", _SWEEP_SECONDS, partial(_tidy, database))
+        start("verdicts", _FORGET_SECONDS, partial(_forget_slices, database))
         if settings.webhook_url:
             start("webhooks", _WEBHOOK_SECONDS, partial(send_notices, database, settings, client))
-
-
-async def _survive(step: _Step) -> bool | None:
-    """No error here ends the worker, and with it ingestion. `repeat` waits out an outage."""
-    try:
-        return await step()
-    except Transient:
-        raise
-    except Exception as error:
-        _note_failure(error)
-        return False
 
 
 def _note_failure(error: Exception, experiment: str | None = None) -> None:
@@ -118,7 +110,8 @@ class Agenda:
         self._in_hand.add(experiment)
         began = self._clock.monotonic()
         try:
-            await refresh_if_free(self._database, experiment)
+            with PROGRESS.attempt("verdicts", experiment):
+                await refresh_if_free(self._database, experiment)
         except Exception as error:
             # One experiment's fault stops no other.
             self._failed_at[experiment] = self._clock.monotonic()
@@ -155,5 +148,9 @@ class Agenda:
 
 async def _tidy(database: Database) -> None:
     async with database.transaction() as db:
-        await schedule.relieve_format_1(db)
         await tallies.sweep(db)
+
+
+async def _forget_slices(database: Database) -> None:
+    async with database.transaction() as db:
+        await slices.drop_old_slices(db)

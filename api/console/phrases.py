@@ -149,7 +149,8 @@ def spelt(prompt: PromptVersion | TemplateVersion | None) -> str:
 
 def tone(comparison: Comparison, interval: Interval | None) -> str:
     """Good or bad only once the whole interval is on one side of zero."""
-    if interval is None or interval[0] <= 0 <= interval[1]:
+    is_discredited = comparison.judge_biased and interval == comparison.interval
+    if interval is None or is_discredited or interval[0] <= 0 <= interval[1]:
         return "unsure"
     return "good" if (interval[0] > 0) == (comparison.better == "higher") else "bad"
 

@@ -71,10 +71,13 @@ def summarise(experiment: Experiment, results: Results, label: str | None = None
         reason = f"the control stays. Of {variant.label}: {reason}"
     elif decision == "roll_back" and variant.disabled:
         headline = f"Rolled back {variant.label}"
-    evidence = results.verdict.evidence
+    evidence = variant.evidence or results.verdict.evidence
+    if not any(each.corrected for each in results.comparisons if each.variant == variant.label):
+        evidence = "judge" if evidence == "audited" else evidence
     corrected = comparison and (evidence == "audited" or comparison.judge_biased)
     effect = comparison and ((corrected and comparison.corrected) or comparison)
-    rests_on = _RESTS_ON["audited" if corrected else evidence]
+    is_corrected = isinstance(effect, Corrected) and not experiment.model_judged
+    rests_on = _RESTS_ON["audited" if is_corrected else evidence]
     return Summary(headline, tone, reason, rests_on, comparison, effect)
 
 

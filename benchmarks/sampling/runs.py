@@ -7,7 +7,8 @@ import numpy as np
 
 from splitjudge.schemas.config.policies import JudgingPolicy
 from splitjudge.stats.decision import Circumstances, decide
-from splitjudge.stats.evidence import Arm, Design, weigh
+from splitjudge.stats.design import Arm, Design
+from splitjudge.stats.evidence import weigh
 from splitjudge.stats.guardrails import Scale
 from splitjudge.stats.moments import Moments
 

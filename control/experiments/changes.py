@@ -100,7 +100,7 @@ async def disable_variant(
     if variant.disabled and (variant.deleted or not delete):
         return experiment
     if not variant.disabled and (harm := harm or await _advised_rollback(db, id, variant.label)):
-        variant.rollback_reason = harm.reason
+        variant.rollback_reason, variant.rollback_evidence = harm.reason, harm.evidence
         variant.passed_limits = [each.metric for each in harm.guardrails if each.limit_passed]
     variant.disabled, variant.weight, variant.deleted = True, 0, delete
     if not any(each.weight for each in experiment.variants):

@@ -9,9 +9,10 @@ from ...policy.history import shown_history
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.rubrics import Criterion
 from ...schemas.errors import Conflict, NotFound, Refusal
-from ...schemas.metrics import is_judged, range_of
 from ...schemas.results.audits import AuditAnswer, AuditTask
 from ...schemas.results.judgments import Sample
+from ...sinks.analysis import verdicts
+from ...sinks.analysis.members import audited_metrics, range_in
 from ...sinks.database import Connection, Row
 from ...sinks.events.offsets import hold_off_erasure
 from ...sinks.judgments import audits
@@ -31,7 +32,7 @@ _BLOCK = 10
 async def next_audit(db: Connection, experiment_id: str, reviewer: Caller) -> AuditTask | None:
     """A turn to review; None when every judged user has had one, or is with someone else."""
     experiment, holder = await get_experiment(db, experiment_id), _holder(reviewer)
-    _audit_scale(experiment)
+    _require_open(experiment)
     await hold_off_erasure(db)
     await audits.take_turns_drawing(db, experiment.id)
     audit = (
@@ -52,9 +53,10 @@ async def held_audit(db: Connection, audit_id: str, reviewer: Caller) -> AuditTa
 async def review(db: Connection, answer: AuditAnswer, reviewer: Caller) -> None:
     """The first score stands. Only the key that gave it may replace it, and not from a page."""
     audit, experiment = await _find(db, answer.audit_id)
-    low, high = _audit_scale(experiment)
+    _require_open(experiment)
+    low, high = _scale(experiment, audit["metric"])
     if not low <= answer.value <= high:
-        raise Refusal(f"value: {experiment.plan.primary} is scored from {low:g} to {high:g}")
+        raise Refusal(f"value: {audit['metric']} is scored from {low:g} to {high:g}")
     if audit["value"] is not None and (reviewer.session or not _is_by(audit, reviewer)):
         raise Conflict(f"{audit['reviewer']} has already scored this turn, and that score stands")
     await audits.store_review(db, answer.audit_id, answer.value, reviewer.name, _holder(reviewer))
@@ -63,7 +65,7 @@ async def review(db: Connection, answer: AuditAnswer, reviewer: Caller) -> None:
 async def take_back(db: Connection, audit_id: str, reviewer: Caller) -> None:
     """The turn waits for this reviewer's score again."""
     audit, experiment = await _find(db, audit_id)
-    _audit_scale(experiment)
+    _require_open(experiment)
     if not _is_by(audit, reviewer):
         raise Conflict("only whoever gave a score can undo it")
     await audits.reopen(db, audit_id)
@@ -87,8 +89,7 @@ def _holder(reviewer: Caller) -> str:
 
 
 def _is_by(audit: Row, reviewer: Caller) -> bool:
-    # A server of format 1 names only the reviewer.
-    return (audit["holder"] or audit["reviewer"]) == _holder(reviewer)
+    return audit["holder"] == _holder(reviewer)
 
 
 async def _find(db: Connection, audit_id: str) -> tuple[Row, Experiment]:
@@ -98,23 +99,44 @@ async def _find(db: Connection, audit_id: str) -> tuple[Row, Experiment]:
     return audit, await get_experiment(db, audit["experiment"])
 
 
-def _audit_scale(experiment: Experiment) -> Interval:
+def first_audited(experiment: Experiment) -> str:
     """Refuses an experiment that takes no audits."""
-    primary = experiment.plan.primary
-    scale = range_of(primary)
-    if not (scale and is_judged(primary)):
-        raise Conflict(f"no judge scores {primary}, the primary metric, so it has no audits")
+    if not (metrics := audited_metrics(experiment)):
+        raise Conflict(
+            f"no judge scores {experiment.plan.primary}, the primary metric, and no model scores a"
+            " guardrail, so it has no audits"
+        )
+    return metrics[0]
+
+
+def _require_open(experiment: Experiment) -> None:
+    first_audited(experiment)
     if experiment.status != "running":
         raise Conflict(f"{experiment.id} has ended, and its verdict is final")
+
+
+def _scale(experiment: Experiment, metric: str) -> Interval:
+    scale = range_in(experiment, metric)
+    assert scale
     return scale
 
 
 async def _draw(db: Connection, experiment: Experiment, holder: str) -> Row | None:
-    counts = await audits.drawn_by_variant(db, experiment.id)
-    drawn = {v.label: counts.get(v.label, 0) for v in experiment.variants if not v.disabled}
-    for label in order_of_draws(drawn, random.SystemRandom()):
-        if audit := await audits.draw(db, experiment, label, holder):
-            return audit
+    """The metrics that audits have not settled take turns."""
+    counts = await audits.count_drawn(db, experiment.id)
+    labels = [variant.label for variant in experiment.variants if not variant.disabled]
+    stored = await verdicts.stored(db, experiment.id)
+    compared = stored.results.comparisons if stored else []
+    unsettled = {e.metric for e in compared if e.variant in labels and e.audits_needed != 0}
+
+    def place(metric: str) -> tuple[bool, int]:
+        return metric not in unsettled, sum(counts[metric, label] for label in labels)
+
+    for metric in sorted(audited_metrics(experiment), key=place):
+        drawn = {label: counts[metric, label] for label in labels}
+        for label in order_of_draws(drawn, random.SystemRandom()):
+            if audit := await audits.draw(db, experiment, metric, label, holder):
+                return audit
     return None
 
 
@@ -124,16 +146,16 @@ async def _task(db: Connection, experiment: Experiment, audit: Row) -> AuditTask
         return None
     return AuditTask(
         audit_id=audit["id"],
-        metric=experiment.plan.primary,
-        scale=_audit_scale(experiment),
-        criteria=_criteria(experiment),
+        metric=audit["metric"],
+        scale=_scale(experiment, audit["metric"]),
+        criteria=_criteria(experiment, audit["metric"]),
         **await context_of(db, run["run_id"]),
         **{name: run[name] for name in ("input", "output", "contexts", "reference")},
     )
 
 
-def _criteria(experiment: Experiment) -> list[Criterion]:
-    evaluator, _, key = experiment.plan.primary.partition(".")
+def _criteria(experiment: Experiment, metric: str) -> list[Criterion]:
+    evaluator, _, key = metric.partition(".")
     pin = experiment.judges.get(experiment.agent)
     if evaluator != "rubric" or not pin:
         return []

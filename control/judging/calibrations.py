@@ -27,6 +27,7 @@ from ...sinks.judgments.candidates import Setup
 from ...sinks.judgments.processes import judge_state
 from ...stats import agreement
 from ..experiments.changes import get_experiment
+from .audits import first_audited
 from .costs import Cost, default_model, estimate_cost
 
 # A judge that leaves more turns unscored may be skipping the hard ones, and is ranked last.
@@ -70,19 +71,19 @@ async def read_calibration(db: Connection, id: str) -> Calibration:
 
 async def _audited_experiment(db: Connection, id: str) -> Experiment:
     experiment = await get_experiment(db, id)
-    if not is_judged(primary := experiment.plan.primary):
-        raise Conflict(f"no judge scores {primary}, the primary metric, so it has no audits")
+    if not is_judged(metric := first_audited(experiment)):
+        raise Conflict(f"{metric} is a plug-in's, so no other judge can be tried in its place")
     return experiment
 
 
 async def _turns(db: Connection, experiment: Experiment) -> list[Row]:
-    return await candidates.audited_turns(db, experiment.id, family(experiment.plan.primary))
+    return await candidates.audited_turns(db, experiment.id, first_audited(experiment))
 
 
 def _setups(
     experiment: Experiment, request: CalibrationRequest, default: str | None
 ) -> dict[str, Setup]:
-    pin, primary = experiment.judges[experiment.agent], family(experiment.plan.primary)
+    pin, primary = experiment.judges[experiment.agent], family(first_audited(experiment))
     pinned = RubricSpec(id=pin.rubric.id, criteria=pin.rubric.criteria)
     setups = {}
     for model, rubric in list(product([None, *request.models], [None, *request.rubrics]))[1:]:
@@ -99,7 +100,7 @@ def _setups(
 async def _rank(
     db: Connection, experiment: Experiment, turns: list[Row], setups: Collection[Setup]
 ) -> Calibration:
-    metric, pin = experiment.plan.primary, experiment.judges[experiment.agent]
+    metric, pin = first_audited(experiment), experiment.judges[experiment.agent]
     is_paid = needs_model(metric)
     own = Candidate(
         id="pinned",

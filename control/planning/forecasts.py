@@ -187,7 +187,8 @@ def _notes(question: Question, need: Need) -> Iterator[str]:
         yield "The daily budget limits what is judged, before the sample rate does."
     if spec.audience:
         yield "The days are for all of the agent's users. Its `audience` will take longer."
-    if spec.require_audits:
-        yield "With `require_audits`, a ship also waits for enough audits."
+    is_opinion = any(map(needs_model, spec.deciding_metrics))
+    if is_opinion if spec.require_audits is None else spec.require_audits:
+        yield "A judge's word alone ships nothing, so a ship also waits for enough audits."
     if any(each.margin is not None or each.relative_margin is not None for each in spec.guardrails):
         yield "A ship also waits until each guardrail is shown to be within its margin."

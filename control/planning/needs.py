@@ -10,7 +10,7 @@ from ...schemas.config.plans import Measure
 from ...schemas.errors import Refusal
 from ...schemas.metrics import range_of
 from ...sinks.runs.past_users import Past
-from ...stats.evidence import Design
+from ...stats.design import Design
 from .replays import Spread, judged_spread, measured_spread, visits
 
 DAY = 86_400

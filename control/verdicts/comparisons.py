@@ -1,23 +1,26 @@
 """Sets an experiment's sums out for the mathematics, and compares the variants by them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from ...schemas.config.experiments import Experiment
 from ...schemas.metrics import Direction, family
 from ...schemas.results.verdicts import Comparison, Segment
+from ...sinks.analysis.members import audited_metrics, measure_of
 from ...sinks.analysis.reduction import SegmentSums
 from ...stats.checks import Check, Finding
+from ...stats.design import Arm, Design
+from ...stats.doubts import segment_confidence
 from ...stats.effects import ByEpoch, Effect, Unknown, compare, interval
-from ...stats.evidence import Arm, Design, segment_confidence
-from ...stats.guardrails import Limit, Margin
+from ...stats.guardrails import Margin
 from ...stats.sequences import Confidence
-from .corrections import audits_by_epoch
+from .corrections import audits_by_period
 from .facts import Facts
-from .limits import scale_of
+from .limits import limits_of, scale_of
 
 
-def design_of(experiment: Experiment) -> Design:
+def design_of(experiment: Experiment, quality: Mapping[str, Direction] | None = None) -> Design:
+    """`quality` has the metrics of quality that its users have."""
     plan = experiment.plan
     margins = {}
     for each in plan.guardrails:
@@ -25,6 +28,12 @@ def design_of(experiment: Experiment) -> Design:
         if size is not None:
             scale = scale_of(experiment, each.metric)
             margins[each.metric] = Margin(scale, size, relative=each.margin is None)
+    watched = {
+        metric: scale_of(experiment, metric, better)
+        for metric, better in (quality or {}).items()
+        if metric not in (plan.primary, *margins) and family(metric) not in margins
+    }
+    must_audit = audited_metrics(experiment) if plan.require_audits else experiment.model_judged
     return Design(
         primary=plan.primary,
         scale=scale_of(experiment, plan.primary),
@@ -33,14 +42,19 @@ def design_of(experiment: Experiment) -> Design:
         alpha=plan.alpha,
         min_users=plan.min_users,
         min_lift=plan.min_lift,
-        require_audits=plan.require_audits,
         planned_users=plan.planned_users,
-        limits={
-            each.metric: Limit(each.limit, scale_of(experiment, each.metric))
-            for each in plan.guardrails
-            if each.limit is not None
-        },
+        limits=limits_of(experiment),
         of_any_turn="error_rate",
+        opinions=experiment.model_judged,
+        must_audit=must_audit if experiment.requires_audits else (),
+        watched=watched,
+        per_turn={
+            metric
+            for metric in (*plan.deciding_metrics, *watched)
+            if not (
+                metric in ("turns", "error_rate") or measure_of(experiment, metric).counts_everyone
+            )
+        },
     )
 
 
@@ -57,10 +71,11 @@ def arm_of(experiment: Experiment, label: str, facts: Facts) -> Arm:
         sums.users.total(),
         sums.metrics,
         rates | {Finding(Check.FALLBACKS): sums.fallback_rate},
-        audits_by_epoch(experiment, label, facts),
+        {m: audits_by_period(experiment, label, m, facts) for m in audited_metrics(experiment)},
         users_by_epoch=sums.users,
         totals=sums.totals,
         segments={_named(each): each.variants[label].metrics for each in facts.sums.segments},
+        magnitudes=sums.magnitudes,
     )
 
 
@@ -84,7 +99,17 @@ def compare_on(
     )
 
 
-def write_segments(experiment: Experiment, segments: list[SegmentSums]) -> list[Segment]:
+def discredit(comparisons: Iterable[Comparison], audited: Iterable[Comparison]) -> None:
+    """A judge that takes sides does so in each segment, and on each of its criteria."""
+    biased = {(each.variant, family(each.metric)) for each in audited if each.judge_biased}
+    for each in comparisons:
+        if (each.variant, family(each.metric)) in biased:
+            each.judge_biased = True
+
+
+def write_segments(
+    experiment: Experiment, segments: list[SegmentSums], overall: list[Comparison]
+) -> list[Segment]:
     """Their intervals share one alpha."""
     confidence = segment_confidence(design_of(experiment), len(segments))
     control, *challengers = (variant.label for variant in experiment.variants)
@@ -93,7 +118,7 @@ def write_segments(experiment: Experiment, segments: list[SegmentSums]) -> list[
         both = segment.variants[control].metrics, segment.variants[label].metrics
         return compare_on(metric, experiment.better[metric], label, *both, confidence)
 
-    return [
+    written = [
         Segment(
             tag=each.tag,
             value=each.value,
@@ -108,6 +133,8 @@ def write_segments(experiment: Experiment, segments: list[SegmentSums]) -> list[
         )
         for each in segments
     ]
+    discredit((each for segment in written for each in segment.comparisons), overall)
+    return written
 
 
 def _named(segment: SegmentSums) -> str:

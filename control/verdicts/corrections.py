@@ -1,11 +1,13 @@
 """What the audits add to the results: the judge's record, and the corrected effect."""
 
 from collections import defaultdict
-from math import ceil
 from statistics import fmean
 
 from ...schemas.config.experiments import Experiment
 from ...schemas.results.verdicts import AuditSummary, Comparison, Corrected
+from ...sinks.analysis.epochs import periods_of
+from ...sinks.analysis.members import audited_metrics
+from ...stats.agreement import NEAR
 from ...stats.correction import (
     MIN_AUDITS,
     Audited,
@@ -15,45 +17,49 @@ from ...stats.correction import (
     correlation,
     count_audits,
 )
-from ...stats.effects import Unknown, interval
-from ...stats.evidence import Arm, Design, Evidence
-from ...stats.forecast import growth_to_decide
-from ...stats.moments import Moments, Pairs
+from ...stats.design import Design
+from ...stats.effects import Effect, Unknown, interval
+from ...stats.evidence import Evidence
+from ...stats.moments import Moments, Pairs, total
 from .facts import Facts
 from .limits import scale_of
 
-# Two scores agree when they are no further apart than this share of the scale.
-_AGREEMENT = 0.25
 
-
-def audits_by_epoch(experiment: Experiment, label: str, facts: Facts) -> AuditsByEpoch:
-    everyone = facts.sums.variants[label].metrics.get(experiment.plan.primary, {})
-    epochs = defaultdict(list)
-    for audit in facts.audits.get(label, []):
-        epochs[audit["epoch"]].append(audit)
+def audits_by_period(
+    experiment: Experiment, label: str, metric: str, facts: Facts
+) -> AuditsByEpoch:
+    """Audits are few, so all epochs in a row with the same weights count as one."""
+    everyone, period_of = facts.sums.variants[label].metrics.get(metric, {}), periods_of(experiment)
+    periods = defaultdict(list)
+    for audit in facts.audits.get((label, metric), []):
+        periods[period_of[audit["epoch"]]].append(audit)
     return {
-        epoch: Audited(
+        period: Audited(
             Pairs.of((each["value"], each["judge_score"]) for each in audits),
-            everyone.get(epoch, Moments())
+            total(each for epoch, each in everyone.items() if period_of[epoch] == period)
             - Moments.of(each["user_mean"] for each in audits if each["user_mean"] is not None),
         )
-        for epoch, audits in epochs.items()
+        for period, audits in periods.items()
     }
 
 
 def summarise_audits(experiment: Experiment, label: str, facts: Facts) -> AuditSummary | None:
-    if not (audits := facts.audits.get(label)):
+    """Of the first metric that has any."""
+    metric = next((m for m in audited_metrics(experiment) if (label, m) in facts.audits), None)
+    if metric is None:
         return None
+    audits = facts.audits[label, metric]
     pairs = Pairs.of((each["value"], each["judge_score"]) for each in audits)
-    near = _AGREEMENT * (scale_of(experiment, experiment.plan.primary).span or 1)
+    near = NEAR * (scale_of(experiment, metric).span or 1)
     return AuditSummary(
+        metric=metric,
         count=pairs.n,
         agreement=fmean(abs(each["value"] - each["judge_score"]) <= near for each in audits),
         correlation=correlation(pairs),
         bias=pairs.error.mean,
         bias_interval=bias_interval(pairs, experiment.plan.alpha),
         mean_answer_length=fmean(each["answer_length"] for each in audits),
-        corrected_mean=_corrected_mean(audits_by_epoch(experiment, label, facts)),
+        corrected_mean=_corrected_mean(audits_by_period(experiment, label, metric, facts)),
     )
 
 
@@ -65,20 +71,12 @@ def _corrected_mean(arm: AuditsByEpoch) -> float | None:
     return fmean([each.mean for each in corrected.values()], users)
 
 
-def correct(
-    comparison: Comparison, design: Design, evidence: Evidence, control: Arm, variant: Arm
-) -> None:
-    """Adds the corrected effect to the primary metric's comparison."""
-    comparison.judge_biased = evidence.judge_biased
-    counts = count_audits(control.audits), count_audits(variant.audits)
-    effect = evidence.corrected
-    if isinstance(effect, Unknown):
-        comparison.audits_needed = sum(max(MIN_AUDITS - count, 0) for count in counts) or None
-        return
-    bounds = interval(effect, design.audit_confidence)
-    if isinstance(bounds, Unknown):
-        comparison.corrected = Corrected(difference=effect.difference, interval=None)
-        return
-    comparison.corrected = Corrected(difference=effect.difference, interval=bounds)
-    growth = growth_to_decide(effect, design.scale.sign, design.min_lift, design.audit_confidence)
-    comparison.audits_needed = None if growth is None else ceil(sum(counts) * (growth - 1))
+def correct(comparison: Comparison, design: Design, evidence: Evidence) -> None:
+    """Adds the corrected effect to an audited metric's comparison."""
+    correction = evidence.corrections[comparison.metric]
+    comparison.judge_biased = correction.judge_biased
+    comparison.audits_needed = evidence.audits_needed.get(comparison.metric)
+    if isinstance(effect := correction.effect, Effect):
+        bounds = interval(effect, design.audit_confidence)
+        known = None if isinstance(bounds, Unknown) else bounds
+        comparison.corrected = Corrected(difference=effect.difference, interval=known)

@@ -1,18 +1,21 @@
 """Gathers all that an experiment's results are made from."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from ...schemas.config.experiments import Experiment
 from ...schemas.metrics import Direction, declared
-from ...sinks.analysis.recent import Freshness, Traffic, freshness, traffic
+from ...sinks.analysis.members import is_of_quality
+from ...sinks.analysis.recent import Freshness, freshness
 from ...sinks.analysis.reduction import Sums, reduce
 from ...sinks.config.configuration import read_own_metrics
 from ...sinks.database import Connection, Row
+from ...sinks.events.scope import LeftOut, left_out
 from ...sinks.judgments import audits
-from ..experiments.clients import client_warnings
-from .limits import Limits, read_limits
+from ...stats.checks import Finding
+from ...stats.design import AtEqualDepth
+from .limits import passed_limits
 
 
 @dataclass(frozen=True)
@@ -21,32 +24,45 @@ class Facts:
     # The experiment has ended, and all from before its end is stored.
     complete: bool
     sums: Sums
+    # By variant and metric.
+    audits: dict[tuple[str, str], list[Row]]
     # By variant.
-    audits: dict[str, list[Row]]
-    limits: Limits
+    passed_limits: dict[str, list[Finding]]
     freshness: Freshness
-    traffic: Traffic
-    client_warnings: list[str]
+    left_out: LeftOut
+    # Those whose clients were served the defaults.
+    other_environments: list[str]
+    # The metrics of quality that its users have.
+    quality: dict[str, Direction]
     # For every metric seen or named in the plan.
     better: dict[str, Direction]
+    # By variant and metric, where a decision turns on it.
+    depths: dict[str, dict[str, AtEqualDepth | None]] = field(default_factory=dict)
 
 
 async def gather(db: Connection, experiment: Experiment, now: datetime, complete: bool) -> Facts:
     reviewed = defaultdict(list)
     for audit in await audits.reviewed(db, experiment):
-        reviewed[audit["variant"]].append(audit)
-    known = await read_own_metrics(db) | experiment.better
+        reviewed[audit["variant"], audit["metric"]].append(audit)
+    own = await read_own_metrics(db)
+    known = own | experiment.better
     sums = await reduce(db, experiment, known)
     seen = {metric for variant in sums.variants.values() for metric in variant.metrics}
     better: dict[str, Direction] = {m: d.better if (d := declared(m)) else "higher" for m in seen}
+    better |= known
     return Facts(
         now,
         complete,
         sums,
         dict(reviewed),
-        await read_limits(db, experiment),
+        await passed_limits(db, experiment),
         await freshness(db, experiment),
-        await traffic(db, experiment),
-        await client_warnings(db, experiment),
-        better | known,
+        await left_out(db, experiment),
+        [],
+        {
+            metric: better[metric]
+            for metric in sorted(seen)
+            if is_of_quality(experiment, metric, own)
+        },
+        better,
     )

@@ -1,12 +1,14 @@
 """Whether an experiment's data can be trusted, whichever variant is looked at."""
 
 from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from datetime import UTC, timedelta
 
 from ...schemas.config.experiments import Experiment
 from ...schemas.results.verdicts import Health
 from ...sinks.analysis.reduction import MOST_METRICS
 from ...stats.checks import Check, Finding
+from ...stats.doubts import unseen_segments
+from ...stats.moments import total
 from ...stats.ratio import ratio_alarm
 from .facts import Facts
 from .reasons import problem
@@ -22,26 +24,30 @@ def write_health(experiment: Experiment, facts: Facts) -> Health:
     alarm = (
         None if experiment.plan.assignment == "external" else _has_ratio_alarm(experiment, facts)
     )
-    problems = [Finding(Check.SAMPLE_RATIO)] * bool(alarm) + problems_of(facts)
+    problems = [Finding(Check.SAMPLE_RATIO)] * bool(alarm) + problems_of(experiment, facts)
     return Health(
         sample_ratio_alarm=alarm,
         mixed_users=sums.mixed_users,
         unknown_variant_users=sums.unknown_variant_users,
         fallbacks=sum(each.fallbacks for each in sums.variants.values()),
         problems=list(map(problem, problems)),
-        warnings=[*_warnings(experiment, facts), *facts.client_warnings],
+        warnings=list(_warnings(experiment, facts)),
         **facts.freshness._asdict(),
     )
 
 
-def problems_of(facts: Facts) -> list[Finding]:
+def problems_of(experiment: Experiment, facts: Facts) -> list[Finding]:
     """What withholds "ship" from every variant."""
     sums, problems = facts.sums, []
     if sums.mixed_users > MOST_MIXED_SHARE * sums.users:
         problems.append(Finding(Check.MIXED_USERS, figures=(sums.mixed_users,)))
     if facts.freshness.lag_seconds > MOST_LAG.total_seconds() and not facts.complete:
         problems.append(Finding(Check.FRESHNESS))
-    return problems
+    tagged = dict.fromkeys(experiment.plan.segments, 0)
+    for segment in sums.segments:
+        tagged[segment.tag] += segment.users * (segment.rest or segment.value is not None)
+    with_a_turn = (arm.metrics.get("error_rate", {}).values() for arm in sums.variants.values())
+    return [*problems, *unseen_segments(tagged, sum(total(each).n for each in with_a_turn))]
 
 
 def _has_ratio_alarm(experiment: Experiment, facts: Facts) -> bool:
@@ -55,28 +61,29 @@ def _has_ratio_alarm(experiment: Experiment, facts: Facts) -> bool:
 
 
 def _warnings(experiment: Experiment, facts: Facts) -> Iterator[str]:
-    plan, sums, (environments, placeholder_ids) = experiment.plan, facts.sums, facts.traffic
+    sums, (elsewhere, early, earliest) = facts.sums, facts.left_out
     if experiment.status != "running" and not facts.complete:
         yield "these results are not final: the workers are still storing what came before the end"
-    if plan.environment is None and len(environments) > 1:
+    if elsewhere:
         yield (
-            f"turns come from several environments ({_listed(environments)}), and all count;"
-            " set `environment` to count only one"
+            f"{sum(elsewhere.values()):,} turns from other environments ({_listed([*elsewhere])})"
+            " do not count; to take them in, list those under `environment` too"
         )
-    if plan.environment and environments and plan.environment not in environments:
+    if others := facts.other_environments:
         yield (
-            f"no turn has named the environment {plan.environment}, and those that name another"
-            f" ({_listed(environments)}) do not count"
+            f"clients in other environments ({_listed(others)}) are served the defaults; to serve"
+            " them the experiment, list those under `environment` too"
         )
-    if early := sums.early.n:
+    if earliest:
         yield (
-            f"turns or assignments that predate the launch decide the variant of {early:,} of the"
-            " users; set `starts_at` to leave them out"
+            f"{early:,} turns from before the start do not count"
+            + f"; to take them in, set `starts_at: {earliest.astimezone(UTC):%Y-%m-%dT%H:%MZ}`"
+            * (experiment.plan.starts_at is None)
         )
-    if placeholder_ids:
+    if sums.early.n and experiment.counts_from is None:
         yield (
-            f"some user ids look like placeholders ({_listed(placeholder_ids)}): all visitors who"
-            " share one count as one user"
+            f"turns or assignments that predate the launch decide the variant of {sums.early.n:,}"
+            " of the users; restart the experiment to leave them out"
         )
     if sums.has_more_metrics:
         yield (

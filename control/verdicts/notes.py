@@ -4,7 +4,7 @@ from ...schemas.results.verdicts import RestsOn, Results, VariantResult
 from ...stats.checks import Check
 
 RESTS_ON: dict[RestsOn, str] = {
-    "measured": "No model judges the primary metric.",
+    "measured": "No model's scores decide.",
     "audited": "The judge's scores decide, as corrected by people's audits.",
     "judge": "A model's scores decide, and no person's audits correct them.",
 }

@@ -23,6 +23,8 @@ _CLAUSES = {
     Check.WORSE_FOR_ALL: "{metric} is worse by {shown[0]} for every user",
     Check.BETTER: "{metric} is better by {shown[0]} (between {shown[1]} and {shown[2]})",
     Check.UNCONFIRMED: "on the judge's word alone: the audits do not confirm it",
+    Check.ADVICE: "that is the judge's word alone, so {label} is still served",
+    Check.TRADE_OFF: "at the price of {shown[0]}% more {metric}",
     Check.MIN_LIFT: "{label} cannot improve {metric} by {0:g}, the smallest lift worth shipping",
     Check.DEADLINE: "the deadline has passed",
     Check.DISABLED: "{label} was disabled",
@@ -34,6 +36,20 @@ _CLAUSES = {
     Check.MIN_DURATION: "the minimum duration has not passed",
     Check.NO_DIFFERENCE: "{metric} shows no clear difference",
     Check.GUARDRAIL_UNKNOWN: "the guardrail on {metric} is not yet known to be safe",
+    Check.JUDGED_BETTER: "the judge finds {metric} better by {shown[0]} (between {shown[1]} and"
+    " {shown[2]})",
+    Check.JUDGED_SAFE: "the judge finds the guardrail on {metric} safe",
+    Check.AUDITS_NEEDED: "about {0:,} more audits of {metric} should settle it",
+    Check.PER_USER_UNSAID: "only some users have a value of {metric}, and only they are compared,"
+    " so to count the others as 0, set its `per_user` to sum or any, and restart the experiment",
+    Check.UNEQUAL_DEPTH: "users stay for more turns in one variant, and what the mean of {metric}"
+    " shows does not hold between turns that are as far into a conversation",
+    Check.UNEQUAL_DEPTH_UNSAID: "users stay for more turns in one variant, which alone can move"
+    " the mean of {metric}, so set its `per_user` to sum, any or mean, and restart the experiment",
+    Check.OTHER_HARM: "{metric} is worse by {shown[0]} in {label}, which no guardrail's margin"
+    " accepts",
+    Check.SEGMENT_UNSEEN: "only {0:,} of {1:,} users have the tag {segment}, which the plan names"
+    " as a segment, so harm in it cannot be seen",
     Check.JUDGE_BIASED: "the audits show that the judge favours one variant",
     Check.TOTAL_OPPOSED: "the mean of {metric} among the users who have it and its total per user"
     " may point opposite ways, so set its `per_user` to sum, any or mean, and restart the"

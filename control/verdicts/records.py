@@ -16,11 +16,11 @@ _POINT_EVERY = timedelta(hours=1)
 _SHORTENED = "this record was shortened to fit; the results have every metric and segment"
 
 
-def _fitted(results: Results) -> Results:
+def fitted(results: Results, most_bytes: int = MOST_RECORD_BYTES) -> Results:
     """Too large a record keeps only the deciding metrics or, failing that, the primary."""
     guarded = {each.metric for variant in results.variants for each in variant.guardrails}
     for kept in ({results.primary, *guarded}, {results.primary}):
-        if len(results.model_dump_json().encode()) <= MOST_RECORD_BYTES:
+        if len(results.model_dump_json().encode()) <= most_bytes:
             break
         results = results.model_copy(update={"segments": []}).model_copy(deep=True)
         results.comparisons = [each for each in results.comparisons if each.metric in kept]
@@ -56,7 +56,7 @@ async def record_decision(db: Connection, results: Results) -> bool:
         id=results.experiment,
         revision=last.revision + 1 if last else 1,
         time=results.analysed_at,
-        **dict(_fitted(results)),
+        **dict(fitted(results)),
     )
     # Every experiment begins by waiting, which is no news.
     await verdicts.add_decision(db, record, notify=bool(last or _decided(results)))

@@ -1,57 +1,66 @@
 """Writes the results document from an experiment's facts. Nothing here reads or writes."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from datetime import timedelta
 from math import ceil
 
 from ...schemas.config.experiments import Experiment, StoredVariant
-from ...schemas.metrics import is_judged
 from ...schemas.results.verdicts import (
     Comparison,
     Coverage,
     Forecast,
     GuardrailResult,
     MetricSummary,
-    RestsOn,
     Results,
     VariantResult,
     Verdict,
 )
+from ...sinks.analysis.members import audited_metrics
 from ...stats.checks import Check, Finding
-from ...stats.decision import Circumstances, Ruling, decide, deciding_confidence, growth_needed
-from ...stats.evidence import Design, Evidence, weigh
+from ...stats.decision import (
+    Circumstances,
+    Ruling,
+    audits_wanted,
+    decide,
+    deciding_confidence,
+    growth_needed,
+    rests_on,
+)
+from ...stats.design import Arm, Design
+from ...stats.effects import Unknown
+from ...stats.evidence import Evidence, weigh
 from ...stats.moments import total
 from ..experiments.ramps import rollout_of
-from .comparisons import arm_of, compare_on, design_of, write_segments
+from .comparisons import arm_of, compare_on, design_of, discredit, write_segments
 from .corrections import correct, summarise_audits
 from .facts import Facts
 from .health import problems_of, write_health
 from .reasons import problem, reason
 
 _DAY = timedelta(days=1)
+_TRADE_OFFS = ("cost_usd", "tokens", "latency_ms")
 
 
 def write_results(experiment: Experiment, facts: Facts) -> Results:
-    design, health = design_of(experiment), write_health(experiment, facts)
+    design, health = design_of(experiment, facts.quality), write_health(experiment, facts)
     control, *challengers = (arm_of(experiment, each.label, facts) for each in experiment.variants)
     variants = [_describe(experiment, each, facts) for each in experiment.variants]
     comparisons = []
     for arm, stored, result in zip(challengers, experiment.variants[1:], variants[1:], strict=True):
-        evidence = weigh(design, control, arm, facts.sums.users)
+        depths = facts.depths.get(arm.label, {})
+        evidence = weigh(design, control, arm, facts.sums.users, depths.get)
+        own = _compare(experiment, design, evidence, control, arm, facts)
+        comparisons += own
         ruling = _rule(experiment, stored, design, evidence, facts, health.sample_ratio_alarm)
+        if ruling.decision == "ship":
+            ruling = replace(ruling, findings=[*ruling.findings, *_trade_offs(own, variants[0])])
         result.decision, result.checks = ruling.decision, [e.check.value for e in ruling.findings]
         result.reason = stored.rollback_reason or reason(ruling, arm.label)
+        result.evidence = ruling.rests_on
         result.guardrails = _guardrails(experiment, stored, evidence, facts)
         if ruling.decision == "wait" and experiment.status == "running":
             result.forecast = _forecast(experiment, growth_needed(design, evidence), facts)
-        seen = sorted(control.metrics.keys() | arm.metrics.keys())
-        for metric in dict.fromkeys([*experiment.plan.deciding_metrics, *seen]):
-            is_primary = metric == design.primary
-            confidence = deciding_confidence(design, evidence) if is_primary else design.confidence
-            both = control.metrics, arm.metrics
-            comparison = compare_on(metric, facts.better[metric], arm.label, *both, confidence)
-            if is_primary and is_judged(metric):
-                correct(comparison, design, evidence, control, arm)
-            comparisons.append(comparison)
         # A disabled variant's users add no more values, so it drifts from the control.
         if not stored.disabled:
             health.problems += [problem(each, arm.label) for each in evidence.problems]
@@ -62,14 +71,36 @@ def write_results(experiment: Experiment, facts: Facts) -> Results:
         primary=design.primary,
         alpha=design.alpha,
         analysed_at=facts.now,
-        verdict=_sum_up(experiment, design, variants[1:], comparisons),
+        verdict=_sum_up(design, variants[1:], comparisons),
         variants=variants,
         comparisons=comparisons,
         health=health,
-        segments=write_segments(experiment, facts.sums.segments),
+        segments=write_segments(experiment, facts.sums.segments, comparisons),
     )
     results.rollout = rollout_of(experiment, results)
     return results
+
+
+def _compare(
+    experiment: Experiment, design: Design, evidence: Evidence, control: Arm, arm: Arm, facts: Facts
+) -> list[Comparison]:
+    comparisons, seen = [], sorted(control.metrics.keys() | arm.metrics.keys())
+    for metric in dict.fromkeys([*experiment.plan.deciding_metrics, *seen]):
+        is_primary = metric == design.primary
+        confidence = deciding_confidence(design, evidence) if is_primary else design.confidence
+        both = control.metrics, arm.metrics
+        comparisons.append(compare_on(metric, facts.better[metric], arm.label, *both, confidence))
+        if metric in audited_metrics(experiment):
+            correct(comparisons[-1], design, evidence)
+    discredit(comparisons, comparisons)
+    return comparisons
+
+
+def _trade_offs(comparisons: list[Comparison], control: VariantResult) -> Iterator[Finding]:
+    for each in comparisons:
+        is_higher = each.metric in _TRADE_OFFS and each.interval and each.interval[0] > 0
+        if is_higher and each.difference and (level := control.metrics[each.metric].mean):
+            yield Finding(Check.TRADE_OFF, each.metric, (100 * each.difference / level,))
 
 
 def _elapsed(experiment: Experiment, facts: Facts) -> timedelta:
@@ -109,20 +140,33 @@ def _rule(
     ratio_alarm: bool | None,
 ) -> Ruling:
     if variant.rollback_reason:
-        return Ruling("roll_back", [Finding(Check.ROLLED_BACK)])
+        return Ruling(
+            "roll_back",
+            [Finding(Check.ROLLED_BACK)],
+            variant.rollback_evidence or rests_on(design, evidence),
+        )
     plan, elapsed = experiment.plan, max(_elapsed(experiment, facts), timedelta(0))
     circumstances = Circumstances(
-        passed_limit=next(iter(facts.limits.passed.get(variant.label, ())), None),
+        passed_limits=facts.passed_limits.get(variant.label, ()),
         ratio_alarm=bool(ratio_alarm),
-        problems=problems_of(facts),
+        problems=problems_of(experiment, facts),
         too_early=elapsed < plan.min_duration,
         past_deadline=plan.max_duration is not None and elapsed >= plan.max_duration,
     )
     ruling = decide(design, evidence, circumstances)
     if variant.disabled and ruling.decision in ("wait", "ship"):
-        return Ruling("keep_control", [Finding(Check.DISABLED)])
+        return Ruling("keep_control", [Finding(Check.DISABLED)], ruling.rests_on)
     if experiment.status != "running" and ruling.decision == "wait":
-        return Ruling("wait", [Finding(Check.ENDED)])
+        return Ruling("wait", [Finding(Check.ENDED)], ruling.rests_on)
+    is_served = experiment.status == "running" and not variant.disabled
+    if (
+        is_served
+        and (ruling.decision, ruling.rests_on) == ("roll_back", "judge")
+        and not experiment.auto_rollback
+    ):
+        (harm,) = ruling.findings
+        advice = [harm, Finding(Check.ADVICE), *audits_wanted(evidence, harm.metric)]
+        return replace(ruling, findings=advice)
     return ruling
 
 
@@ -130,13 +174,17 @@ def _guardrails(
     experiment: Experiment, variant: StoredVariant, evidence: Evidence, facts: Facts
 ) -> list[GuardrailResult]:
     # A limit that rolled a variant back stays passed, though its window has emptied.
-    now = (each.metric for each in facts.limits.passed.get(variant.label, ()))
+    now = (each.metric for each in facts.passed_limits.get(variant.label, ()))
     found, passed_limits = [], {*variant.passed_limits, *now}
     for guardrail in experiment.plan.guardrails:
         passed = guardrail.metric in passed_limits
         reading = evidence.guardrails.get(guardrail.metric)
         state = "breached" if passed else reading.state if reading else "safe"
-        if state == "safe" and guardrail.metric in (each.metric for each in evidence.over_limits):
+        in_doubt = guardrail.metric in (each.metric for each in evidence.over_limits) or (
+            guardrail.metric in evidence.audited
+            and isinstance(evidence.corrections[guardrail.metric].effect, Unknown)
+        )
+        if state == "safe" and in_doubt:
             state = "unknown"
         found.append(GuardrailResult(**guardrail.model_dump(), state=state, limit_passed=passed))
     return found
@@ -159,7 +207,6 @@ def _forecast(experiment: Experiment, growth: float | None, facts: Facts) -> For
 
 
 def _sum_up(
-    experiment: Experiment,
     design: Design,
     challengers: list[VariantResult],
     comparisons: list[Comparison],
@@ -177,21 +224,8 @@ def _sum_up(
         return order.index("rolled back" if settled else variant.decision), -lifts[variant.label]
 
     first = min(challengers, key=rank)
-    assert first.decision and first.reason
+    assert first.decision and first.reason and first.evidence
     named = first.label if first.decision in ("ship", "roll_back") else None
-    evidence = _rests_on(experiment, design, first, primary[first.label])
-    return Verdict(decision=first.decision, variant=named, reason=first.reason, evidence=evidence)
-
-
-def _rests_on(
-    experiment: Experiment, design: Design, variant: VariantResult, primary: Comparison
-) -> RestsOn:
-    if not experiment.is_opinion:
-        return "measured"
-    if not (design.require_audits or primary.judge_biased):
-        return "judge"
-    # Harm rolls back by the judge's word too, where audits are required for "ship".
-    breached = any(each.state == "breached" for each in variant.guardrails)
-    bounds = primary.corrected and primary.corrected.interval
-    confirmed = bounds and all(design.scale.sign * end < 0 for end in bounds)
-    return "judge" if variant.decision == "roll_back" and not (breached or confirmed) else "audited"
+    return Verdict(
+        decision=first.decision, variant=named, reason=first.reason, evidence=first.evidence
+    )

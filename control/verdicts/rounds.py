@@ -14,6 +14,7 @@ from ...sinks.database import Connection, Database, Row, value
 from ...telemetry import metrics
 from ..experiments.changes import disable_variant, get_experiment
 from ..experiments.rollouts import advance
+from .depths import with_depths
 from .facts import gather
 from .records import extend_history, record_decision
 from .results import write_results
@@ -79,7 +80,7 @@ async def refresh_if_free(database: Database, experiment_id: str) -> None:
 
 
 async def tally(database: Database, experiment_id: str) -> Experiment:
-    """Makes sure that its members' contributions are stored, also if it ended under format 1."""
+    """Makes sure that its members' contributions are stored, also if it has long ended."""
     async with database.transaction() as db:
         experiment = await get_experiment(db, experiment_id)
         if await tallies.is_tallied(db, experiment_id):
@@ -111,11 +112,11 @@ async def _round(db: Connection, experiment_id: str) -> Results:
         await tallies.pass_on_outcomes(db)
     await tallies.catch_up(db, experiment)
     caught_up = time.monotonic()
-    facts = await gather(db, experiment, now, complete)
+    facts = await with_depths(db, experiment, await gather(db, experiment, now, complete))
     results = write_results(experiment, facts)
     metrics.ANALYSIS_SECONDS.observe(time.monotonic() - began)
     # What the next round will take, if no user has changed.
-    seconds = time.monotonic() - caught_up - facts.limits.foreseen_seconds
+    seconds = time.monotonic() - caught_up
 
     harmful = _to_roll_back(experiment, results)
     if harmful or (results.rollout and results.rollout.is_due):
@@ -130,9 +131,7 @@ async def _round(db: Connection, experiment_id: str) -> Results:
         if not harmful:
             experiment = await advance(db, experiment, results)
         results = write_results(experiment, facts)
-    if not await verdicts.store(db, results, basis, seconds, final=complete):
-        # A role of format 1, which takes no turns, has fixed them meanwhile.
-        return await stored_results(db, experiment_id) or results
+    await verdicts.store(db, results, basis, seconds, final=complete)
     changed = await record_decision(db, results)
     await extend_history(db, results, changed)
     await schedule.rest(db, experiment_id, _REST_SECONDS)
@@ -146,6 +145,15 @@ async def _now(db: Connection) -> datetime:
 
 
 def _to_roll_back(experiment: Experiment, results: Results) -> list[VariantResult]:
-    if not (experiment.auto_rollback and experiment.status == "running"):
+    """Left unsaid, it acts where it does the assigning, and not on a model's word alone."""
+    is_asked = experiment.auto_rollback
+    acts = experiment.plan.assignment == "internal" if is_asked is None else is_asked
+    if not acts or experiment.status != "running":
         return []
-    return [each for each in results.variants if each.decision == "roll_back" and not each.disabled]
+    return [
+        each
+        for each in results.variants
+        if each.decision == "roll_back"
+        and not each.disabled
+        and (is_asked or each.evidence != "judge")
+    ]

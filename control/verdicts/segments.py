@@ -24,7 +24,6 @@ async def results_by(database: Database, experiment_id: str, tag: str) -> Result
             experiment = await tally(database, experiment_id)
             async with database.transaction() as db:
                 await begin_snapshot(db)
-                bounds = (await reduce(db, experiment)).bounds
-                found = await segments_by(db, experiment, tag, bounds)
-        segments = write_segments(experiment, found)
+                found = await segments_by(db, experiment, tag, await reduce(db, experiment))
+        segments = write_segments(experiment, found, results.comparisons)
     return results.model_copy(update={"segments": segments})

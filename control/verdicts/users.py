@@ -38,7 +38,8 @@ async def user_values(
 
         def user(member: Row) -> Row:
             amounts = dict(zip(member.pop("series"), member.pop("amounts"), strict=True))
-            return member | {"values": {metric: value(metric, amounts) for metric in metrics}}
+            values = {metric: value(metric, amounts) for metric in metrics}
+            return member | {"epoch": sums.epochs[member["epoch"]], "values": values}
 
         async with aclosing(each_member(db, experiment)) as members:
             yield metrics, (user(member) async for member in members)

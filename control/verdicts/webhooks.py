@@ -18,6 +18,7 @@ from ...schemas.settings import Settings
 from ...sinks.analysis import verdicts
 from ...sinks.database import Database
 from ...telemetry import metrics
+from ...telemetry.progress import PROGRESS
 from .notes import RESTS_ON
 
 _TIMEOUT_SECONDS = 10
@@ -41,6 +42,9 @@ async def send_notices(database: Database, settings: Settings, client: httpx.Asy
             metrics.WEBHOOK_FAILURES.inc()
             log.warning("the webhook failed", experiment=record.id, fault=fault)
             retry_in = timedelta(seconds=min(2 ** (notice["attempts"] - 1), _LONGEST_WAIT_SECONDS))
+            PROGRESS.failed("webhooks", fault, record.id, again_in=retry_in.total_seconds())
+        else:
+            PROGRESS.made("webhooks", record.id)
         async with database.transaction() as db:
             await verdicts.settle_notice(db, record, retry_in)
 

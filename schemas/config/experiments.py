@@ -148,12 +148,6 @@ class Experiment(BaseModel):
         return self.exposures[-1].exposure if self.exposures else 100
 
     @property
-    def is_opinion(self) -> bool:
-        """Whether a model gives the primary metric's scores."""
-        pin = self.evaluator_pins.get(self.plan.primary)
-        return needs_model(self.plan.primary) or bool(pin and pin.needs_model)
-
-    @property
     def model_judged(self) -> list[str]:
         """The deciding metrics that a model scores."""
         pinned = {name for name, pin in self.evaluator_pins.items() if pin.needs_model}

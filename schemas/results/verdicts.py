@@ -10,7 +10,7 @@ from ..records import Record
 from .rollouts import Rollout
 
 Decision = Literal["wait", "ship", "keep_control", "roll_back", "invalid"]
-# No model judges the primary metric; the effect as corrected by audits decides; or neither.
+# No model's scores are behind it; all that are have been corrected by audits; or some have not.
 RestsOn = Literal["measured", "audited", "judge"]
 Interval = tuple[float, float]
 
@@ -66,6 +66,8 @@ class Forecast(BaseModel):
 class AuditSummary(BaseModel):
     """How the judge compares with the people who audited one variant."""
 
+    # Null stands for the primary metric.
+    metric: str | None = None
     count: int
     # The share of audits in which both scores are within a quarter of the scale.
     agreement: float
@@ -80,9 +82,10 @@ class AuditSummary(BaseModel):
 
 class VariantResult(BaseModel):
     label: str
-    # Both are null for the control.
+    # These three are null for the control.
     decision: Decision | None = None
     reason: str | None = None
+    evidence: RestsOn | None = None
     # The names of the checks that its decision comes from.
     checks: list[str] = []
     weight: float
@@ -112,14 +115,14 @@ class Comparison(BaseModel):
     interval: Interval | None
     # Why there is no interval: no_data, too_few_users or no_variance.
     unknown: str | None
-    # These three are only for a primary metric that a judge scores.
+    # These three are only for the metrics that take audits.
     corrected: Corrected | None = None
     audits_needed: int | None = None
     judge_biased: bool | None = None
 
 
 class Segment(BaseModel):
-    """The users whose earliest counted turn has one value of a tag."""
+    """The users whose first value of a tag is the same."""
 
     tag: str
     # Null for those without the tag.
@@ -139,9 +142,9 @@ class Health(BaseModel):
     # Users whose first variant is not one of the experiment's.
     unknown_variant_users: int
     fallbacks: int
-    # Of any agent: without its run, feedback belongs to no experiment.
+    # Its users' ratings, and scores of its own metrics, that have found no run.
     unmatched_feedback: int
-    # The start of the latest minute, or hour, with a turn.
+    # The start of the latest minute with a turn.
     last_turn_at: datetime | None
     # How old events were when the workers last stored them, if that was just now.
     lag_seconds: float

@@ -1,7 +1,9 @@
 """Who counts in an experiment: the one definition that analysis and audits share."""
 
+from collections.abc import Collection, Iterable
 from typing import Any, LiteralString
 
+from ...policy.environments import spellings
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.plans import Measure
 from ...schemas.metrics import is_built_in, is_judged, range_of
@@ -23,7 +25,9 @@ MEMBERS = """(
 # Whether a row of `outcomes` counts for the one of MEMBERS that is named `member`.
 OUTCOME_COUNTS: LiteralString = """(
     outcomes.time >= member.first_time
-    AND coalesce(outcomes.environment = %(environment)s, true)
+    AND coalesce(
+        lower(coalesce(outcomes.environment, '') COLLATE "C") = ANY(%(environments)s::text[]), true
+    )
     AND coalesce(least(outcomes.time, outcomes.stored_at) <= %(ended_at)s, true)
 )"""
 
@@ -33,12 +37,11 @@ def scope(experiment: Experiment) -> dict[str, Any]:
     return {
         "experiment": experiment.id,
         "agent": experiment.agent,
-        "primary": experiment.plan.primary,
         "labels": [variant.label for variant in experiment.variants],
         "epochs": len(experiment.epochs),
         "epoch_starts": [epoch.started_at for epoch in experiment.epochs],
-        "environment": experiment.plan.environment,
-        "starts_at": experiment.plan.starts_at,
+        "environments": experiment.environments and spellings(experiment.environments),
+        "starts_at": experiment.counts_from,
         "ended_at": experiment.ended_at,
     }
 
@@ -47,9 +50,9 @@ def measure_of(experiment: Experiment, metric: str) -> Measure:
     return experiment.measures.get(metric) or Measure()
 
 
-def own_metrics(experiment: Experiment) -> list[str]:
+def own_metrics(experiment: Experiment, others: Iterable[str] = ()) -> list[str]:
     """Those whose outcomes count: the plan's, and all that had a measure at launch."""
-    named = dict.fromkeys([*experiment.plan.deciding_metrics, *experiment.measures])
+    named = dict.fromkeys([*experiment.plan.deciding_metrics, *experiment.measures, *others])
     return [
         metric for metric in named if not (is_built_in(metric) or is_evaluated(experiment, metric))
     ]
@@ -57,6 +60,19 @@ def own_metrics(experiment: Experiment) -> list[str]:
 
 def is_evaluated(experiment: Experiment, metric: str) -> bool:
     return is_judged(metric) or metric in experiment.evaluator_pins
+
+
+def is_of_quality(experiment: Experiment, metric: str, declared: Collection[str]) -> bool:
+    """Cost, tokens, latency and turns are trade-offs, and an undeclared metric has no direction."""
+    return is_evaluated(experiment, metric) or metric in ("rating", "error_rate", *declared)
+
+
+def audited_metrics(experiment: Experiment) -> list[str]:
+    """The deciding metrics that a model scores. Any judge of the primary can be audited too."""
+    plan, opinions = experiment.plan, experiment.model_judged
+    judged = [metric for metric in plan.deciding_metrics if metric in opinions or is_judged(metric)]
+    chosen = [metric for metric in judged if metric in (plan.primary, *opinions)]
+    return chosen or (judged if plan.require_audits else [])
 
 
 def range_in(experiment: Experiment, metric: str) -> tuple[float, float] | None:

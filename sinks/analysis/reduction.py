@@ -9,10 +9,12 @@ from typing import LiteralString, NamedTuple
 from ...schemas.config.experiments import Experiment
 from ...schemas.metrics import METRICS, family
 from ...stats.caps import capped, wild_bound
+from ...stats.effects import MIN_EPOCH_USERS
 from ...stats.moments import Moments, total
 from ..database import Connection, Row, rows
 from .contributions import WITHOUT_SCORE, Kind
 from .contributions import mean_of as mean_of
+from .epochs import joined_epochs
 from .members import is_evaluated, measure_of, range_in
 
 # Of the metrics that no configuration names, those with the most users.
@@ -64,6 +66,8 @@ class VariantSums:
     capped: Counter[str] = field(default_factory=Counter)
     # Of the metrics whose `per_user` is not said.
     totals: dict[str, ByEpoch] = field(default_factory=dict)
+    # By metric, epoch and bin, before any cap.
+    magnitudes: dict[str, dict[int, dict[int, Moments]]] = field(default_factory=dict)
     fallbacks: int = 0
     fallback_rate: ByEpoch = field(default_factory=dict)
     # By evaluator, then status.
@@ -96,6 +100,8 @@ class Sums:
     variants: dict[str, VariantSums]
     # By series, where values are capped.
     bounds: dict[str, float]
+    # For each epoch in order, the one that it counts as.
+    epochs: dict[int, int]
     segments: list[SegmentSums] = field(default_factory=list)
     has_more_metrics: bool = False
     mixed_users: int = 0
@@ -129,7 +135,7 @@ async def reduce(db: Connection, experiment: Experiment, declared: Collection[st
         cells = defaultdict(list)
         for each in await rows(db, _OF_SEGMENTS, given | {"most": MOST_SEGMENTS}):
             cells[plan.segments[each["tag"] - 1], each["segment"], each["rest"]].append(_cell(each))
-        sums.segments = segments_of(experiment, plan.segments, cells, sums.bounds)
+        sums.segments = segments_of(experiment, plan.segments, cells, sums.bounds, sums.epochs)
     return sums
 
 
@@ -138,10 +144,12 @@ def segments_of(
     tags: list[str],
     cells: Mapping[tuple[str, str | None, bool], list[Cell]],
     bounds: dict[str, float],
+    epochs: dict[int, int],
 ) -> list[SegmentSums]:
     """From cells by tag, value and whether they are the rest. Tag by tag, the largest first."""
     found = (
-        SegmentSums(*key, _variants(experiment, _binned(own), bounds)) for key, own in cells.items()
+        SegmentSums(*key, _variants(experiment, _binned(own, epochs), bounds))
+        for key, own in cells.items()
     )
     return sorted(
         found, key=lambda e: (tags.index(e.tag), e.rest, -e.users, e.value is None, e.value or "")
@@ -155,10 +163,29 @@ def _cell(row: Row) -> Cell:
     return Cell(row["series"], row["variant"], row["epoch"], row["bin"], values)
 
 
-def _binned(cells: Iterable[Cell]) -> _Binned:
+def _epochs(experiment: Experiment, cells: list[Cell]) -> dict[int, int]:
+    users = Counter[tuple[str, str, int]]()
+    for cell in cells:
+        users[cell.series, cell.variant, cell.epoch] += cell.values.n
+    deciding = map(Kind.VALUE.of, ["turns", *experiment.plan.deciding_metrics])
+    seen = {series for series, _, _ in users}.intersection(deciding)
+
+    def is_enough(epochs: Collection[int]) -> bool:
+        weights = experiment.epochs[min(epochs) - 1].weights
+        return all(
+            sum(users[series, label, epoch] for epoch in epochs) >= MIN_EPOCH_USERS
+            for series in seen
+            for label in filter(weights.get, weights)
+        )
+
+    return joined_epochs(experiment, is_enough)
+
+
+def _binned(cells: Iterable[Cell], epochs: dict[int, int]) -> _Binned:
     binned: _Binned = {}
     for series, variant, epoch, number, values in cells:
-        binned.setdefault(series, {}).setdefault(variant, {}).setdefault(epoch, {})[number] = values
+        bins = binned.setdefault(series, {}).setdefault(variant, {}).setdefault(epochs[epoch], {})
+        bins[number] = bins.get(number, Moments()) + values
     return binned
 
 
@@ -197,7 +224,7 @@ def _variant(
         for epoch, bins in sorted(arms.get(label, {}).items()):
             found[series][epoch], cut = capped(bins, bounds.get(series))
             if kind == Kind.VALUE:
-                sums.metrics[metric] = found[series]
+                sums.metrics[metric], sums.magnitudes[metric] = found[series], arms[label]
                 sums.capped[metric] += cut
 
     def users_of(kind: Kind, metric: str = "") -> Counter[int]:
@@ -234,9 +261,10 @@ def _evaluators(experiment: Experiment, binned: _Binned) -> list[str]:
 
 def _sum_up(experiment: Experiment, cells: list[Row]) -> Sums:
     known = [each for each in cells if each["variant"] is not None]
-    binned = _binned(map(_cell, known))
+    epochs = _epochs(experiment, read := list(map(_cell, known)))
+    binned = _binned(read, epochs)
     bounds = _bounds(experiment, binned)
-    sums = Sums(_variants(experiment, binned, bounds), bounds)
+    sums = Sums(_variants(experiment, binned, bounds), bounds, epochs)
     counts = Counter[tuple[str, str]]()
     for cell in known:
         counts[cell["variant"], cell["series"]] += cell["count"]

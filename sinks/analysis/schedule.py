@@ -31,7 +31,7 @@ async def due(db: Connection) -> list[Due]:
             WHEN epochs IS NULL THEN (
                 SELECT count(*) FROM (SELECT FROM assignments WHERE experiment = id LIMIT 1e5) few
             ) ELSE coalesce(size, 0)
-        END + CASE WHEN limits_due_at <= now() THEN window_seconds ELSE 0 END AS seconds
+        END AS seconds
         FROM live JOIN experiments USING (id)
         LEFT JOIN results ON results.experiment = id
         LEFT JOIN tallies ON tallies.experiment = id
@@ -67,26 +67,4 @@ async def rest(db: Connection, experiment: str, seconds: float) -> None:
     await db.execute(
         "UPDATE tallies SET rested_at = now() + make_interval(secs => %s) WHERE experiment = %s",
         [seconds, experiment],
-    )
-
-
-async def limits_are_due(db: Connection, experiment: str) -> bool:
-    query = "SELECT limits_due_at <= clock_timestamp() FROM tallies WHERE experiment = %s"
-    return await value(db, query, [experiment])
-
-
-async def put_off_limits(db: Connection, experiment: str, seconds: float, took: float) -> None:
-    await db.execute(
-        "UPDATE tallies SET limits_due_at = clock_timestamp() + make_interval(secs => %s),"
-        " window_seconds = %s WHERE experiment = %s",
-        [seconds, took, experiment],
-    )
-
-
-async def relieve_format_1(db: Connection) -> None:
-    """Its workers would decide by older rules. They analyse nothing while a later one lives."""
-    await db.execute(
-        "UPDATE analysis_rest SET until = now() + interval '30 s'"
-        " WHERE ctid = (SELECT ctid FROM analysis_rest WHERE until < now() + interval '20 s'"
-        " FOR UPDATE SKIP LOCKED)"
     )

@@ -125,7 +125,7 @@ async def pass_on_outcomes(db: Connection) -> None:
     """Notes the users of new outcomes in each experiment that counts them."""
     if await value(db, "SELECT EXISTS (SELECT FROM changes WHERE experiment IS NULL)"):
         await db.execute("SELECT pg_advisory_xact_lock(hashtext('outcomes'), 0)")
-        async with _by_key(db):
+        async with by_key(db):
             await db.execute(_PASS_ON_OUTCOMES)
 
 
@@ -147,7 +147,7 @@ async def catch_up(db: Connection, experiment: Experiment) -> None:
     if known != {"epochs": given["epochs"], "variants": given["variants"]}:
         await _redefine(db, given, known)
     query = _CATCH_UP.replace("{chosen}", _CHANGED if known else _EVERYONE)
-    async with _by_key(db):
+    async with by_key(db):
         await db.execute(query.replace("{contribution}", contribution(experiment)).encode(), given)
         await db.execute("DELETE FROM cells WHERE experiment = %(experiment)s AND users = 0", given)
 
@@ -180,12 +180,12 @@ async def stray_cells(db: Connection, experiment: Experiment) -> list[Row]:
         (SELECT 'missing' AS fault, * FROM (TABLE whole EXCEPT TABLE kept) missing)
         UNION ALL (SELECT 'extra', * FROM (TABLE kept EXCEPT TABLE whole) extra)
     """
-    async with _by_key(db):
+    async with by_key(db):
         return await (await db.execute(query.encode(), parameters(experiment))).fetchall()
 
 
 @asynccontextmanager
-async def _by_key(db: Connection) -> AsyncIterator[None]:
+async def by_key(db: Connection) -> AsyncIterator[None]:
     """These queries only look up keys, but the statistics of a young table suggest otherwise."""
     await db.execute(
         "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;"

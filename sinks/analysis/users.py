@@ -7,7 +7,7 @@ from typing import LiteralString
 from ...schemas.config.experiments import Experiment
 from ..database import Connection, Row, rows
 from .contributions import LONGEST_SEGMENT, as_moments, parameters
-from .reduction import MOST_SEGMENTS, Cell, SegmentSums, segments_of
+from .reduction import MOST_SEGMENTS, Cell, SegmentSums, Sums, segments_of
 
 _AT_A_TIME = 2000
 
@@ -19,21 +19,9 @@ _PLAN_FOR_EVERYONE: LiteralString = """
     SET LOCAL enable_nestloop = off;
     SET LOCAL enable_mergejoin = off
 """
-_OWN: LiteralString = "experiment = %(experiment)s AND agent = %(agent)s"
-# A worker of format 1 kept no tags with a user's sums, so those users' runs are read.
-_TAGGED: LiteralString = f"""
+_TAGGED: LiteralString = """
     SELECT user_id, variant, first_tags ->> %(tag)s AS segment FROM user_turns
-    WHERE {_OWN} AND first_time IS NOT NULL
-    UNION ALL (
-        SELECT DISTINCT ON (user_id, variant) user_id, variant, tags ->> %(tag)s
-        FROM runs JOIN (
-            SELECT user_id, variant FROM user_turns
-            WHERE {_OWN} AND first_time IS NULL AND turns > 0
-        ) untagged USING (user_id, variant)
-        WHERE {_OWN} AND kind IN ('chat', 'kb') AND NOT fallback AND NOT outside
-            AND EXISTS (SELECT FROM user_turns WHERE {_OWN} AND first_time IS NULL AND turns > 0)
-        ORDER BY user_id, variant, time, run_id
-    )
+    WHERE experiment = %(experiment)s AND agent = %(agent)s
 """
 
 
@@ -47,8 +35,6 @@ async def each_member(db: Connection, experiment: Experiment) -> AsyncGenerator[
         ) own
         WHERE assignments.experiment = %s AND own.variant IS NOT NULL ORDER BY user_id
     """
-    # Whoever takes the rows may be slow.
-    await db.execute("SET LOCAL idle_in_transaction_session_timeout = '10min'")
     async with db.cursor("members") as cursor:
         await cursor.execute(query, [experiment.id])
         while members := await cursor.fetchmany(_AT_A_TIME):
@@ -57,14 +43,17 @@ async def each_member(db: Connection, experiment: Experiment) -> AsyncGenerator[
 
 
 async def segments_by(
-    db: Connection, experiment: Experiment, tag: str, bounds: dict[str, float]
+    db: Connection, experiment: Experiment, tag: str, sums: Sums
 ) -> list[SegmentSums]:
     """Call it last in its transaction: it changes how queries are planned."""
     given = parameters(experiment) | {"tag": tag, "most": MOST_SEGMENTS}
     watched = given["watched"]
     numbers = range(len(watched))
     for number, series in enumerate(watched):
-        given |= {f"series{number}": series, f"bound{number}": bounds.get(series, float("inf"))}
+        given |= {
+            f"series{number}": series,
+            f"bound{number}": sums.bounds.get(series, float("inf")),
+        }
     amounts = ", ".join(f"amounts[array_position(series, %(series{n})s)] AS a{n}" for n in numbers)
     moments = ", ".join(
         f"moments(greatest(least(a{n}, %(bound{n})s), -%(bound{n})s))"
@@ -98,4 +87,4 @@ async def segments_by(
             for number, series in enumerate(watched)
             if (values := as_moments(found[f"m{number}"])).n
         ]
-    return segments_of(experiment, [tag], cells, {})
+    return segments_of(experiment, [tag], cells, {}, sums.epochs)

@@ -53,9 +53,9 @@ async def stored(db: Connection, experiment: str) -> Stored | None:
 
 async def store(
     db: Connection, results: Results, made_from: Basis, seconds: float, final: bool
-) -> bool:
+) -> None:
     """Keeps them, unless final ones are stored. Holds the row until the commit."""
-    written = await db.execute(
+    await db.execute(
         """
         INSERT INTO results VALUES (%s, %s, %s, %s, %s, %s, %s)
         ON CONFLICT (experiment) DO UPDATE
@@ -75,7 +75,6 @@ async def store(
             seconds,
         ],
     )
-    return written.rowcount > 0
 
 
 async def history(db: Connection, experiment: str) -> list[IntervalPoint]:

@@ -1,6 +1,6 @@
 """Stores turns and spans. Only what is really inserted is folded into the totals."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from operator import attrgetter
 from typing import LiteralString, NamedTuple
@@ -97,16 +97,6 @@ async def _without_repeats(db: Connection, turns: Sequence[Run], known: list[Row
             fuller.append(turn)
     await note_left_out(db, [LeftOut(Cause.FULLER_REPEAT, t.agent, t.run_id) for t in fuller])
     return StoredTurns(new, contradicting)
-
-
-async def note_environments(db: Connection, turns: Iterable[Run]) -> None:
-    named = {(t.experiment, t.environment) for t in turns if t.environment and t.experiment}
-    if named:
-        await db.execute(
-            "INSERT INTO experiment_environments"
-            " SELECT r->>0, r->>1 FROM jsonb_array_elements(%s::jsonb) r ON CONFLICT DO NOTHING",
-            [as_json(sorted(named))],
-        )
 
 
 async def store_spans(db: Connection, spans: Sequence[SpanRecorded]) -> int:

@@ -1,5 +1,6 @@
 """Turns drawn at random for people to score, and their scores."""
 
+from collections import Counter
 from datetime import timedelta
 
 from ...schemas.config.experiments import Experiment
@@ -38,12 +39,16 @@ async def offer_again(
     )
 
 
-async def drawn_by_variant(db: Connection, experiment: str) -> dict[str, int]:
-    query = "SELECT variant, count(*) FROM audits WHERE experiment = %s GROUP BY variant"
-    return {each["variant"]: each["count"] for each in await rows(db, query, [experiment])}
+async def count_drawn(db: Connection, experiment: str) -> Counter[tuple[str, str]]:
+    """By metric and variant."""
+    query = "SELECT metric, variant, count(*) FROM audits WHERE experiment = %s GROUP BY 1, 2"
+    found = await rows(db, query, [experiment])
+    return Counter({(each["metric"], each["variant"]): each["count"] for each in found})
 
 
-async def draw(db: Connection, experiment: Experiment, variant: str, holder: str) -> Row | None:
+async def draw(
+    db: Connection, experiment: Experiment, metric: str, variant: str, holder: str
+) -> Row | None:
     """Draws a user who has not been audited, then one of their judged turns that has its text."""
     return await row(
         db,
@@ -51,7 +56,7 @@ async def draw(db: Connection, experiment: Experiment, variant: str, holder: str
         WITH shuffled AS MATERIALIZED (
             SELECT user_id FROM user_scores
             WHERE experiment = %(experiment)s AND agent = %(agent)s AND variant = %(variant)s
-                AND metric = %(primary)s AND count > 0
+                AND metric = %(metric)s AND count > 0
             ORDER BY random()
         ), chosen AS (
             -- Users are tried in that order, up to the first who has such a turn.
@@ -64,7 +69,7 @@ async def draw(db: Connection, experiment: Experiment, variant: str, holder: str
                     AND judgments.user_id = shuffled.user_id AND evaluator = %(evaluator)s
                     AND runs.agent = %(agent)s AND runs.variant = %(variant)s
                     AND NOT fallback AND output IS NOT NULL
-                    AND metric = %(primary)s AND counted AND NOT scores.superseded
+                    AND metric = %(metric)s AND counted AND NOT scores.superseded
                     AND EXISTS (
                         SELECT FROM {MEMBERS} members
                         WHERE user_id = shuffled.user_id AND variant = %(variant)s
@@ -72,18 +77,20 @@ async def draw(db: Connection, experiment: Experiment, variant: str, holder: str
                     AND NOT EXISTS (
                         SELECT FROM audits
                         WHERE experiment = %(experiment)s AND user_id = shuffled.user_id
+                            AND metric = %(metric)s
                     )
                 ORDER BY random() LIMIT 1
             ) turn
             LIMIT 1
         )
         INSERT INTO audits
-            (experiment, variant, user_id, run_id, judge_score, answer_length, holder)
-        SELECT %(experiment)s, %(variant)s, user_id, run_id, value, length(output), %(holder)s
+            (experiment, metric, variant, user_id, run_id, judge_score, answer_length, holder)
+        SELECT %(experiment)s, %(metric)s, %(variant)s, user_id, run_id, value, length(output),
+            %(holder)s
         FROM chosen RETURNING *
         """,
         scope(experiment)
-        | {"variant": variant, "holder": holder, "evaluator": family(experiment.plan.primary)},
+        | {"metric": metric, "variant": variant, "holder": holder, "evaluator": family(metric)},
     )
 
 
@@ -123,10 +130,10 @@ async def reviewed(db: Connection, experiment: Experiment) -> list[Row]:
     return await rows(
         db,
         f"""
-        SELECT variant, epoch, value, judge_score, answer_length, (
+        SELECT metric, variant, epoch, value, judge_score, answer_length, (
             SELECT {mean_of("total", "count")} FROM user_scores
             WHERE (experiment, user_id, agent, variant, metric)
-                = (%(experiment)s, audits.user_id, %(agent)s, audits.variant, %(primary)s)
+                = (%(experiment)s, audits.user_id, %(agent)s, audits.variant, audits.metric)
         ) AS user_mean
         FROM audits, LATERAL (
             SELECT epoch FROM {MEMBERS} members

@@ -8,6 +8,7 @@ from uuid import UUID
 from pydantic_core import to_json
 
 from ...schemas.config.rubrics import Rubric, RubricSpec
+from ...schemas.metrics import family
 from ...schemas.results.judgments import Judgment
 from ..database import Connection, Row, as_json, rows
 from .queue import LEASE_SECONDS, Wanted
@@ -29,7 +30,7 @@ class Setup(NamedTuple):
         return Wanted(run_id, self.evaluator, rubric, self.model)
 
 
-async def audited_turns(db: Connection, experiment: str, evaluator: str) -> list[Row]:
+async def audited_turns(db: Connection, experiment: str, metric: str) -> list[Row]:
     """The reviewed audits, each with what its pinned judgment took."""
     return await rows(
         db,
@@ -37,9 +38,9 @@ async def audited_turns(db: Connection, experiment: str, evaluator: str) -> list
         SELECT a.id, a.run_id, a.variant, value, judge_score, answer_length, tokens, cost_usd
         FROM audits a
         LEFT JOIN judgments j ON j.run_id = a.run_id AND evaluator = %s AND NOT requested
-        WHERE a.experiment = %s AND value IS NOT NULL ORDER BY a.id
+        WHERE a.experiment = %s AND metric = %s AND value IS NOT NULL ORDER BY a.id
         """,
-        [evaluator, experiment],
+        [family(metric), experiment, metric],
     )
 
 

@@ -47,8 +47,26 @@ class RunFacts(NamedTuple):
 class UserTurns:
     # In the order of USER_TURN_COLUMNS.
     sums: list[float] = field(default_factory=lambda: [0] * len(USER_TURN_COLUMNS))
-    # The time, id and tags of the earliest that is no fallback.
-    first: tuple = (None, None, None)
+    # The time and tags of each that is no fallback.
+    tagged: list[tuple[datetime, dict[str, str] | None]] = field(default_factory=list)
+
+    def first_tags(self) -> tuple[datetime | None, dict[str, str], dict[str, float]]:
+        """The earliest time, each tag's first value, and when those came that came later."""
+        if len(self.tagged) == 1:
+            time, tags = self.tagged[0]
+            if not tags or all(tags.values()):
+                return time, tags or {}, {}
+        first = min((time for time, _ in self.tagged), default=None)
+        earliest: dict[str, tuple[datetime, str]] = {}
+        for time, tags in self.tagged:
+            for tag, value in tags.items() if tags else ():
+                if value and (tag not in earliest or (time, value) < earliest[tag]):
+                    earliest[tag] = time, value
+        return (
+            first,
+            {tag: value for tag, (_, value) in earliest.items()},
+            {tag: time.timestamp() for tag, (time, _) in earliest.items() if time != first},
+        )
 
 
 @dataclass(slots=True)
@@ -129,9 +147,7 @@ class Totals:
         if turn.fallback:
             user.sums[0] += 1
             return None
-        time, run_id, _ = user.first
-        if time is None or turn.time < time or (turn.time == time and turn.run_id < run_id):
-            user.first = turn.time, turn.run_id, turn.tags
+        user.tagged.append((turn.time, turn.tags))
         return user.sums
 
     def add_score(self, run: Run | RunFacts, metric: str, count: int, total: float) -> None:

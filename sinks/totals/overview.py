@@ -78,17 +78,3 @@ async def timeline(db: Connection, agent: str, experiment: str, until: datetime)
 
 async def count_reviews(db: Connection, experiment: str) -> int:
     return await value(db, "SELECT count(value) FROM audits WHERE experiment = %s", [experiment])
-
-
-async def count_unmatched_feedback(db: Connection, experiment: str | None = None) -> int:
-    """Feedback whose turn has not come: all of it, or what an experiment's users gave in it."""
-    return await value(
-        db,
-        """
-        SELECT count(*) FROM feedback WHERE NOT matched AND (%(id)s::text IS NULL OR EXISTS (
-            SELECT FROM assignments
-            WHERE experiment = %(id)s AND user_id = author AND first_time <= time
-        ))
-        """,
-        {"id": experiment},
-    )

@@ -18,22 +18,29 @@ from ..database import (
 from .buckets import read_sketch
 from .fold import USER_TURN_COLUMNS, Sum, Totals, as_buckets
 from .names import keep_within_limits
+from .slices import add_slices
 
-# A row that format 1 began has none, and keeps none.
-_OF_THE_EARLIER = """
-    {0} = CASE WHEN stored.turns = 0
-        OR (excluded.first_time, excluded.first_run) < (stored.first_time, stored.first_run)
-    THEN excluded.{0} ELSE stored.{0} END
-"""
+# Nearly always the stored tags are all older, and the new turns bring no other.
+_EARLIEST = """CASE
+    WHEN stored.tag_times IS NULL AND excluded.first_time > stored.first_time
+        AND coalesce(excluded.first_tags || stored.first_tags = stored.first_tags,
+            excluded.first_tags IS NULL)
+    THEN stored.{0} ELSE (earliest_tags(
+        stored.first_tags, stored.tag_times, stored.first_time,
+        excluded.first_tags, excluded.tag_times, excluded.first_time
+    )).{1}
+END"""
 
 _ADD_USER_TURNS = f"""
     INSERT INTO user_turns AS stored
-        (experiment, user_id, agent, variant, first_time, first_run, first_tags,
+        (experiment, user_id, agent, variant, first_time, first_tags, tag_times,
             {", ".join(USER_TURN_COLUMNS)})
-    {unnested("text text text text timestamptz text jsonb" + " float8" * len(USER_TURN_COLUMNS))}
+    {unnested("text text text text timestamptz jsonb jsonb" + " float8" * len(USER_TURN_COLUMNS))}
     ON CONFLICT (experiment, user_id, agent, variant) DO UPDATE SET
         {", ".join(f"{name} = stored.{name} + excluded.{name}" for name in USER_TURN_COLUMNS)},
-        {", ".join(map(_OF_THE_EARLIER.format, ("first_time", "first_run", "first_tags")))}
+        first_time = least(stored.first_time, excluded.first_time),
+        first_tags = {_EARLIEST.format("first_tags", "tags")},
+        tag_times = {_EARLIEST.format("tag_times", "times")}
 """
 
 # Knuth's two-sum: `low` is exactly what rounding cut off `high`.
@@ -93,15 +100,16 @@ async def add_totals(db: Connection, totals: Totals) -> None:
         (*key, s.count, s.total, s.residue, s.nonzero) for key, s in totals.user_scores.items()
     ]
     user_turns = [
-        (*key, time, run_id, None if tags is None else as_json(tags), *user.sums)
+        (*key, time, as_json(tags) if tags else None, as_json(times) if times else None, *user.sums)
         for key, user in totals.user_turns.items()
-        for time, run_id, tags in (user.first,)
+        for time, tags, times in (user.first_tags(),)
     ]
     for query, additions in ((_ADD_USER_TURNS, user_turns), (_ADD_USER_SCORES, user_scores)):
         if additions:
             await db.execute(query.encode(), as_arrays(in_key_order(additions)))
     if not totals.minutes:
         return
+    await add_slices(db, totals)
     if any(
         sum(len(str(part).encode()) for part in key) > _LONGEST_KEY_BYTES for key in totals.minutes
     ):

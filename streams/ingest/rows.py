@@ -27,7 +27,7 @@ from ...sinks.events.assignments import Member, enrol, store_overrides
 from ...sinks.events.feedback import store_feedback
 from ...sinks.events.outcomes import store_outcomes, stored_for_others
 from ...sinks.events.scope import keep_outside_assignments, note_outside_turns
-from ...sinks.events.turns import note_environments, store_spans, storing_turns
+from ...sinks.events.turns import store_spans, storing_turns
 from ...sinks.judgments.samples import queue_sample, sample_of
 from ...sinks.totals.fold import Totals
 from ...sinks.traces.notices import add_notices
@@ -83,7 +83,6 @@ async def store_new_turns(work: Work, reported: list[Run], assembled: list[Run])
     if unpriced:
         named = ((turn.agent, model) for turn in new for model in unpriced.get(turn.run_id, ()))
         await add_notices(work.db, (Notice(Cause.NO_PRICE, *each) for each in named))
-    await note_environments(work.db, new)
     await queue_sample(work.db, sample, work.snapshot)
     await _enrol(work, unsettled)
     outside = defaultdict[str, list[Run]](list)

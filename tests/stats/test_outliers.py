@@ -4,7 +4,8 @@ from collections import defaultdict
 import pytest
 
 from splitjudge.stats.caps import bin_of, capped, wild_bound
-from splitjudge.stats.guardrails import LIMIT_EXTREMES, Recent, Scale, means_past_limit
+from splitjudge.stats.guardrails import Scale
+from splitjudge.stats.limits import Limit, passes_limit
 from splitjudge.stats.moments import Moments
 
 LOWER = Scale(-1)
@@ -21,11 +22,8 @@ def bound(*arms):
     return wild_bound([binned(arm)] for arm in arms)
 
 
-def recent(values):
-    values, end = sorted(values), LIMIT_EXTREMES + 1
-    if len(values) <= 2 * end:
-        return Recent(ends=values)
-    return Recent(Moments.of(values[end:-end]), values[:end] + values[-end:])
+def passes(control, variant):
+    return passes_limit(control, variant, Limit(1000, LOWER))
 
 
 @pytest.mark.parametrize("share", [1, 0.02])
@@ -54,9 +52,24 @@ def test_large_values_that_are_common_in_one_variant_are_not_capped():
 def test_one_user_neither_hides_a_hard_limit_nor_passes_it(users, wild):
     fast, slow = ([mean + n % 7 for n in range(users)] for mean in (500, 10_000))
 
-    def passes(control, variant):
-        return bool(means_past_limit(recent(control), recent(variant), 1000, LOWER))
-
     assert passes([wild, *fast[1:]], slow) and passes(fast, [wild, *slow[1:]])
     assert not passes(fast, [wild, *fast[1:]])
     assert not passes([wild, *slow[1:]], slow)
+
+
+@pytest.mark.parametrize("users", [20, 50, 100, 1000])
+def test_eight_hung_turns_in_either_arm_hide_no_hard_limit(users):
+    fast, slow = ([mean + n % 7 for n in range(users)] for mean in (500, 10_000))
+    hung = [2e7] * 8
+    assert passes(hung + fast[8:], slow) and passes(fast, hung + slow[8:])
+    assert not passes(hung + slow[8:], slow)
+    assert users == 20 or not passes(fast, hung + fast[8:])
+
+
+def test_an_outage_of_both_arms_is_seldom_blamed_on_one():
+    rng = random.Random(6)
+
+    def arm(share):
+        return [360_000 if rng.random() < share else rng.gauss(500, 50) for _ in range(60)]
+
+    assert sum(passes(arm(share), arm(share)) for share in [0.3, 0.5, 0.9] * 300) <= 5

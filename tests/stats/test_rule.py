@@ -5,11 +5,13 @@ import pytest
 
 from splitjudge.control.verdicts.reasons import reason
 from splitjudge.stats.checks import Check, Finding
-from splitjudge.stats.correction import Audited, corrected_effect
+from splitjudge.stats.correction import Audited, correction_of
 from splitjudge.stats.decision import Circumstances, decide, growth_needed
+from splitjudge.stats.design import Arm, Design
 from splitjudge.stats.effects import Unknown, compare, interval
-from splitjudge.stats.evidence import Arm, Design, weigh
-from splitjudge.stats.guardrails import Margin, Scale, passes_limit, read_guardrail
+from splitjudge.stats.evidence import weigh
+from splitjudge.stats.guardrails import Margin, Scale, read_guardrail
+from splitjudge.stats.limits import Limit, passes_limit
 from splitjudge.stats.moments import Moments, Pairs
 from splitjudge.stats.ratio import ratio_alarm
 from splitjudge.stats.sequences import Confidence
@@ -17,6 +19,7 @@ from splitjudge.stats.sequences import Confidence
 ERRORS = Scale(-1, 1)
 PLAIN = Design("score", Scale(1, 4))
 GUARDED = replace(PLAIN, margins={"errors": Margin(ERRORS, 0.01)})
+AUDITED = replace(PLAIN, opinions=["score"], must_audit=["score"])
 SURE = Confidence(0.05)
 
 
@@ -107,13 +110,15 @@ def test_a_relative_margin_is_a_share_of_the_controls_size(sign, control, varian
         (share(30, 0), share(30, 15), True),
         (share(30, 0), share(9, 9), False),
         (share(0, 0), share(30, 30), False),
-        (share(30, 10), share(30, 30), False),
+        (share(30, 20), share(30, 30), False),
+        (share(30, 8), share(30, 30), True),
         (share(100, 18), share(100, 24), False),
         (share(1000, 0), share(1000, 200), False),
     ],
 )
 def test_a_hard_limit_blames_only_a_variant_that_is_clearly_alone(control, variant, passed):
-    assert passes_limit(control, variant, 0.2, ERRORS) is passed
+    values = ([n < round(each.n * each.mean) for n in range(each.n)] for each in (control, variant))
+    assert passes_limit(*values, Limit(0.2, ERRORS)) is passed
 
 
 def test_an_arm_with_weight_and_no_users_raises_the_alarm():
@@ -130,7 +135,7 @@ def test_an_arm_with_weight_and_no_users_raises_the_alarm():
             PLAIN,
             arm("b", 5, 3),
             {
-                "passed_limit": Finding(Check.HARD_LIMIT, "errors", (0.5, 0.2, 0)),
+                "passed_limits": [Finding(Check.HARD_LIMIT, "errors", (0.5, 0.2, 0))],
                 "ratio_alarm": True,
             },
             "roll_back",
@@ -147,8 +152,8 @@ def test_an_arm_with_weight_and_no_users_raises_the_alarm():
         (replace(PLAIN, min_lift=0.2), arm("b", 2000, 3), {}, "keep_control", "0.2"),
         (PLAIN, arm("b", 2000, 3), {"past_deadline": True}, "keep_control", "deadline"),
         (PLAIN, arm("b", 2000, 3), {}, "wait", "no clear difference"),
-        (replace(PLAIN, require_audits=True), arm("b", 2000, 3.3), {}, "wait", "50 audits"),
-        (replace(PLAIN, require_audits=True), arm("b", 2000, 2.7), {}, "roll_back", "worse"),
+        (AUDITED, arm("b", 2000, 3.3), {}, "wait", "50 audits"),
+        (AUDITED, arm("b", 2000, 2.7), {}, "roll_back", "worse"),
     ],
 )
 def test_the_first_matching_rule_decides(design, variant, now, decision, words):
@@ -170,7 +175,7 @@ def test_only_a_real_and_sizeable_gap_in_failures_withholds_ship(n, failures, de
 def audits(rng, n, truth, bias):
     humans = [rng.gauss(truth, 1) for _ in range(n)]
     pairs = Pairs.of((human, human + bias + rng.gauss(0, 0.3)) for human in humans)
-    return {1: Audited(pairs, spread(2000, truth + bias))}
+    return {"score": {1: Audited(pairs, spread(2000, truth + bias))}}
 
 
 @pytest.mark.parametrize(
@@ -187,7 +192,40 @@ def test_a_judge_shown_to_take_sides_loses_its_say(truth, bias, decision):
 
 def test_correction_starts_at_fifty_audits():
     rng = random.Random(3)
-    assert corrected_effect(audits(rng, 50, 3, 0), audits(rng, 49, 3, 0)) is Unknown.TOO_FEW_AUDITS
+    arms = (audits(rng, count, 3, 0)["score"] for count in (50, 49))
+    assert correction_of(*arms, 4, SURE).effect is Unknown.TOO_FEW_AUDITS
+
+
+@pytest.mark.parametrize(
+    ("judged", "truth", "count", "decision", "rests_on"),
+    [
+        (3, 3, 0, "wait", "judge"),
+        (3, 3, 200, "ship", "audited"),
+        (3, 2, 200, "roll_back", "audited"),
+        (2, 2, 0, "roll_back", "judge"),
+        (2, 2, 200, "roll_back", "audited"),
+        (2, 3, 200, "ship", "audited"),
+    ],
+)
+def test_a_guardrail_that_a_model_scores_goes_by_its_audits(
+    judged, truth, count, decision, rests_on
+):
+    rng = random.Random(2)
+    design = replace(
+        AUDITED, primary="errors", scale=ERRORS, margins={"score": Margin(PLAIN.scale, 0.3)}
+    )
+    control = arm("a", 2000, 3, 200, audits=audits(rng, count, 3, 0))
+    variant = arm("b", 2000, judged, 20, audits=audits(rng, count, truth, judged - truth))
+    found = ruling(design, control, variant)
+    assert (found.decision, found.rests_on) == (decision, rests_on)
+    assert decision != "wait" or "more audits of score" in reason(found, "b")
+
+
+def test_measured_harm_is_named_before_a_models_opinion():
+    design = replace(AUDITED, margins=GUARDED.margins)
+    passed = [Finding(Check.HARD_LIMIT, "score", (1, 2, 3))]
+    found = ruling(design, arm("a", 2000, 3), arm("b", 2000, 1, 200), passed_limits=passed)
+    assert (found.rests_on, found.findings[0].metric) == ("measured", "errors")
 
 
 def test_the_forecast_is_the_size_at_which_the_decision_comes():

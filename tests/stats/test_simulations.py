@@ -7,12 +7,14 @@ both sides. The last two tests run whole traffic a few times, which catches only
 import numpy as np
 import pytest
 
-from benchmarks import biased_judge, decisions, pitfalls
+from benchmarks import biased_judge, decisions, defaults, pitfalls
 from benchmarks.decisions import SCORES, moments
-from splitjudge.stats.correction import Audited, corrected_effect
+from splitjudge.stats.correction import Audited, correction_of
 from splitjudge.stats.decision import Circumstances, decide
+from splitjudge.stats.depth import Turns, at_equal_depth
+from splitjudge.stats.design import Arm, Design
 from splitjudge.stats.effects import compare
-from splitjudge.stats.evidence import Arm, Design, weigh
+from splitjudge.stats.evidence import weigh
 from splitjudge.stats.moments import Moments, Pairs
 from splitjudge.stats.sequences import Confidence
 
@@ -70,7 +72,23 @@ def test_a_corrected_effect_and_its_variance_are_true(rng, others):
         pairs = Pairs(*(moments(100, x.sum(), x @ x) for x in (human, judge, judge - human)))
         return {1: Audited(pairs, sample(rng, others, mean + bias, np.hypot(1, 0.6)))}
 
-    assert_calibrated(corrected_effect(arm(3, 0), arm(3 + LIFT, 0.3)) for _ in range(RUNS))
+    assert_calibrated(
+        correction_of(arm(3, 0), arm(3 + LIFT, 0.3), 4, Confidence(0.05)).effect
+        for _ in range(RUNS)
+    )
+
+
+def test_an_effect_at_equal_depth_and_its_variance_are_true(rng):
+    def effect():
+        arm = np.arange(300) % 2
+        turns = rng.integers(1, np.where(arm, 4, 9))
+        user = np.repeat(np.arange(300), turns)
+        depth = np.arange(len(user)) - (turns.cumsum() - turns)[user] + 1
+        value = rng.normal(LIFT * arm)[user] + rng.normal(-0.25 * depth)
+        ones = np.ones_like(user)
+        return compare(*at_equal_depth(Turns(arm[user], user, ones, ones, depth, value)).all_turns)
+
+    assert_calibrated(effect() for _ in range(RUNS))
 
 
 @pytest.mark.parametrize("challengers", [1, 3])
@@ -120,6 +138,11 @@ def test_audits_correct_a_biased_judge(scenario):
 @pytest.mark.parametrize("case", pitfalls.CASES, ids=lambda each: each.name)
 def test_ordinary_traffic_fools_no_verdict(case):
     assert pitfalls.wrong_share(case, runs=15) <= 2 / 15
+
+
+@pytest.mark.parametrize("case", defaults.CASES, ids=lambda each: each.name)
+def test_no_optional_key_is_needed_for_a_right_action(case):
+    assert defaults.wrong_share(case, runs=5) <= 1 / 5
 
 
 def test_a_segment_is_named_only_where_it_is_harmed():

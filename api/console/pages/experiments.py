@@ -10,11 +10,12 @@ from ....control.experiments.ramps import rollout_of
 from ....control.verdicts.rounds import current_results, interval_history, stored_results
 from ....schemas.metrics import family, is_judged
 from ....schemas.records import Window
+from ....sinks.analysis.members import audited_metrics
 from ....sinks.config.configuration import list_experiments, read_snapshot
 from ....sinks.judgments.history import worst_judgments
 from ....sinks.judgments.processes import judge_state
 from ....sinks.totals.buckets import WINDOW_SECONDS, compare_variants
-from ....sinks.totals.overview import count_unmatched_feedback, timeline
+from ....sinks.totals.overview import timeline
 from ....sinks.traces.notices import notices
 from ...access import WithServices
 from ..budgets import spent_budgets
@@ -59,7 +60,7 @@ async def show_experiment(
         history = await interval_history(db, id)
         buckets = await timeline(db, agent, id, results.health.last_turn_at or now)
         unread = [] if results.health.last_turn_at else await notices(db)
-        judge, unmatched = await judge_state(db), await count_unmatched_feedback(db, id)
+        judge = await judge_state(db)
     return page(
         request,
         "experiment",
@@ -67,12 +68,12 @@ async def show_experiment(
         results=results,
         evidence=evidence,
         judged=judged,
+        takes_audits=bool(audited_metrics(experiment)),
         evaluator=evaluator,
         policy=snapshot.policies.get(agent),
         spent=spent,
         judge=judge,
         worst=worst,
-        unmatched=unmatched,
         unread=unread,
         rollout=rollout_of(experiment, results),
         warnings=launch_warnings(experiment),

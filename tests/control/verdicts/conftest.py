@@ -38,7 +38,7 @@ class Trial:
                 await write_measure(db, metric)
                 if not is_built_in(metric.name):
                     await configuration.write_own_metric(db, metric)
-            if plan.get("primary") == "context_overlap":
+            if "context_overlap" in str(plan):
                 policy = JudgingPolicy(agent="bot", evaluators=["context_overlap"], sample_rate=1)
                 await configuration.write_policy(db, policy)
             await launch(db, "test", ExperimentSpec(**spec | plan, variants=variants), None)

@@ -2,15 +2,18 @@
 
 import asyncio
 import random
+from dataclasses import replace
 from itertools import pairwise
 
 import pytest
 
+from splitjudge.api.console.phrases import tone
 from splitjudge.control.admin.keys import Caller
 from splitjudge.control.experiments import changes
 from splitjudge.control.judging.audits import next_audit, order_of_draws, review, take_back
-from splitjudge.schemas.config.experiments import Experiment
+from splitjudge.control.verdicts.segments import results_by
 from splitjudge.schemas.errors import Conflict, NotFound, Refusal
+from splitjudge.schemas.metrics import JUDGED_METRICS
 from splitjudge.schemas.results.audits import AuditAnswer
 from tests.control.verdicts.test_analysis import drawn
 
@@ -20,9 +23,14 @@ ME, OTHER = Caller("me", "admin"), Caller("other", "admin")
 async def judged(trial, users, lift=0, bias=0, turns=1, **plan):
     """Each answer is the score that a person would give it."""
     rng = random.Random(5)
-    await trial.launch(primary="context_overlap", **plan)
+    await trial.launch(**{"primary": "context_overlap"} | plan)
     await trial.store(
-        trial.turn(variant, n, output=f"{rng.uniform(0.1, 0.6) + lift * (variant == 'b'):.3f}")
+        trial.turn(
+            variant,
+            n,
+            output=f"{max(rng.uniform(0.1, 0.6) + lift * (variant == 'b'), 0):.3f}",
+            metrics={"quality": n % 2 + (variant == "b")},
+        )
         for variant in "ab"
         for n in range(users)
         for _ in range(turns)
@@ -51,6 +59,8 @@ async def test_audits_undo_a_judges_favour_and_outlive_their_runs(trial):
     assert results.verdict.decision == "wait"
     assert "the judge favours one variant" in results.verdict.reason
     assert primary.judge_biased
+    (segment,) = (await results_by(trial.database, "e", "language")).segments
+    assert tone(segment.comparisons[0], segment.comparisons[0].interval) == "unsure"
     assert primary.corrected.difference == pytest.approx(primary.difference - 0.2, abs=0.05)
     assert (a.count, b.count, a.agreement, a.mean_answer_length) == (50, 50, 1, 5)
     assert a.bias_interval[1] < 0.05 < 0.2 < b.bias_interval[0]
@@ -129,10 +139,48 @@ async def test_a_turn_is_with_one_reviewer_and_only_they_can_change_their_score(
     assert await trial.call(next_audit, "e", ME) == mine
 
 
-async def test_a_rollback_is_called_audited_only_once_the_audits_confirm_it(trial, monkeypatch):
-    monkeypatch.setattr(Experiment, "is_opinion", True)
-    await judged(trial, 200, lift=-0.1, require_audits=True)
+@pytest.fixture
+def by_a_model(monkeypatch):
+    """The lexical judge stands in for a model."""
+    judged = JUDGED_METRICS["context_overlap"]
+    monkeypatch.setitem(JUDGED_METRICS, judged.name, replace(judged, needs_model=True))
+
+
+async def test_a_models_word_alone_ships_nothing(trial, by_a_model):
+    await judged(trial, 200, lift=0.2)
     verdict = (await trial.results()).verdict
-    assert (verdict.decision, verdict.evidence) == ("roll_back", "judge")
+    assert (verdict.decision, verdict.evidence) == ("wait", "judge")
+    assert "the judge finds context_overlap better by 0.176" in verdict.reason
+    assert "about 100 more audits" in verdict.reason
+    await audit(trial, 100)
+    verdict = (await trial.results()).verdict
+    assert (verdict.decision, verdict.evidence) == ("ship", "audited")
+
+
+@pytest.mark.parametrize(("lift", "decision"), [(0, "ship"), (-0.3, "roll_back")])
+async def test_a_models_guardrail_is_audited_too(trial, by_a_model, lift, decision):
+    guardrails = [{"metric": "context_overlap", "margin": 0.1}]
+    await judged(trial, 200, lift=lift, bias=-lift, primary="quality", guardrails=guardrails)
+    results = await trial.results()
+    assert (results.verdict.decision, results.verdict.evidence) == ("wait", "judge")
+    assert results.variants[1].checks == ["judged_safe", "too_few_audits", "audits_needed"]
+    await audit(trial, 100)
+    verdict = (await trial.results()).verdict
+    assert (verdict.decision, verdict.evidence) == (decision, "audited")
+
+
+async def test_harm_on_a_models_word_is_advice_until_the_audits_confirm_it(trial, by_a_model):
+    await judged(trial, 200, lift=-0.1)
+    results = await trial.results()
+    assert (results.verdict.decision, results.verdict.evidence) == ("roll_back", "judge")
+    assert results.variants[1].checks == ["worse", "advice", "audits_needed"]
+    assert not results.variants[1].disabled
     await audit(trial, 120)
-    assert (await trial.results()).verdict.evidence == "audited"
+    for results in (await trial.results(), await trial.results()):
+        assert results.verdict.evidence == "audited" and results.variants[1].disabled
+
+
+async def test_a_team_can_have_a_models_word_acted_on(trial, by_a_model):
+    await judged(trial, 200, lift=-0.1, auto_rollback=True)
+    results = await trial.results()
+    assert results.verdict.evidence == "judge" and results.variants[1].disabled

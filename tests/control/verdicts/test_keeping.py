@@ -49,7 +49,7 @@ async def test_a_rollback_is_applied_once_and_is_final(trial):
 
 
 async def test_without_auto_rollback_a_person_decides(trial):
-    await trial.launch(labels=("a", "b", "c"))
+    await trial.launch(labels=("a", "b", "c"), auto_rollback=False)
     await harm(trial)
     await trial.users("c", 60, 4)
     results = await trial.results()
@@ -76,7 +76,7 @@ async def test_an_ended_experiments_results_never_change(trial):
 
 async def test_a_large_experiment_is_served_as_stored_until_it_is_changed(trial, monkeypatch):
     monkeypatch.setattr(rounds, "SMALL_USERS", 100)
-    await trial.launch()
+    await trial.launch(auto_rollback=False)
     await harm(trial)
     first = await trial.results()
     await trial.users("a", 5, 4, start=60)
@@ -140,10 +140,11 @@ async def test_webhooks_are_signed_escaped_retried_and_in_order(trial, receiver)
     url, requests = receiver
     settings = Settings(webhook_url=url, webhook_secret="secret")
     label = "<!channel> & co"
-    await trial.launch(labels=("a", label))
+    await trial.launch(labels=("a", label), auto_rollback=False)
     await trial.results()
     await harm(trial, label)
     await trial.results()
+    await trial.users("a", 60, 4)
     await trial.store(trial.turn(label, n, metrics={"quality": 9 + n % 2}) for n in range(60))
     await trial.results()
 
@@ -172,5 +173,5 @@ async def test_a_launch_refuses_to_mix_two_rubrics(trial):
     with pytest.raises(Refusal, match="already judged with another rubric"):
         await trial.launch()
     await trial.call(save_rubric, "test", rubric("Is polite."))
-    await trial.launch()
+    await trial.launch(starts_at="2020-01-01T00:00Z")
     assert (await trial.results()).variants[0].judging["rubric"].pending == 1

@@ -1,84 +1,52 @@
-"""Hard limits under traffic too heavy to read their window in every round."""
+"""Hard limits, on what has arrived lately."""
 
-from datetime import UTC, datetime, timedelta
-from itertools import count
-from types import SimpleNamespace
+from splitjudge.sinks.totals import slices
 
-import pytest
-
-from splitjudge.control.verdicts import limits
-from splitjudge.sinks.analysis import schedule
+ERRORS = [{"metric": "error_rate", "limit": 0.2}]
 
 
-async def turns(trial, name, seconds_ago, failing, users=30):
-    """One for each of so many new users in both arms. `failing` of the challenger's fail."""
-    time = datetime.now(UTC) - timedelta(seconds=seconds_ago)
-    await trial.store(
-        trial.turn(
-            arm, f"{name}{n}", time=time, status="error" if arm == "b" and n < failing else "ok"
-        )
-        for n in range(users)
-        for arm in "ab"
-    )
-
-
-async def checks_while_put_off(trial):
-    await trial.sql("UPDATE tallies SET limits_due_at = now() + interval '1 hour'")
+async def checks(trial):
     return (await trial.results()).variants[1].checks
 
 
-async def launch_with_short_glances(trial, monkeypatch, limit):
-    monkeypatch.setattr(limits, "_RUNS_AT_A_GLANCE", 50)
-    await trial.launch(guardrails=[{"metric": "error_rate", "limit": limit}], min_users=1000)
-    await trial.results()
-
-
-async def test_a_window_that_is_put_off_is_read_once_the_latest_runs_pass_a_limit(
-    trial, monkeypatch
-):
-    await launch_with_short_glances(trial, monkeypatch, limit=0.4)
-    await turns(trial, "well", 60, failing=0)
-    await turns(trial, "still", 50, failing=0)
-    await turns(trial, "ill", 40, failing=30)
-    # The glance alone decides nothing: a third of the window has failed.
-    assert "hard_limit" not in await checks_while_put_off(trial)
-    await turns(trial, "worse", 30, failing=30)
-    assert await checks_while_put_off(trial) == ["hard_limit"]
-
-
-async def test_a_breach_too_slight_for_a_glance_to_prove_is_not_put_off(trial, monkeypatch):
-    await launch_with_short_glances(trial, monkeypatch, limit=0.08)
-    await turns(trial, "earlier", 60, failing=30, users=300)
-    await turns(trial, "latest", 30, failing=3)
-    assert await checks_while_put_off(trial) == ["hard_limit"]
-
-
-@pytest.mark.parametrize(("takes", "rests"), [(0.01, 0), (0.75, 15), (60, 30)])
-async def test_a_slow_window_is_left_for_a_while_and_foreseen_when_it_is_due(
-    trial, monkeypatch, takes, rests
-):
-    async def foreseen():
-        await trial.sql("UPDATE tallies SET rested_at = 'epoch'")
-        async with trial.database.transaction() as db:
-            ((_, seconds),) = await schedule.due(db)
-        return seconds
-
-    monkeypatch.setattr(limits, "time", SimpleNamespace(monotonic=count(0, takes).__next__))
-    await trial.launch(guardrails=[{"metric": "error_rate", "limit": 0.5}])
-    await trial.results()
-    (rest,) = await trial.sql("SELECT limits_due_at - now() AS left FROM tallies")
-    assert rest["left"].total_seconds() == pytest.approx(rests, abs=7)
-
-    await trial.users("a", 1, 3)
-    await trial.sql("UPDATE tallies SET limits_due_at = now() + interval '1 hour'")
-    without = await foreseen()
-    await trial.sql("UPDATE tallies SET limits_due_at = now()")
-    assert await foreseen() - without == pytest.approx(takes)
-
-
 async def test_a_bots_turns_hide_nobody_from_a_hard_limit(trial):
-    await trial.launch(guardrails=[{"metric": "error_rate", "limit": 0.2}], min_users=1000)
+    await trial.launch(guardrails=ERRORS, min_users=1000, auto_rollback=False)
     await trial.users("a", 90, 3)
     await trial.users("b", 90, 3, status="error")
-    await trial.store(trial.turn("b", "bot") for _ in range(21_000))
-    assert (await trial.results()).variants[1].checks == ["hard_limit"]
+    await trial.store(trial.turn("b", "bot") for _ in range(5_000))
+    assert await checks(trial) == ["hard_limit"]
+
+
+async def test_slices_are_kept_only_for_a_limit_and_only_for_its_window(trial):
+    await trial.launch(guardrails=ERRORS, min_users=1000, auto_rollback=False)
+    await trial.launch(id="free", agent="other")
+    await trial.users("a", 20, 3, agent="other", experiment="free")
+    await trial.users("a", 20, 3)
+    await trial.users("b", 20, 3, status="error")
+    await trial.call(slices.drop_old_slices)
+    assert len(await trial.sql("SELECT FROM slices")) == 40
+    assert await checks(trial) == ["hard_limit"]
+    await trial.sql("UPDATE slices SET arrived_at = now() - interval '301 s'")
+    assert await checks(trial) == ["min_users"]
+    await trial.call(slices.drop_old_slices)
+    assert await trial.sql("SELECT FROM slices") == []
+
+
+async def test_some_users_stand_for_all_where_there_are_many(trial):
+    await trial.launch(guardrails=ERRORS, min_users=10_000, auto_rollback=False)
+    await trial.users("a", 1500, 3)
+    await trial.users("b", 1500, 3)
+    assert len(await trial.sql("SELECT FROM slices")) == 2 * slices.MOST_USERS
+    await trial.users("b", 200, 3, start=1500, status="error")
+    assert await checks(trial) == ["min_users"]
+    await trial.users("b", 400, 3, start=1700, status="error")
+    assert await checks(trial) == ["hard_limit"]
+
+
+async def test_hung_turns_of_the_control_let_nothing_ship_past_a_limit_in_thin_traffic(trial):
+    await trial.launch(guardrails=[{"metric": "latency_ms", "limit": 1000}])
+    await trial.users("a", 100, 3, latency_ms=500)
+    await trial.users("a", 8, 3, latency_ms=6 * 3600e3)
+    await trial.users("b", 100, 4, latency_ms=10_000)
+    await trial.sql("DELETE FROM slices")
+    assert await checks(trial) == ["over_limit"]

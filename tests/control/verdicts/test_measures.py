@@ -88,7 +88,9 @@ async def test_a_guardrail_whose_total_points_the_other_way_waits_to_be_told(
 
 async def test_an_outcome_can_have_a_hard_limit(trial):
     refunds = {"name": "revenue", "per_user": "any", "better": "lower"}
-    await trial.launch(guardrails=[{"metric": "revenue", "limit": 0.2}], metrics=[refunds])
+    await trial.launch(
+        guardrails=[{"metric": "revenue", "limit": 0.2}], metrics=[refunds], auto_rollback=False
+    )
     await trial.store(trial.turn(variant, n) for variant in "ab" for n in range(15))
     await trial.outcomes(*(("b0", 1) for _ in range(30)))
     assert (await trial.results()).verdict.decision == "wait"
@@ -161,20 +163,6 @@ async def test_planned_users_tune_ship_and_leave_harm_alone(trial):
     assert await width("harm", 2, planned_users=200_000) == pytest.approx(plain)
 
 
-async def test_warnings_tell_whose_traffic_it_is(trial):
-    await trial.launch()
-    await trial.users("a", 30, 3, environment="production")
-    await trial.users("b", 30, 3.1, environment="production")
-    assert (await trial.results()).health.warnings == []
-    epoch = datetime.fromtimestamp(0, UTC)
-    await trial.store([trial.turn("a", "NULL", environment="staging", time=epoch)])
-    results = await trial.results()
-    environments, early, ids = results.health.warnings
-    assert "(production, staging)" in environments and "`starts_at`" in early and "(NULL)" in ids
-    assert results.variants[1].forecast.days < 1
-    assert "Warning: turns come from several" in drawn(results)
-
-
 async def test_the_smallest_numbers_break_nothing(trial):
     guardrails = [
         {"metric": metric, "margin": 5e-324, "limit": 5e-324} for metric in ("revenue", "waste")
@@ -206,9 +194,9 @@ async def test_a_total_that_agrees_only_by_its_sign_decides_nothing(trial):
 
 async def test_a_limit_holds_on_traffic_too_thin_for_its_window(trial):
     await trial.launch(guardrails=[{"metric": "latency_ms", "limit": 1000}])
-    earlier = datetime.now(UTC) - timedelta(hours=1)
-    await trial.users("a", 100, 3, latency_ms=500, time=earlier)
-    await trial.users("b", 100, 4, latency_ms=10_000, time=earlier)
+    await trial.users("a", 100, 3, latency_ms=500)
+    await trial.users("b", 100, 4, latency_ms=10_000)
+    await trial.sql("UPDATE slices SET arrived_at = now() - interval '1 hour'")
     results = await trial.results()
     problem = "over the whole experiment latency_ms is 10,000 in b, past its limit of 1000"
     assert (results.verdict.reason, results.health.problems) == (

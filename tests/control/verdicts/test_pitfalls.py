@@ -1,7 +1,6 @@
 """Traffic that fools a plain mean, through real Kafka, the worker and the API."""
 
 import json
-from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -84,25 +83,13 @@ def test_one_wild_turn_hides_no_hard_limit_and_erases_no_difference(stack, arm):
     assert results["comparisons"][0]["interval"][1] < 0
 
 
-def test_staging_errors_roll_nothing_back(stack):
-    limit = {"metric": "error_rate", "limit": 0.2}
-    live = Live(stack, environment="production", guardrails=[limit], auto_rollback=True)
-    turns = [live.turn(v, n, environment="production") for v in "ab" for n in range(20)]
-    turns += [live.turn("b", n, environment="staging", status="error") for n in range(40)]
-    results = live.results(turns)
-    assert (results["verdict"]["decision"], results["variants"][1]["users"]) == ("wait", 20)
-
-
-def sent(stack, name, **plan):
+def sent(stack, name):
     """The results of a pair of input files, under names of their own."""
     id = unique(name)
     config, events = (
         (INPUTS / f"{name}.{suffix}").read_text().replace(name, id) for suffix in ("yaml", "jsonl")
     )
-    events = events.replace("2026-12-23", f"{datetime.now(UTC) - timedelta(days=3):%Y-%m-%d}")
-    config = yaml.safe_load(config)
-    config["experiments"][0] |= plan
-    stack.apply(config)
+    stack.apply(yaml.safe_load(config))
     stack.send(*map(json.loads, events.splitlines()))
     stack.drain()
     return stack.get(f"/experiments/{id}/results")
@@ -111,19 +98,3 @@ def sent(stack, name, **plan):
 def test_buyers_only(stack):
     verdict = sent(stack, "buyers-only")["verdict"]
     assert verdict["decision"] == "wait" and "`per_user`" in verdict["reason"]
-
-
-def test_before_launch(stack):
-    (warning,) = sent(stack, "before-launch")["health"]["warnings"]
-    assert "predate the launch" in warning
-    start = datetime.now(UTC) - timedelta(minutes=1)
-    results = sent(stack, "before-launch", starts_at=start.isoformat())
-    assert [each["users"] for each in results["variants"]] == [30, 30]
-    assert results["health"]["warnings"] == []
-
-
-def test_placeholder_ids_and_the_command(stack):
-    experiment = sent(stack, "placeholder-ids")["experiment"]
-    shown = " ".join(stack.cli("results", experiment, "--by", "a tag&").stdout.split())
-    assert "placeholders (None, [object Object], null, undefined)" in shown
-    assert "b by a tag&" in shown and "(not given) 4 solved" in shown

@@ -1,5 +1,6 @@
 """Effects by the value of a tag."""
 
+import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -41,14 +42,11 @@ async def test_harm_in_a_declared_segment_withholds_ship_and_is_named(trial):
     assert "for exploring" in drawn(explored) and "for exploring" not in drawn(results)
 
 
-async def test_any_tag_can_be_explored_also_after_format_1_has_ended_the_experiment(trial):
+async def test_any_tag_can_be_explored_also_where_results_were_fixed_without_sums(trial):
     await fails_in_german(trial)
     await trial.call(changes.ship, "test", "e", "b")
     assert (await trial.results()).segments == []
-    await trial.sql(
-        "UPDATE user_turns SET (first_time, first_run, first_tags) = (NULL, NULL, NULL);"
-        " TRUNCATE tallies, cells, contributions, changes"
-    )
+    await trial.sql("TRUNCATE tallies, cells, contributions, changes")
     results = await results_by(trial.database, "e", "language")
     assert results.verdict.decision == "ship"
     assert effects(results) == [("en", 400, 0.9), (None, 80, 0.9), ("de", 40, -2.5)]
@@ -94,5 +92,23 @@ async def test_turns_from_before_a_scoped_launch_keep_their_segment(trial):
     await trial.users("a", 20, 3, tags={"language": "en"}, environment="production")
     await trial.users("a", 20, 3, tags={"language": "de"}, environment="production")
     await trial.users("b", 20, 3, tags={"language": "de"}, environment="staging")
-    await trial.launch(segments=["language"], environment="production")
+    await trial.launch(segments=["language"], starts_at="2020-01-01T00:00Z")
     assert [(each.value, each.users) for each in (await trial.results()).segments] == [("en", 20)]
+
+
+async def test_a_segment_is_a_users_first_value_in_any_order_of_batches(trial):
+    await trial.launch()
+    rng, now, turns, expected = random.Random(7), datetime.now(UTC), [], {}
+    for user in range(60):
+        firsts = expected[f"a{user}"] = {}
+        for number in range(rng.randint(1, 6)):
+            tags = {tag: rng.choice(["", "x", "y", "z"]) for tag in "pq" if rng.random() < 0.5}
+            firsts |= {tag: value for tag, value in tags.items() if value and tag not in firsts}
+            turns.append(
+                trial.turn("a", user, tags=tags, time=now + timedelta(microseconds=number))
+            )
+    rng.shuffle(turns)
+    for start in range(0, len(turns), 40):
+        await trial.store(turns[start : start + 40])
+    stored = await trial.sql("SELECT user_id, first_tags FROM user_turns")
+    assert {each["user_id"]: each["first_tags"] or {} for each in stored} == expected
