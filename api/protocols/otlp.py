@@ -95,7 +95,8 @@ async def _take(request: Request, services: Services, outcome: ExportTracePartia
         async with _room_in(_large if size > _PIECE_BYTES else _small):
             with closing(pieces()) as left:
                 while piece := await asyncio.wrap_future(_mapper.submit(next, left, None)):
-                    await publish_events(services, (mapped := piece).events)
+                    for why in (await publish_events(services, (mapped := piece).events)).values():
+                        piece.reject(why)
                     if piece.rejected and not outcome.rejected_spans:
                         outcome.error_message = piece.message
                     if piece.message:

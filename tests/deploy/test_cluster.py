@@ -151,6 +151,12 @@ def test_it_installs_upgrades_and_rolls_back(cluster):
         ("ScaledObject", "splitjudge-judge"),
     }
 
+    # The migration must not wait for pods that wait for it.
+    assert cluster("kubectl", "get", "jobs", "-oname").stdout == "job.batch/splitjudge-migrate-2\n"
+    assert "kind: Job" not in cluster("helm", "get", "hooks", "splitjudge").stdout
+    at_once = "-ojsonpath={.items[*].spec.strategy.rollingUpdate.maxUnavailable}"
+    assert cluster("kubectl", "get", "deployments", at_once).stdout == "100% 25%"
+
     # An upgrade must leave alone what the autoscaler chose.
     cluster("kubectl", "scale", "statefulset/splitjudge-worker", "--replicas=5")
     cluster("helm", *upgrade, "--set-string=image.tag=3")

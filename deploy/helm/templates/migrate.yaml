@@ -1,14 +1,19 @@
-{{- /* A hook runs before the release's other objects exist, so it may refer to none of them. */}}
+{{- /*
+At an install it is a hook, which runs before the release's other objects exist and may refer to
+none of them. At an upgrade it runs beside the change, since the earlier workers must stop first.
+*/}}
 {{- $context := dict "Values" .Values "Release" .Release "Chart" .Chart "role" "migrate" -}}
 apiVersion: batch/v1
 kind: Job
 metadata:
-  name: {{ include "splitjudge.name" . }}-migrate
+  name: {{ include "splitjudge.name" . }}-migrate{{ if .Release.IsUpgrade }}-{{ .Release.Revision }}{{ end }}
   labels: {{- include "splitjudge.labels" $context | nindent 4 }}
+  {{- if not .Release.IsUpgrade }}
   annotations:
-    helm.sh/hook: pre-install,pre-upgrade
+    helm.sh/hook: pre-install
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+  {{- end }}
 spec:
-  backoffLimit: 3
+  backoffLimit: {{ .Release.IsUpgrade | ternary 10 3 }}
   activeDeadlineSeconds: {{ int .Values.migrate.deadlineSeconds }}
   template: {{- include "splitjudge.pod" $context | nindent 4 }}

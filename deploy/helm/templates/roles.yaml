@@ -13,6 +13,11 @@ spec:
   {{- if not (dig "autoscaling" "enabled" false $own) }}
   replicas: {{ $own.replicas }}
   {{- end }}
+  {{- if and (ne $role "serve") (eq $kind "Deployment") }}
+  # All at once: a new pod is not ready before the migration, which waits for the old ones to stop.
+  strategy:
+    rollingUpdate: {maxUnavailable: 100%, maxSurge: 0}
+  {{- end }}
   selector:
     matchLabels: {{- include "splitjudge.selector" $context | nindent 6 }}
   template: {{- include "splitjudge.pod" $context | nindent 4 }}
