@@ -89,7 +89,9 @@ async def sums_of(trial, metric):
     return [tuple((await trial.sql(query(each)))[0].values()) for each in tables]
 
 
-@pytest.mark.parametrize("plan", [{"environment": ["production", "staging"]}, {}], ids=["plain", "scoped"])
+@pytest.mark.parametrize(
+    "plan", [{"environment": ["production", "staging"]}, {}], ids=["plain", "scoped"]
+)
 @pytest.mark.parametrize("cause", NAME_LIMITS)
 async def test_a_score_that_was_left_out_is_corrected_once_its_name_is_declared(
     trial, monkeypatch, cause, plan
