@@ -1,9 +1,21 @@
 """Which prompt a user gets. The server and the SDK decide it the same way."""
 
 from collections.abc import Mapping
+from datetime import datetime
 
 from ..schemas.config.served import Resolution, ServingConfig, Split
 from .draw import choose, position
+from .environments import counts_in
+
+
+def served_in(config: ServingConfig, environment: str | None, now: datetime) -> ServingConfig:
+    """All that a client of this environment may know of. It can then serve no other's."""
+    splits = [
+        split.model_copy(update={"early": bool(split.starts_at and split.starts_at > now)})
+        for split in config.experiments
+        if counts_in(split.environments, environment)
+    ]
+    return config.model_copy(update={"experiments": splits})
 
 
 def split_for(config: ServingConfig, agent: str) -> Split | None:
@@ -21,11 +33,6 @@ def admits(split: Split, user_id: str, attributes: Mapping[str, str]) -> bool:
     # Another seed than the draw's, so that those who enter are split evenly at any exposure.
     # It is rounded because 45.64 / 100 is a little over 0.4564.
     return position(f"exposure:{split.seed}", user_id) < round(split.exposure * 100) / 10_000
-
-
-def enrols_from(split: Split, environment: str | None) -> bool:
-    """False only if both name an environment, and not the same."""
-    return not (environment and split.environment) or environment == split.environment
 
 
 def draw(split: Split, user_id: str) -> str:

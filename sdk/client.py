@@ -22,7 +22,7 @@ from .prompts import Serving
 from .sender import Sender, Transport
 from .server import reach
 from .turns import Prompt, Turn, labelled
-from .values import as_attributes, as_id, as_messages
+from .values import as_attributes, as_id, as_messages, as_user_id
 
 # A text, or the messages of a chat prompt.
 Fallback = str | Sequence[Mapping[str, str]]
@@ -178,10 +178,14 @@ class Client(BaseClient):
     ) -> Prompt:
         """What this user gets from this agent, within the deadline."""
         began, serving = time.monotonic(), self._here().serving
-        agent, user_id, known = as_id(agent) or "", as_id(user_id), self._attributes(attributes)
-        lookup = serving.look_up(agent, user_id, known)
-        if lookup and not concurrent.futures.wait([lookup], self._time_left(began)).done:
-            serving.worth_waiting = False
+        agent, user_id = as_id(agent) or "", as_user_id(user_id)
+        known = self._attributes(attributes)
+        if lookup := serving.look_up(agent, user_id, known):
+            try:
+                if not concurrent.futures.wait([lookup], self._time_left(began)).done:
+                    serving.worth_waiting = False
+            finally:
+                serving.leave(lookup)
         return self._served(serving.answer(agent, user_id, known), agent, user_id, fallback)
 
     def feedback(self, *, user_id: Any, rating: float | str, **fields: Any) -> None:
@@ -195,7 +199,7 @@ class Client(BaseClient):
     def outcome(
         self, *, user_id: Any, metric: str, value: float = 1, outcome_id: Any = None, **fields: Any
     ) -> None:
-        """Reports what a user did outside any turn. With an `outcome_id`, a repeat counts once."""
+        """Reports what a user did outside any turn. A repeated id and metric count once."""
         self._outcome(outcome_id, user_id=user_id, metric=metric, value=value, **fields)
 
     def flush(self, timeout: float = FLUSH_SECONDS) -> bool:
@@ -232,9 +236,13 @@ class AsyncClient(BaseClient):
         attributes: Mapping[str, Any] | None = None,
     ) -> Prompt:
         began, serving = time.monotonic(), self._here().serving
-        agent, user_id, known = as_id(agent) or "", as_id(user_id), self._attributes(attributes)
+        agent, user_id = as_id(agent) or "", as_user_id(user_id)
+        known = self._attributes(attributes)
         if lookup := serving.look_up(agent, user_id, known):
-            await asyncio.wait([asyncio.wrap_future(lookup)], timeout=self._time_left(began))
+            try:
+                await asyncio.wait([asyncio.wrap_future(lookup)], timeout=self._time_left(began))
+            finally:
+                serving.leave(lookup)
             if not lookup.done():
                 serving.worth_waiting = False
         return self._served(serving.answer(agent, user_id, known), agent, user_id, fallback)

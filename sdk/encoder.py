@@ -5,10 +5,11 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from ..events.encoder import encode
-from ..events.salvage import ANONYMOUS, salvage
+from ..events.salvage import salvage
 from ..events.texts import rewrite_texts
 from ..schemas.errors import Refusal
 from ..schemas.events import Event, OutcomeRecorded, TurnCompleted
+from ..schemas.fields import ANONYMOUS, is_placeholder
 from ..schemas.topics import TOPIC_OF, Topic, key_of
 from .logs import Warnings
 from .values import (
@@ -43,12 +44,26 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
 }
 # The event's model leaves these out in silence if they are invalid.
 _LENIENT = frozenset(("cache_write_tokens", "history", "tool_calls", "model_calls", "variables"))
+# Below this, cutting would reach the tags, by which runs are counted.
+_LEAST_BYTES = 1_000
 
 
 class Record(NamedTuple):
     topic: Topic
     key: str
     value: bytes
+    model: type[Event]
+
+    def halved(self) -> "Record | None":
+        """With its longest texts cut. None if that cannot make it half as large."""
+        half = len(self.value) // 2
+        if half < _LEAST_BYTES:
+            return None
+        try:
+            value = encode(self.model.model_validate_json(self.value), half)
+        except ValueError:  # Nested too deeply to be read again.
+            return None
+        return self._replace(value=value) if len(value) <= half else None
 
 
 class Encoder:
@@ -62,11 +77,11 @@ class Encoder:
     def record(self, model: type[Event], given: dict[str, Any]) -> Record:
         """Raises a Refusal only if the event cannot do without what is wrong."""
         fields = self._converted(model, given)
-        if model is TurnCompleted and not fields.get("user_id"):
+        if model is TurnCompleted and is_placeholder(fields.get("user_id") or ""):
             self._warnings.warn("A turn has no user_id, so it is sent outside any experiment")
             fields.update(user_id=ANONYMOUS, experiment=None, variant=None, epoch=None)
         if self._environment and "environment" in _FIELDS[model]:
-            fields.setdefault("environment", self._environment)
+            fields["environment"] = fields.get("environment") or self._environment
         event, fault = salvage(model, fields)
         if fault and model is OutcomeRecorded:
             # Without its value it would count as 1, and without its time as today's.
@@ -79,7 +94,7 @@ class Encoder:
         event.time = event.time or datetime.now(UTC)
         if self._mask:
             rewrite_texts(event, self._masked)
-        return Record(TOPIC_OF[model], key_of(event), encode(event))
+        return Record(TOPIC_OF[model], key_of(event), encode(event), model)
 
     def _converted(self, model: type[Event], given: dict[str, Any]) -> dict[str, Any]:
         if unknown := given.keys() - _FIELDS[model]:

@@ -7,15 +7,17 @@ from collections.abc import Sequence
 from typing import Any
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import MessageSizeTooLargeError
+from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError
 
 from ..schemas.connections import requests_of
 from .encoder import Record
 from .logs import log
-from .server import Unavailable
+from .server import Rejection, Unavailable
 
 _CLOSE_SECONDS = 10
 _TIMEOUTS_IN_A_BATCH = 3
+# Each fails a whole batch, also for one record in it.
+_NEVER_TAKEN = (MessageSizeTooLargeError, RecordListTooLargeError)
 
 
 class _Loop(asyncio.SelectorEventLoop):
@@ -35,16 +37,15 @@ class Kafka:
         self._producer: AIOKafkaProducer | None = None
         self._failing = False
 
-    def send(self, records: Sequence[Record]) -> list[str]:
-        """Why each rejected event was. The others are on every in-sync replica."""
+    def send(self, records: Sequence[Record]) -> dict[int, Rejection]:
+        """The rejected events, by their index. The others are on every in-sync replica."""
         seconds = _TIMEOUTS_IN_A_BATCH * self._options["request_timeout_ms"] / 1000
         try:
             rejected = self._runner.run(asyncio.wait_for(self._send(records), seconds))
         except Exception as error:
             if not self._failing:
                 log.warning(
-                    "Kafka is not available; check SPLITJUDGE_KAFKA_BROKERS if this lasts (%r)",
-                    error,
+                    "Kafka is not available; check the SPLITJUDGE_KAFKA_* settings (%r)", error
                 )
             self._failing = True
             self._disconnect()
@@ -56,22 +57,22 @@ class Kafka:
         self._disconnect()
         self._runner.close()
 
-    async def _send(self, records: Sequence[Record]) -> list[str]:
+    async def _send(self, records: Sequence[Record]) -> dict[int, Rejection]:
         if self._producer is None:
             self._producer = AIOKafkaProducer(**self._options, acks="all")
             await self._producer.start()
         outcomes = []
-        sizes = (len(key.encode()) + len(value) for _, key, value in records)
+        sizes = (len(key.encode()) + len(value) for _, key, value, _ in records)
         for request in requests_of(sizes, self._request_bytes):
             deliveries = [
                 await self._producer.send(topic.under(self._topic_prefix), value, key.encode())
-                for topic, key, value in records[request]
+                for topic, key, value, _ in records[request]
             ]
             outcomes += await asyncio.gather(*deliveries, return_exceptions=True)
-        rejected = []
-        for outcome in outcomes:
-            if isinstance(outcome, MessageSizeTooLargeError):
-                rejected.append("too large for the broker")
+        rejected = {}
+        for index, outcome in enumerate(outcomes):
+            if isinstance(outcome, _NEVER_TAKEN):
+                rejected[index] = Rejection(f"{type(outcome).__name__} from Kafka", may_fit=True)
             elif isinstance(outcome, BaseException):
                 raise outcome
         return rejected

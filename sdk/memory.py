@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 from cachetools import FIFOCache, LRUCache
 
-from ..schemas.config.served import LISTED_MOVES, Move
-
 
 class Seat(NamedTuple):
     """One user's place with one agent. Agents differ only where an admin moved just one."""
@@ -22,13 +20,23 @@ class Held(NamedTuple):
     provisional: bool = False
     # Set for a user who had not entered: how often the exposure had been lowered by then.
     outside_at: int | None = None
+    # The experiment's when we learnt this. Under another, the user may have been moved.
+    moves_tag: str = ""
+
+
+class Entry(NamedTuple):
+    """What a lookup tells the server beside the seat."""
+
+    attributes: dict[str, str]
+    # Whether it may make the user a member.
+    enrols: bool
 
 
 class Memory:
     def __init__(self, most_users: int) -> None:
         self._users = LRUCache[str, dict[Seat, Held]](most_users)
-        # The seats to ask the server about, oldest first, with the attributes to send.
-        self.unsettled = FIFOCache[Seat, dict[str, str]](most_users)
+        # The seats to ask the server about, oldest first.
+        self.unsettled = FIFOCache[Seat, Entry](most_users)
         self._lowerings = 0
 
     def get(self, seat: Seat) -> Held | None:
@@ -46,16 +54,16 @@ class Memory:
     def outsider(self) -> Held:
         return Held(None, None, outside_at=self._lowerings)
 
-    def hold_provisionally(self, seat: Seat, held: Held, attributes: dict[str, str]) -> Held:
+    def hold_provisionally(self, seat: Seat, held: Held, entry: Entry) -> Held:
         held = self._users.setdefault(seat.user_id, {})[seat] = held._replace(provisional=True)
-        self.unsettled[seat] = attributes
+        self.unsettled[seat] = entry
         return held
 
     def settle(self, seat: Seat, held: Held) -> None:
         seats = self._users.setdefault(seat.user_id, {})
         if held.outside_at is not None and (entered := self.of_cohort(seat)):
             # They entered here meanwhile, and the server will hear of it.
-            held = entered._replace(provisional=False)
+            held = entered._replace(provisional=False, moves_tag=held.moves_tag)
         # A cohort's provisional seats follow at once, so that its agents keep agreeing.
         for other in seats:
             if other.experiment == seat.experiment and seats[other].provisional:
@@ -66,11 +74,3 @@ class Memory:
     def forget_outsiders(self) -> None:
         """For a lowered exposure: they may have entered elsewhere while it was higher."""
         self._lowerings += 1
-
-    def forget_moved(self, before: list[Move], after: list[Move]) -> None:
-        moved = set(after) - set(before)
-        if len(moved) >= LISTED_MOVES:
-            # More users may have moved than the list holds.
-            self._users = LRUCache(self._users.maxsize)
-        for move in moved:
-            self._users.pop(move.user_id, None)

@@ -15,7 +15,7 @@ from . import exits
 from .encoder import Encoder, Mask, Record
 from .exits import FLUSH_SECONDS
 from .logs import Warnings, log
-from .server import Unavailable
+from .server import Rejection, Unavailable
 
 _LINGER_SECONDS = 0.2
 _LONGEST_PAUSE_SECONDS = 3
@@ -24,7 +24,7 @@ _BATCH_BYTES = 1_000_000
 
 
 class Transport(Protocol):
-    def send(self, records: Sequence[Record]) -> list[str]: ...
+    def send(self, records: Sequence[Record]) -> dict[int, Rejection]: ...
 
     def close(self) -> None: ...
 
@@ -124,7 +124,7 @@ class Sender:
 
     def _drain(self, transport: Transport) -> None:
         while batch := self._next_batch():
-            rejected = transport.send(batch)
+            rejected = self._deliver(transport, batch)
             with self._changed:
                 if not self._records:
                     return  # Abandoned meanwhile.
@@ -132,6 +132,22 @@ class Sender:
                     message = "Events were rejected (%d dropped in all): %s"
                     self._drop(len(rejected), message, rejected[0])
                 self._finish(len(batch))
+
+    def _deliver(self, transport: Transport, records: list[Record]) -> list[str]:
+        """Why each lost event was. One that is refused goes alone, and then with less text."""
+        rejections = transport.send(records)
+        lost = [each.why for each in rejections.values() if not each.may_fit]
+        again = [records[index] for index, each in rejections.items() if each.may_fit]
+        if len(records) > 1:
+            for part in filter(None, (again[: len(again) // 2], again[len(again) // 2 :])):
+                lost += self._deliver(transport, part)
+        elif again:
+            why, smaller = rejections[0].why, again[0].halved()
+            if smaller is None:
+                return [why]
+            self._warnings.warn("An event was refused, and is sent with less text: %s", why)
+            return self._deliver(transport, [smaller])
+        return lost
 
     def _next_batch(self) -> list[Record]:
         batch: list[Record] = []

@@ -4,7 +4,7 @@ import re
 import ssl
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -12,9 +12,12 @@ from pydantic import BaseModel, ValidationError
 from ..schemas.config.served import Resolution, ServingConfig
 from .encoder import Record
 from .logs import log
+from .memory import Entry, Seat
 
 _READ_SECONDS = 5
 _SEND_SECONDS = 30
+# What a proxy or a firewall answers to a body that it will never pass.
+_MAY_BLAME_THE_BODY = (400, 403, 406, 413, 422)
 
 _REFUSED_KEY = "refuses the API key; set SPLITJUDGE_API_KEY to an ingest key"
 _WRONG_URL = "does not answer like a splitjudge server; check SPLITJUDGE_URL"
@@ -30,13 +33,20 @@ class Unavailable(Exception):
         self.status = status
 
 
-class _Rejection(BaseModel):
+class Rejection(NamedTuple):
+    why: str
+    # It may be taken in a smaller batch, or with less text.
+    may_fit: bool
+
+
+class _Rejected(BaseModel):
+    index: int
     error: str
 
 
 class _Receipt(BaseModel):
     accepted: int
-    rejected: list[_Rejection]
+    rejected: list[_Rejected]
 
 
 class Server:
@@ -49,7 +59,9 @@ class Server:
         self._http = httpx.Client(headers=headers, verify=tls)
         self._faults: dict[str, str] = {}
 
-    def config(self, etag: str | None) -> tuple[ServingConfig, str | None] | None:
+    def config(
+        self, etag: str | None, environment: str | None
+    ) -> tuple[ServingConfig, str | None] | None:
         """The configuration and its ETag, or None if it is unchanged."""
 
         def read(response: httpx.Response, body: bytes) -> tuple[ServingConfig, str | None] | None:
@@ -57,39 +69,54 @@ class Server:
                 return None
             return ServingConfig.model_validate_json(body), response.headers.get("ETag")
 
-        headers = {"Splitjudge-Format": "2"} | ({"If-None-Match": etag} if etag else {})
-        return self._request("GET", "config", read, headers=headers)
+        headers = {"If-None-Match": etag} if etag else {}
+        query = {"environment": environment} if environment else {}
+        return self._request("GET", "config", read, headers=headers, params=query)
 
-    def resolve(
-        self, agent: str, user_id: str, attributes: dict[str, str], environment: str | None
-    ) -> Resolution:
-        optional = {"attributes": attributes, "environment": environment}
+    def resolve(self, seat: Seat, entry: Entry, environment: str | None) -> Resolution:
+        question = {
+            "user_id": seat.user_id,
+            "agent": seat.agent,
+            "attributes": entry.attributes,
+            "environment": environment,
+            "enrol_in": [seat.experiment] if entry.enrols else [],
+        }
         return self._request(
             "POST",
             "assignments/resolve",
             lambda _, body: Resolution.model_validate_json(body),
-            json={"user_id": user_id, "agent": agent} | {k: v for k, v in optional.items() if v},
+            json=question,
         )
 
-    def send(self, records: Sequence[Record]) -> list[str]:
-        """Why each rejected event was. The others are in Kafka."""
-        try:
-            receipt = self._request(
-                "POST",
-                "events",
-                lambda _, body: _Receipt.model_validate_json(body),
-                seconds=_SEND_SECONDS,
-                content=b"[%b]" % b",".join(record.value for record in records),
-                headers={"Content-Type": "application/json"},
-            )
-        except Unavailable as error:
-            if error.status != 413:
-                raise
-            # A proxy on the way has a lower limit than the server.
-            if half := len(records) // 2:
-                return self.send(records[:half]) + self.send(records[half:])
-            return ["too large for a proxy in front of the server"]
-        return [rejection.error for rejection in receipt.rejected]
+    def send(self, records: Sequence[Record]) -> dict[int, Rejection]:
+        """The rejected events, by their index. The others are in Kafka."""
+        status = None
+        for _ in range(2):
+            try:
+                return {
+                    each.index: Rejection(each.error, may_fit="too large" in each.error)
+                    for each in self._post(records).rejected
+                }
+            except Unavailable as error:
+                if (status := error.status) not in _MAY_BLAME_THE_BODY:
+                    raise
+            if status == 413:
+                break
+            # The events are at fault only if an empty batch passes, before a refusal and after.
+            self._post([])
+        rejection = Rejection(f"HTTP {status} from the server or a proxy", may_fit=True)
+        return dict.fromkeys(range(len(records)), rejection)
+
+    def _post(self, records: Sequence[Record]) -> _Receipt:
+        return self._request(
+            "POST",
+            "events",
+            lambda _, body: _Receipt.model_validate_json(body),
+            seconds=_SEND_SECONDS,
+            unlogged=_MAY_BLAME_THE_BODY if records else (),
+            content=b"[%b]" % b",".join(record.value for record in records),
+            headers={"Content-Type": "application/json"},
+        )
 
     def close(self) -> None:
         self._http.close()
@@ -100,6 +127,7 @@ class Server:
         route: str,
         read: Callable[[httpx.Response, bytes], T],
         seconds: float = _READ_SECONDS,
+        unlogged: Sequence[int] = (),
         **options: Any,
     ) -> T:
         url, until = f"{self._url}/api/eval/{route}", time.monotonic() + seconds
@@ -113,7 +141,7 @@ class Server:
         except Exception as error:
             raise self._failed(route, _AWAY, f"{type(error).__name__}: {error}") from None
         status = response.status_code
-        if status == 413:
+        if status in unlogged:
             raise Unavailable(status)
         if not response.is_success and status != 304:
             raise self._failed(route, _fault_of(status), f"HTTP {status}", status)

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from ..schemas.characters import clean_json, clean_text
 from ..schemas.config.rollouts import attribute_text
-from ..schemas.fields import MAX_ID_CHARACTERS
+from ..schemas.fields import MAX_ID_CHARACTERS, is_placeholder
 
 _LANGCHAIN_ROLES = {"human": "user", "ai": "assistant"}
 
@@ -36,6 +36,12 @@ def as_id(value: Any) -> str | None:
         digest = hashlib.sha256(value.encode()).hexdigest()
         value = value[: MAX_ID_CHARACTERS - len(digest)] + digest
     return value or None
+
+
+def as_user_id(value: Any) -> str | None:
+    """None for an id that names nobody, such as "undefined"."""
+    user_id = as_id(value)
+    return None if user_id is None or is_placeholder(user_id) else user_id
 
 
 def as_texts(value: Any) -> list[str]:

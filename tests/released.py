@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-COMMIT = "cc0b241"
+COMMIT = "1e76279"
 _CHECKOUT = Path(__file__).parents[1]
 
 

@@ -12,7 +12,7 @@ from ...events.parser import read_json
 from ...schemas.config.rollouts import Attributes
 from ...schemas.config.served import Resolution, ServingConfig
 from ...schemas.errors import Refusal, explain
-from ...schemas.fields import Id, OptionalId
+from ...schemas.fields import Environment, Id
 from ..access import WithServices
 
 router = APIRouter(prefix="/ofrep/v1/evaluate/flags", tags=["ofrep"])
@@ -20,7 +20,7 @@ router = APIRouter(prefix="/ofrep/v1/evaluate/flags", tags=["ofrep"])
 
 class _Context(BaseModel):
     user_id: Id = Field(alias="targetingKey")
-    environment: OptionalId = None
+    environment: Environment = None
     attributes: Attributes
 
 
@@ -41,7 +41,7 @@ async def evaluate(agent: str, request: Request, services: WithServices) -> Resp
     if isinstance(user, _Failure):
         return user.response(key=agent)
     async with services.database.transaction() as db:
-        config = await services.serving.get(db)
+        config = await services.serving.for_client(db, user.environment, agent)
         if agent not in _agents_served(config):
             why = "this agent has no default prompt, and is in no experiment that we assign"
             return _Failure("FLAG_NOT_FOUND", why, 404).response(key=agent)
@@ -59,7 +59,7 @@ async def evaluate_all(request: Request, services: WithServices) -> Response:
         return user.response()
     flags = []
     async with services.database.transaction() as db:
-        config = await services.serving.get(db)
+        config = await services.serving.for_client(db, user.environment)
         for agent in sorted(_agents_served(config)):
             answer = await assignments.resolve(
                 db, config, user.user_id, agent, user.attributes, enrol=False

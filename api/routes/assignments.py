@@ -2,21 +2,18 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Request
-from pydantic import BaseModel, ConfigDict
+from fastapi import APIRouter
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from ...control.experiments import assignments
-from ...policy.variants import split_for
 from ...schemas.config.rollouts import Attributes
 from ...schemas.config.served import Resolution
 from ...schemas.errors import Refusal
 from ...schemas.events import AssignmentMade
-from ...schemas.fields import Id, NullIsDefault, OptionalId
-from ...sinks.config.clients import note_format_1_client
+from ...schemas.fields import Environment, Id, NullIsDefault
 from ...sinks.events.assignments import list_assignments
 from ..access import WithCaller, WithServices
-from .config import FORMAT_1_COOKIE
 
 router = APIRouter(tags=["assignments"])
 
@@ -32,7 +29,13 @@ class _AboutUser(BaseModel):
 class Question(_AboutUser):
     agent: Id
     attributes: Annotated[Attributes, NullIsDefault] = {}
-    environment: OptionalId = None
+    environment: Environment = None
+    enrol_in: list[Id] | None = Field(
+        default=None,
+        fail_fast=True,
+        description="The only experiments that a new user may enter: those that the caller will"
+        " serve them even if this answer is late. By default, any.",
+    )
 
 
 class Reassignment(_AboutUser):
@@ -42,16 +45,18 @@ class Reassignment(_AboutUser):
 
 
 @router.post("/assignments/resolve")
-async def resolve(body: Question, request: Request, services: WithServices) -> Resolution:
+async def resolve(body: Question, services: WithServices) -> Resolution:
     """The user's prompt from this agent. Their first call in an experiment draws, for good."""
     async with services.database.transaction() as db:
-        config = await services.serving.get(db)
-        answer = await assignments.resolve(
-            db, config, body.user_id, body.agent, body.attributes, body.environment
+        return await assignments.resolve(
+            db,
+            await services.serving.for_client(db, body.environment, body.agent),
+            body.user_id,
+            body.agent,
+            body.attributes,
+            body.environment,
+            enrol_in=body.enrol_in,
         )
-        if FORMAT_1_COOKIE in request.cookies and (split := split_for(config, body.agent)):
-            await note_format_1_client(db, split.id)
-        return answer
 
 
 @router.get("/assignments")

@@ -1,13 +1,14 @@
 """Answers which prompt a user gets, and moves users between variants."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 
 from ...policy import variants
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.served import Resolution, ServingConfig, Split
-from ...schemas.errors import Conflict, NotFound
+from ...schemas.errors import Conflict, NotFound, Refusal
 from ...schemas.events import AssignmentMade
+from ...schemas.fields import is_placeholder
 from ...schemas.topics import ASSIGNMENTS
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import list_experiments, read_revision
@@ -18,15 +19,26 @@ from ...sinks.events.erasure import which_are_erased
 from ...sinks.events.offsets import hold_off_erasure
 from ...sinks.kafka.outbox import publish
 from .changes import get_experiment, get_variant
+from .clients import OtherEnvironments
 
 
 class ServingCache:
-    """The ServingConfig, without its moves, read again only when the revision has changed."""
+    """What is served, read again only when the revision has changed."""
 
     def __init__(self) -> None:
         self._revision, self._config = 0, ServingConfig()
+        self._others = OtherEnvironments()
+
+    async def for_client(
+        self, db: Connection, environment: str | None, agent: str | None = None
+    ) -> ServingConfig:
+        """The configuration of one environment. The results will say if it lacks an experiment."""
+        config = await self.get(db)
+        await self._others.note(db, config, environment, agent)
+        return variants.served_in(config, environment, datetime.now(UTC))
 
     async def get(self, db: Connection) -> ServingConfig:
+        """That of all environments together, which no client may be given."""
         revision = await read_revision(db)
         if revision != self._revision:
             # Experiments first: a ship between the two reads then leaves the split, not a gap.
@@ -49,18 +61,23 @@ async def resolve(
     environment: str | None = None,
     *,
     enrol: bool = True,
+    enrol_in: Collection[str] | None = None,
 ) -> Resolution:
-    """Without `enrol` nothing is stored, and the user enters with their first turn."""
+    """`config` is that of the environment.
+
+    Without `enrol` nothing is stored, and the user enters with their first turn. A new user stays
+    outside any experiment that `enrol_in` leaves out.
+    """
     split = variants.split_for(config, agent)
-    if split is None:
+    if split is None or is_placeholder(user_id):
         return variants.default_for(config, agent)
     sticky = await _stored(db, split, user_id)
-    if sticky is None and not variants.admits(split, user_id, attributes or {}):
+    is_open = split.early or enrol_in is None or split.id in enrol_in
+    if sticky is None and not (is_open and variants.admits(split, user_id, attributes or {})):
         return variants.outside(config, agent)
     if sticky is None or sticky.since is None:
-        has_begun = split.starts_at is None or split.starts_at <= datetime.now(UTC)
-        counts = has_begun and variants.enrols_from(split, environment)
-        sticky = await _enter(db, split, user_id, sticky, enrol and counts)
+        store = enrol and is_open and not split.early
+        sticky = await _enter(db, split, user_id, sticky, environment, store=store)
     label, epoch = (sticky.variant_for(agent), sticky.epoch) if sticky else (None, None)
     return variants.resolve(split, agent, label, epoch)
 
@@ -97,7 +114,13 @@ async def _stored(db: Connection, split: Split, user_id: str) -> Sticky | None:
 
 
 async def _enter(
-    db: Connection, split: Split, user_id: str, known: Sticky | None, store: bool = True
+    db: Connection,
+    split: Split,
+    user_id: str,
+    known: Sticky | None,
+    environment: str | None = None,
+    *,
+    store: bool = True,
 ) -> Sticky | None:
     """Draws, unless another draw is stored. None for an erased user, of whom nothing may be."""
     await hold_off_erasure(db)
@@ -109,6 +132,7 @@ async def _enter(
         user_id=user_id,
         variant=variants.draw(split, user_id),
         epoch=split.epoch,
+        environment=environment,
         time=now,
     )
     drawn = Sticky(draw.variant, draw.epoch, now.timestamp(), None)
@@ -130,6 +154,8 @@ async def _move(
         raise Conflict(f"{subject} is no longer served")
     if experiment.plan.assignment == "external":
         raise Conflict(f"{experiment.id} is assigned by your own flag system; move the user there")
+    if is_placeholder(user_id):
+        raise Refusal(f"user_id: {user_id} names nobody, and is in no experiment")
     split = experiment.split()
     known = await _stored(db, split, user_id)
     if await _enter(db, split, user_id, known) is None:

@@ -5,10 +5,6 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
-LISTED_MOVES = 100
-
-
-# Answers and stored experiments that use nothing new stay as format 1 has them.
 OnlyIfSet = Field(exclude_if=lambda value: not value)
 
 
@@ -61,25 +57,17 @@ class Split(BaseModel):
     audience: dict[str, list[str]] = {}
     # Where it is served; None means everywhere. /config lists only those of the caller's.
     environments: Annotated[list[str] | None, Field(exclude=True)] = None
-    # Users of another environment, and those who come too early, are served and not enrolled.
-    environment: str | None = None
     starts_at: datetime | None = None
-
-    @property
-    def is_limited(self) -> bool:
-        return self.exposure < 100 or bool(self.audience)
+    # By the server's clock, `starts_at` is still ahead. Users are served, and not enrolled.
+    early: Annotated[bool, OnlyIfSet] = False
+    # Changes whenever a user is moved. It must not tell who, since ingest keys read it.
+    moves_tag: Annotated[str, OnlyIfSet] = ""
 
     def params_for(self, agent: str, variant: Variant) -> dict[str, JsonValue]:
         return self.default_params.get(agent, {}) | variant.params
 
 
-class Move(BaseModel, frozen=True):
-    user_id: str
-    time: datetime
-
-
 class ServingConfig(BaseModel):
     defaults: dict[str, Resolution] = {}
     experiments: list[Split] = []
-    # The latest LISTED_MOVES overrides, so that a client knows whom to look up again.
-    moves: list[Move] = []
+    moves: list[JsonValue] = Field(default=[], description="Always empty: see `moves_tag`.")

@@ -1,26 +1,22 @@
-"""When a client of format 1 was last seen in each experiment."""
+"""The environments whose clients an experiment has left to the defaults."""
 
-from datetime import datetime
+from ..database import Connection, rows
 
-from ..database import Connection, value
+# Any ingest key can make up names.
+_MOST_ENVIRONMENTS = 20
 
 
-async def note_format_1_client(db: Connection, experiment: str) -> None:
-    """To the minute, so that most requests write nothing and wait for no lock."""
+async def note_client_environment(db: Connection, experiment: str, environment: str) -> None:
     await db.execute(
         """
-        INSERT INTO format_1_clients SELECT %(experiment)s, now()
-        WHERE NOT EXISTS (
-            SELECT FROM format_1_clients
-            WHERE experiment = %(experiment)s AND seen_at > now() - interval '1 minute'
-        )
-        ON CONFLICT (experiment) DO UPDATE SET seen_at = excluded.seen_at
+        INSERT INTO client_environments SELECT %(experiment)s, %(environment)s
+        FROM client_environments WHERE experiment = %(experiment)s HAVING count(*) < %(most)s
+        ON CONFLICT DO NOTHING
         """,
-        {"experiment": experiment},
+        {"experiment": experiment, "environment": environment, "most": _MOST_ENVIRONMENTS},
     )
 
 
-async def format_1_client_seen(db: Connection, experiment: str) -> datetime | None:
-    return await value(
-        db, "SELECT seen_at FROM format_1_clients WHERE experiment = %s", [experiment]
-    )
+async def read_client_environments(db: Connection, experiment: str) -> list[str]:
+    query = "SELECT environment FROM client_environments WHERE experiment = %s ORDER BY 1"
+    return [each["environment"] for each in await rows(db, query, [experiment])]

@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from ...policy.scope import starts_at
 from ...policy.snapshot import Snapshot
-from ...schemas.config.served import LISTED_MOVES, Move
 from ...schemas.events import AssignmentMade, TurnCompleted
 from ..database import Connection, Row, as_arrays, as_json, in_key_order, rows, unnested
 
@@ -152,13 +151,18 @@ async def list_assignments(
     )
 
 
-async def latest_moves(db: Connection) -> list[Move]:
-    found = await rows(
-        db,
-        "SELECT user_id, stored_at AS time FROM overrides ORDER BY stored_at DESC LIMIT %s",
-        [LISTED_MOVES],
-    )
-    return [Move(**each) for each in found]
+async def moves_tags(db: Connection, experiments: list[str]) -> dict[str, str]:
+    """For each experiment that has overrides, a text that changes with them."""
+    # The latest alone would miss one that was committed after a later one.
+    query = """
+        SELECT experiment, sum(extract(epoch FROM stored_at))::text AS tag
+        FROM unnest(%s::text[]) running (experiment), LATERAL (
+            SELECT stored_at FROM overrides o WHERE o.experiment = running.experiment
+            ORDER BY stored_at DESC LIMIT 100
+        ) latest
+        GROUP BY experiment
+    """
+    return {each["experiment"]: each["tag"] for each in await rows(db, query, [experiments])}
 
 
 def _seconds(time: datetime | None) -> float | None:

@@ -76,10 +76,23 @@ def test_the_context_gives_the_attributes_and_the_environment(stack, evaluate):
     outsider = evaluate(agent, "free", plan="free", beta=True)
     assert (outsider.variant, outsider.error_code) == (None, None)
     assert (outsider.value["experiment"], outsider.value["prompt"]["name"]) == (None, "plain")
-    assert evaluate(agent, "tester", environment="staging", **inside).variant
+    for user, where in (("tester", "staging"), ("undefined", "production")):
+        assert evaluate(agent, user, environment=where, **inside).value == {
+            name: value for name, value in outsider.value.items() if name != "outside"
+        }
     variant = evaluate(agent, "pro", environment="production", **inside).variant
     assert entered(stack, agent) == {"pro": variant}
     assert evaluate(agent, "pro", plan="free").variant == variant
+
+
+def test_another_environments_experiment_is_served_by_neither_route(stack, post):
+    agent = launch(stack, environment="staging")
+    for where, experiment in ((None, None), ("prod", None), ("staging", agent)):
+        asked = {"context": {"targetingKey": "u1", "environment": where}}
+        [flag] = [each for each in post(json=asked).json()["flags"] if each["key"] == agent]
+        assert entered(stack, agent) == {}
+        assert post(f"/{agent}", json=asked).json() == flag
+        assert flag["value"]["experiment"] == experiment
 
 
 def test_the_provider_is_told_why_it_gets_its_default(stack, evaluate):

@@ -1,7 +1,5 @@
 """Chat prompts, and edits that meet one another."""
 
-import json
-
 from splitjudge.sdk import Client
 
 CHAT = [
@@ -41,18 +39,6 @@ def test_a_change_to_any_message_is_a_new_version(shop, stack):
         assert stack.api.put("/prompts", json=named | text).json()["version"] == version
     both = stack.api.put("/prompts", json=named | {"content": "other", "messages": CHAT})
     assert "not both" in both.text
-
-
-def test_the_released_sdk_gets_the_first_message_and_the_results_warn(shop, stack, released):
-    with_a_chat(shop)
-    source = f"""
-import json
-from splitjudge.sdk import Client
-print(json.dumps(Client(deadline=60).prompt("{shop.agent}", "u1").content))
-"""
-    assert json.loads(released.python(source, stack)) == CHAT[0]["content"]
-    [warning] = stack.get(f"/experiments/{shop.id}/results")["health"]["warnings"]
-    assert "only the first message" in warning
 
 
 def test_a_second_editor_is_told_of_the_first(shop, stack):

@@ -1,6 +1,5 @@
 """Exposure, audiences, ramps and restarts, as people and clients meet them."""
 
-import json
 from collections import Counter
 
 import pytest
@@ -88,22 +87,12 @@ def test_an_audience_is_judged_on_entry_and_attributes_are_not_stored(shop, stac
     assert "launch pinned audience" in stack.api.post("/config", json=shop.file).text
 
 
-@pytest.mark.parametrize(
-    ("plan", "environment", "stored"),
-    [
-        ({"environment": "production"}, "production", {"u1"}),
-        ({"environment": "production"}, None, {"u1"}),
-        ({"environment": "production"}, "staging", set()),
-        ({"starts_at": "2999-01-01T00:00Z"}, None, set()),
-    ],
-)
-def test_who_does_not_count_is_served_and_not_enrolled(shop, plan, environment, stored):
-    shop.experiment |= plan
+def test_who_comes_before_the_start_is_served_and_not_enrolled(shop):
+    shop.experiment["starts_at"] = "2999-01-01T00:00Z"
     shop.apply()
-    answer = resolve(shop, "u1", environment=environment)
-    assert answer["experiment"] == shop.id
-    assert resolve(shop, "u1", environment=environment) == answer
-    assert entered(shop) == stored
+    for enrol_in in (None, []):
+        assert resolve(shop, "u1", enrol_in=enrol_in)["experiment"] == shop.id
+    assert entered(shop) == set()
 
 
 def test_a_persons_exposure_holds_the_ramp_until_they_resume(shop, stack):
@@ -189,46 +178,3 @@ def test_a_restart_runs_the_plan_afresh_with_todays_prompts(shop, stack):
     assert (standing(shop), shop.weights()) == ((5, False), {"old": 50, "new": 50})
     assert new["variants"][1]["prompts"][shop.agent]["content"] == "FIXED {{name}}"
     assert entered(shop) == set()
-
-
-RELEASED_CLIENT = """
-import json, os, time
-from splitjudge.sdk import Client, serving
-from splitjudge.sdk.server import Server, Unavailable
-
-serving._REFRESH_SECONDS = 600
-request, requests, away = Server._request, [], False
-
-def counted(self, method, route, *given, **options):
-    if away:
-        raise Unavailable
-    requests.append(route)
-    return request(self, method, route, *given, **options)
-
-def serve(users):
-    served = {user: client.prompt(os.environ["AGENT"], user) for user in users}
-    return {user: [each.variant, each.content] for user, each in served.items()}
-
-Server._request = counted
-client = Client(deadline=60)
-up = serve(f"user-{number}" for number in range(60))
-away = True
-print(json.dumps([up, serve(f"user-{number}" for number in range(200)), requests.count("config")]))
-client.close(0)
-"""
-
-
-@pytest.mark.parametrize("limit", [{"exposure": 30}, {"audience": {"plan": "pro"}}])
-def test_the_released_sdk_keeps_to_the_limit_with_the_server_up_and_away(
-    shop, stack, released, limit
-):
-    shop.experiment |= limit
-    shop.apply()
-    results = f"/experiments/{shop.id}/results"
-    assert stack.get(results)["health"]["warnings"] == []
-    up, away, fetches = json.loads(released.python(RELEASED_CLIENT, stack, AGENT=shop.agent))
-    assert up == {user: list(shop.served(user)[1:]) for user in USERS}
-    assert any(label for label, _ in up.values()) == ("exposure" in limit)
-    assert away == {user: up.get(user, [None, "OLD"]) for user in away}
-    assert fetches == 1
-    assert "older SDK client" in "".join(stack.get(results)["health"]["warnings"])

@@ -3,11 +3,10 @@
 import json
 import threading
 import time
-from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from splitjudge.policy.variants import admits, default_for, draw, outside, resolve, split_for
-from splitjudge.schemas.config.served import Move, PromptVersion, ServingConfig, Split, Variant
+from splitjudge.schemas.config.served import PromptVersion, ServingConfig, Split, Variant
 
 
 def eventually(condition, seconds=30):
@@ -42,7 +41,8 @@ class Scripted(ThreadingHTTPServer):
         self.events, self.lookups, self.sizes = [], [], []
         # Route -> a status, "hang", "drip" or "html".
         self.faults = {}
-        self.most_bytes = 16_000_000
+        # Over this, a request gets the status. With none, its long events are rejected.
+        self.most_bytes, self.refusal = 16_000_000, 413
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def fail(self, fault):
@@ -50,8 +50,7 @@ class Scripted(ThreadingHTTPServer):
 
     def move(self, user_id, label):
         self.stored[user_id] = label
-        moves = [Move(user_id=user_id, time=datetime.now(UTC)), *self.config.moves]
-        self.config.moves = moves[:100]
+        self.split.moves_tag += "."
 
     def of_type(self, name):
         return [event for event in self.events if event["type"].startswith(name)]
@@ -70,13 +69,16 @@ class Scripted(ThreadingHTTPServer):
         if route == "events":
             events = json.loads(body)
             self.sizes.append(len(body))
-            self.events += events
-            return json.dumps({"accepted": len(events), "rejected": []})
+            long = [n for n, each in enumerate(events) if len(json.dumps(each)) > self.most_bytes]
+            self.events += [each for n, each in enumerate(events) if n not in long]
+            rejected = [{"index": n, "error": "too large for Kafka"} for n in long]
+            return json.dumps({"accepted": len(events) - len(long), "rejected": rejected})
         asked = json.loads(body)
         self.lookups.append(asked)
         if split := split_for(self.config, asked["agent"]):
             user = asked["user_id"]
-            if user not in self.stored and not admits(split, user, asked.get("attributes", {})):
+            enters = split.id in asked["enrol_in"] and admits(split, user, asked["attributes"])
+            if user not in self.stored and not enters:
                 return outside(self.config, asked["agent"]).model_dump_json()
             label = self.stored.setdefault(user, draw(split, user))
             return resolve(split, asked["agent"], label, split.epoch).model_dump_json()
@@ -85,12 +87,12 @@ class Scripted(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        route = self.path.rpartition("/")[2]
+        route = self.path.partition("?")[0].rpartition("/")[2]
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         while (fault := self.server.faults.get(route)) == "hang":
             time.sleep(0.01)
         if len(body) > self.server.most_bytes:
-            fault = 413
+            fault = self.server.refusal
         if fault == "close":
             return
         self.send_response(fault if isinstance(fault, int) else 200)

@@ -76,16 +76,6 @@ def test_in_an_outage_only_those_admitted_are_drawn(server, client):
     eventually(lambda: client.prompt("support", early).variant == "terse")
 
 
-@pytest.mark.parametrize(("environment", "enrolled"), [("production", 1), ("staging", 0)])
-def test_another_environment_is_served_and_not_enrolled(server, connect, environment, enrolled):
-    server.split.environment, server.faults = "production", {"resolve": 503}
-    client = connect(environment=environment)
-    assert client.prompt("support", "u1").variant
-    assert client.flush(30)
-    sent = [each["environment"] for each in server.of_type("assignment")]
-    assert sent == ["production"] * enrolled
-
-
 @pytest.mark.parametrize("attributes", ["pro", 7, {"plan": ["pro"]}])
 def test_unusable_attributes_leave_the_user_outside(server, connect, caplog, attributes):
     server.split.audience = {"plan": ["pro"]}

@@ -149,12 +149,20 @@ def test_long_text_is_trimmed_and_requests_stay_small(server, client, sent):
     assert max(server.sizes) <= 1_000_002
 
 
-def test_a_proxys_limit_costs_only_the_event_above_it(server, client):
-    server.most_bytes = 3000
-    for size in (1000, 1000, 5000, 1000, 1000):
-        report(client, input="x" * size)
+@pytest.mark.parametrize("status", [400, 403])
+def test_a_server_that_refuses_every_batch_costs_no_event(server, client, sent, status):
+    server.faults["events"] = status
+    report(client, input="x" * 9000)
+    assert not client.flush(0.3)
+    server.faults.clear()
+    assert len(sent()["input"]) == 9000
+
+
+def test_an_empty_environment_is_the_clients_own(server, connect):
+    client = connect(environment="staging")
+    report(client, environment="")
     assert client.flush(30)
-    assert (len(server.events), client.dropped) == (4, 1)
+    assert server.events[0]["environment"] == "staging"
 
 
 @pytest.mark.parametrize("limit", [{"buffer_events": 3}, {"buffer_bytes": 35_000}])

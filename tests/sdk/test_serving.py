@@ -66,18 +66,15 @@ def test_a_variant_newer_than_the_cached_configuration_is_served(server, connect
     assert content(client, "u2") == "third"
 
 
-@pytest.mark.parametrize("later_moves", [0, 100])
-def test_a_moved_user_is_looked_up_again(server, client, later_moves):
+def test_a_move_has_users_looked_up_again_and_an_outage_then_redraws_none(server, client):
+    server.stored["u2"] = kept = other_than_drawn(server, "u2")
     label = other_than_drawn(server, "u1")
-    assert content(client) != label
-    moved = server.config.model_copy()
-    server.faults["config"] = "hang"
-    server.config = moved
+    assert (content(client) != label, content(client, "u2")) == (True, kept)
     server.move("u1", label)
-    for number in range(later_moves):
-        server.move(f"other{number}", "control")
-    server.faults.clear()
-    eventually(lambda: content(client) == label)
+    eventually(lambda: client._here().serving.config.experiments[0].moves_tag)
+    assert content(client) == label
+    server.fail(503)
+    assert content(client, "u2") == kept
 
 
 @pytest.mark.parametrize("fault", ["hang", "drip", "close", "html", 401, 503])
@@ -90,13 +87,17 @@ def test_only_the_first_call_waits_for_a_failing_server(server, connect, fault):
     assert content(client, "u2") == "mine"
 
 
-def test_a_slow_first_call_still_warms_the_caches(server, connect):
+async def test_callers_who_left_before_the_first_configuration_are_not_enrolled(server, connect):
     server.faults["config"] = "hang"
-    client = connect(deadline=0.05)
-    assert content(client) == "mine"
+    impatient, client = connect(deadline=0.05), connect(AsyncClient)
+    assert content(impatient, "late") == "mine"
+    cancelled = asyncio.create_task(client.prompt("support", "cancelled"))
+    await asyncio.sleep(0)
+    cancelled.cancel()
+    await asyncio.wait([cancelled])
     server.faults.clear()
-    eventually(lambda: server.lookups)
-    eventually(lambda: content(client) == server.stored["u1"])
+    eventually(lambda: not any(each._here().serving._lookups for each in (impatient, client)))
+    assert server.lookups == []
 
 
 def test_a_provisional_draw_is_sent_and_later_gives_way_in_the_whole_cohort(server, client):

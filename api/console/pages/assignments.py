@@ -7,8 +7,8 @@ from fastapi import APIRouter, Request, Response
 from ....control.experiments.assignments import resolve, running_experiments
 from ....policy.draw import choose, position
 from ....schemas.config.experiments import Experiment
-from ....schemas.config.served import Resolution
-from ....sinks.database import Row
+from ....schemas.config.served import Resolution, ServingConfig, Split
+from ....sinks.database import Connection, Row
 from ....sinks.events.assignments import list_assignments
 from ...access import WithServices
 from ..page import link, page
@@ -41,8 +41,15 @@ def _standing(
         begun = [each for each in experiment.epochs if each.started_at <= stored["since"]]
         epoch = (named or begun or experiment.epochs[:1])[-1]
     point = position(experiment.split().seed, user)
-    own = {agent: served[agent] for agent in experiment.agents}
-    return Standing(experiment, stored, point, epoch.weights, choose(point, epoch.weights), own)
+    return Standing(experiment, stored, point, epoch.weights, choose(point, epoch.weights), served)
+
+
+async def _served(
+    db: Connection, config: ServingConfig, split: Split, user: str
+) -> dict[str, Resolution]:
+    """By agent, what the user gets in the experiment's own environment."""
+    alone = config.model_copy(update={"experiments": [split]})
+    return {agent: await resolve(db, alone, user, agent, enrol=False) for agent in split.agents}
 
 
 @router.get("/assignments")
@@ -56,11 +63,16 @@ async def show_assignments(
         after = after_experiment, after_user
         found = await list_assignments(db, list(running), user or None, after, limit)
         config = await services.serving.get(db)
-        agents = [agent for each in running.values() for agent in each.agents if user]
-        served = {agent: await resolve(db, config, user, agent, enrol=False) for agent in agents}
+        served = {
+            split.id: await _served(db, config, split, user) for split in config.experiments if user
+        }
     if user:
         stored = {each["experiment"]: each for each in found}
-        standings = [_standing(each, user, stored.get(id), served) for id, each in running.items()]
+        standings = [
+            _standing(each, user, stored.get(id), served[id])
+            for id, each in running.items()
+            if id in served
+        ]
         return page(request, "user", user=user, standings=standings)
     last = found[_PAGE - 1] if len(found) > _PAGE else None
     return page(
