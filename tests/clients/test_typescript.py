@@ -137,9 +137,7 @@ def test_both_clients_serve_ten_thousand_users_alike(project, stack):
     users = [[each, ("pro", "팀", "pro", "free", "pro")[n % 5]] for n, each in enumerate(ids)]
     # With every lookup failing, each client has to draw by itself.
     away = Scripted()
-    away.config = ServingConfig(
-        **stack.api.get("/config", headers={"Splitjudge-Format": "2"}).json()
-    )
+    away.config = ServingConfig(**stack.get("/config"))
     away.faults = {"resolve": 503}
     try:
         drawn = served_by_both(project, away.url, "", agent, users)

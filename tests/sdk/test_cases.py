@@ -10,10 +10,12 @@ from splitjudge.policy.draw import position
 from splitjudge.policy.variants import admits, draw
 from splitjudge.schemas.config.served import Split, Variant
 from splitjudge.schemas.events import TurnCompleted
+from splitjudge.schemas.fields import PLACEHOLDER_IDS
 from splitjudge.sdk import Prompt, turns
 from splitjudge.sdk.encoder import Encoder
 from splitjudge.sdk.logs import Warnings
 from splitjudge.sdk.values import as_attributes
+from tests.sdk.scripted import eventually
 
 CASES = json.loads((Path(__file__).parent / "cases.json").read_text(encoding="utf-8"))
 
@@ -65,6 +67,47 @@ def test_exposure(case):
 def test_audience(case):
     attributes = as_attributes(case["attributes"])
     assert admits(split(audience=case["audience"]), "u1", attributes) == case["admitted"]
+
+
+@cases("users")
+def test_users(case, server, client):
+    for user in case["ids"]:
+        with client.turn(served := client.prompt("support", user, "mine")):
+            assert (served.content != "mine") == case["served"]
+    assert client.flush(30)
+    assert bool(server.lookups) == case["served"]
+    for turn in server.events:
+        assert (turn["user_id"] != "anonymous") == ("variant" in turn) == case["served"]
+
+
+def test_the_cases_name_every_placeholder():
+    assert set(CASES["users"][0]["ids"]) == PLACEHOLDER_IDS
+
+
+@cases("lookups")
+def test_lookups(case, server, connect):
+    vars(server.split).update(case["split"])
+    server.faults["resolve"] = 503
+    client = connect()
+    client.prompt("support", "u1")
+    server.faults.clear()
+    assert eventually(lambda: server.lookups)[0]["enrol_in"] == case["enrol_in"]
+    assert client.flush(30)
+    assert [each["experiment"] for each in server.of_type("assignment")] == case["enrol_in"]
+
+
+@cases("refusals")
+def test_refusals(case, server, client):
+    server.most_bytes, server.refusal = case["most_bytes"], case["status"]
+    for number, size in enumerate(case["sizes"]):
+        with client.turn(agent="a", user_id="u", run_id=number, input="x" * size, tags={"a": "b"}):
+            pass
+    assert client.flush(30)
+    fates = ["lost"] * len(case["sizes"])
+    for turn in server.events:
+        assert turn["input"] and turn["tags"] == {"a": "b"}
+        fates[int(turn["run_id"])] = "cut" if turn["trimmed"] else "whole"
+    assert (fates, client.dropped) == (case["fates"], fates.count("lost"))
 
 
 @cases("rendering")

@@ -12,6 +12,7 @@ import pytest
 from splitjudge.sdk import Client
 from tests.sdk.test_exits import CLIENT, POOL
 from tests.stack import eventually, unique
+from tests.streams.faults.test_outbox import limit_records
 
 ROOT = Path(__file__).parents[2]
 
@@ -126,6 +127,24 @@ def test_events_go_straight_to_kafka_by_the_time_of_exit(stack):
     assert stack.run(name)["run"]["trimmed"]
     eventually(lambda: stack.run(name)["feedback"])
     assert name in dict(stack.consume("feedback"))
+
+
+@pytest.mark.usefixtures("real_kafka")
+def test_a_turn_over_the_topics_limit_is_cut_and_holds_up_no_other(new_stack, monkeypatch):
+    with new_stack("serve") as stack:
+        limit_records(stack, "turns", 500_000)
+        for name, value in stack.variables.items():
+            monkeypatch.setenv(name, value)
+        for transport in ("kafka",):
+            with Client(stack.url, stack.key, transport=transport) as client:
+                for number in range(401):
+                    output = os.urandom(300_000 if number == 76 else 10).hex()
+                    with client.turn(agent=transport, user_id="u", run_id=number, output=output):
+                        pass
+                assert (client.flush(60), client.dropped) == (True, 0)
+            turns = [turn for _, turn in stack.consume("turns") if turn["agent"] == transport]
+            assert {int(turn["run_id"]) for turn in turns} == set(range(401))
+            assert {turn["run_id"] for turn in turns if turn["trimmed"]} == {"76"}
 
 
 def test_the_last_turns_of_a_pool_that_its_block_ends_are_stored(stack, tmp_path):

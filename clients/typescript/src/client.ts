@@ -3,7 +3,7 @@
 import { Encoder, type Mask } from "./events/encoder.js";
 import type { EventType } from "./events/fields.js";
 import { FLUSH_MS, Sender } from "./events/sender.js";
-import { asId, isObject, overlay } from "./events/values.js";
+import { asId, asUserId, isObject, overlay } from "./events/values.js";
 import { Log, type Logger } from "./log.js";
 import { Prompt, type PromptOptions } from "./prompt.js";
 import { Refusal } from "./refusal.js";
@@ -55,7 +55,7 @@ export interface Outcome {
   metric: string;
   /** 1 by default. */
   value?: number;
-  /** Give one, such as an order's id, so that a repeat counts once. */
+  /** Give one, such as an order's id, so that a repeat for the same metric counts once. */
   outcomeId?: Id;
   environment?: string;
   time?: TurnFields["time"];
@@ -68,7 +68,9 @@ export const promptObservers: ((prompt: Prompt, reported: boolean) => void)[] = 
 /** The key of the method by which a framework's handler reports. */
 export const REPORT = Symbol("report");
 
-const forgotten = new FinalizationRegistry<() => void>((stop) => stop());
+// Cloudflare Workers has none before its compatibility date 2025-05-05.
+const forgotten =
+  globalThis.FinalizationRegistry && new FinalizationRegistry<() => void>((stop) => stop());
 
 /** Serves prompts and reports turns. One is enough for a process. */
 export class Client {
@@ -89,7 +91,7 @@ export class Client {
     this.#environment = asId(environment);
     this.#sender = new Sender(this.#server, new Encoder(mask, this.#log), limits, this.#log);
     this.#serving = new Serving(this.#server, this.#sender, limits, this.#environment);
-    forgotten.register(this, stopper(this.#serving, this.#sender));
+    forgotten?.register(this, stopper(this.#serving, this.#sender));
   }
 
   /** How many events this client has had to drop. */
@@ -102,7 +104,7 @@ export class Client {
     if (!isObject(options))
       this.#log.warn("prompt() takes an agent, and then { userId, fallback }");
     const { userId, fallback, attributes } = overlay<Partial<PromptOptions>>({}, options);
-    const question = { agent: asId(agent) ?? "", userId: asId(userId), attributes };
+    const question = { agent: asId(agent) ?? "", userId: asUserId(userId), attributes };
     const lookup = this.#serving.lookUp(question);
     if (lookup && !(await within(this.#deadlineMs * SHARE_WAITED, lookup))) {
       this.#serving.worthWaiting = false;
@@ -145,8 +147,7 @@ export class Client {
   outcome(outcome: Outcome): void {
     // An amount that is null is unknown, and must not count as 1.
     const value = outcome?.value === null ? null : 1;
-    const defaults = { outcomeId: "", value, time: Date.now(), environment: this.#environment };
-    const fields = overlay(defaults, outcome);
+    const fields = overlay({ outcomeId: "", value, time: Date.now() }, outcome);
     if (fields.outcomeId === "") fields.outcomeId = crypto.randomUUID();
     this[REPORT]("outcome.recorded", fields);
   }
@@ -164,7 +165,9 @@ export class Client {
   }
 
   [REPORT](type: EventType, fields: object): void {
-    if (type === "turn.completed") (fields as TurnFields).environment ??= this.#environment;
+    if (type === "turn.completed" || type === "outcome.recorded") {
+      (fields as TurnFields).environment ||= this.#environment;
+    }
     this.#sender.report(type, fields);
   }
 }

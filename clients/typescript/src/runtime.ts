@@ -28,6 +28,11 @@ export function setting(name: string): string | undefined {
   return node?.env?.[`SPLITJUDGE_${name}`]?.trim() || undefined;
 }
 
+/** By the time of day, since a computer's sleep stops the monotonic clock. */
+export function isRecent(time: number, ms: number): boolean {
+  return Math.abs(Date.now() - time) <= ms;
+}
+
 /** A timer that does not keep the process alive. */
 export function later(ms: number, work: () => void): Timer {
   const timer = setTimeout(work, ms);

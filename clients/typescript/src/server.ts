@@ -2,12 +2,14 @@
 
 import { isObject, printed } from "./events/values.js";
 import type { Log } from "./log.js";
-import { letExitDuringRequestsOf, timeLimit } from "./runtime.js";
+import { isRecent, letExitDuringRequestsOf, timeLimit } from "./runtime.js";
 import { type Config, type Resolution, readConfig, readResolution } from "./serving/config.js";
 
 const USER_AGENT = "splitjudge-typescript";
 const READ_MS = 5_000;
 const SEND_MS = 30_000;
+// What a proxy or a firewall answers to a body that it will never pass.
+const MAY_BLAME_THE_BODY = [400, 403, 406, 413, 422];
 
 const REFUSED_KEY = "refuses the API key; set SPLITJUDGE_API_KEY to an ingest key";
 const WRONG_URL = "does not answer like a splitjudge server; check SPLITJUDGE_URL";
@@ -18,12 +20,29 @@ letExitDuringRequestsOf(USER_AGENT);
 /** A request failed, the cause is logged, and it may work later. */
 export class Unavailable extends Error {}
 
-class TooLarge extends Unavailable {}
+class Refused extends Unavailable {
+  readonly status: number;
+
+  constructor(status: number) {
+    super(`HTTP ${status} from the server or a proxy`);
+    this.status = status;
+  }
+}
+
+export interface Rejection {
+  index: number;
+  why: string;
+  /** It may be taken in a smaller batch, or with less text. */
+  mayFit: boolean;
+}
 
 interface Request<T> {
   body?: string;
   headers?: Record<string, string>;
   ms?: number;
+  query?: string;
+  /** Statuses that throw `Refused`, and are not logged. */
+  refusals?: number[];
   /** Throws if the answer is not ours. */
   read(body: string, response: Response): T;
 }
@@ -35,7 +54,8 @@ export class Server {
   readonly #headers: Record<string, string> = { "user-agent": USER_AGENT };
   readonly #log: Log;
   readonly #faults = new Map<string, string>();
-  readonly #open = new Set<AbortController>();
+  // When each began.
+  readonly #open = new Map<AbortController, number>();
   #closed = false;
 
   constructor(url: string, apiKey: string | undefined, log: Log) {
@@ -45,10 +65,10 @@ export class Server {
   }
 
   /** The configuration, or undefined if it is still the one with this ETag. */
-  config(etag: string | null): Promise<Config | undefined> {
+  config(etag: string | null, environment: string | undefined): Promise<Config | undefined> {
     return this.#request("config", {
-      // Without the format, the server takes us for a client that knows no exposure.
-      headers: { "splitjudge-format": "2", ...(etag && { "if-none-match": etag }) },
+      query: environment && `?${new URLSearchParams({ environment })}`,
+      headers: etag ? { "if-none-match": etag } : {},
       read: (body, { status, headers }) =>
         status === 304 ? undefined : readConfig(JSON.parse(body), headers.get("etag")),
     });
@@ -61,35 +81,51 @@ export class Server {
     });
   }
 
-  /** Why each rejected event was. The others are in Kafka. */
-  async send(events: string[]): Promise<string[]> {
-    try {
-      return await this.#request("events", {
-        body: `[${events.join(",")}]`,
-        ms: SEND_MS,
-        read: (body) => JSON.parse(body).rejected.map((each: { error: string }) => each.error),
-      });
-    } catch (error) {
-      if (!(error instanceof TooLarge)) throw error;
-      // A proxy on the way has a lower limit than the server.
-      const half = events.length >> 1;
-      if (!half) return ["too large for a proxy in front of the server"];
-      return [
-        ...(await this.send(events.slice(0, half))),
-        ...(await this.send(events.slice(half))),
-      ];
+  /** The rejected events. The others are in Kafka. */
+  async send(events: string[]): Promise<Rejection[]> {
+    for (let tries = 1; ; tries++) {
+      try {
+        return await this.#post(events);
+      } catch (error) {
+        if (!(error instanceof Refused)) throw error;
+        // The events are at fault only if an empty batch passes, before a refusal and after.
+        if (error.status !== 413) await this.#post([]);
+        if (error.status === 413 || tries === 2) {
+          return events.map((_, index) => ({ index, why: error.message, mayFit: true }));
+        }
+      }
     }
   }
 
   close(): void {
     this.#closed = true;
-    for (const request of this.#open) request.abort();
+    for (const request of this.#open.keys()) {
+      try {
+        request.abort();
+      } catch {
+        // On Cloudflare Workers it may belong to another request.
+      }
+    }
+  }
+
+  #post(events: string[]): Promise<Rejection[]> {
+    return this.#request("events", {
+      body: `[${events.join(",")}]`,
+      ms: SEND_MS,
+      refusals: events.length ? MAY_BLAME_THE_BODY : [],
+      read: (body) =>
+        JSON.parse(body).rejected.map(({ index, error }: { index: number; error: string }) => ({
+          index,
+          why: error,
+          mayFit: error.includes("too large"),
+        })),
+    });
   }
 
   async #request<T>(route: string, request: Request<T>): Promise<T> {
     const [response, body] = await this.#fetch(route, request);
     const { status } = response;
-    if (status === 413) throw new TooLarge();
+    if (request.refusals?.includes(status)) throw new Refused(status);
     if (!response.ok && status !== 304)
       throw this.#failed(route, faultOf(status), `HTTP ${status}`);
     try {
@@ -112,9 +148,12 @@ export class Server {
     }
     const abort = new AbortController();
     const cancelLimit = timeLimit(request.ms ?? READ_MS, () => abort.abort());
-    this.#open.add(abort);
+    // A fetch that the platform has ended never takes itself out.
+    for (const [each, began] of this.#open)
+      if (!isRecent(began, 2 * SEND_MS)) this.#open.delete(each);
+    this.#open.set(abort, Date.now());
     try {
-      const response = await fetch(`${this.#url}/api/eval/${route}`, {
+      const response = await fetch(`${this.#url}/api/eval/${route}${request.query ?? ""}`, {
         method: request.body ? "POST" : "GET",
         headers: { ...this.#headers, "content-type": "application/json", ...request.headers },
         body: request.body,

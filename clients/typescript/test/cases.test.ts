@@ -3,14 +3,14 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { test } from "node:test";
+import { type TestContext, test } from "node:test";
 import { Encoder } from "../src/events/encoder.js";
 import { sha256 } from "../src/events/sha256.js";
 import { Log } from "../src/log.js";
 import { Prompt } from "../src/prompt.js";
 import { readSplit } from "../src/serving/config.js";
 import { admits, draw, position } from "../src/serving/variants.js";
-import { type Loose, Scripted, variant } from "./scripted.js";
+import { eventually, type Loose, Scripted, variant } from "./scripted.js";
 
 const file = new URL("../../../tests/sdk/cases.json", import.meta.url);
 const { about, ...cases } = JSON.parse(readFileSync(file, "utf8"), (_, value) =>
@@ -25,7 +25,7 @@ function served(prompt: Loose, warnings: string[] = []): Prompt {
   return new Prompt("a", "u", { prompt, params: {} }, "", log);
 }
 
-const checks: Record<string, (each: Loose) => void> = {
+const checks: Record<string, (each: Loose, t: TestContext) => unknown> = {
   position: (each) => assert.equal(position(each.seed, each.user_id), each.position),
   draw: ({ seed, weights, variants }) => {
     const split = splitWith({ seed, variants: weights.map(([l, w]: Loose) => variant(l, w)) });
@@ -33,6 +33,46 @@ const checks: Record<string, (each: Loose) => void> = {
   },
   exposure: (each) => assert.equal(admits(splitWith(each), each.user_id, {}), each.admitted),
   audience: (each) => assert.equal(admits(splitWith(each), "u", each.attributes), each.admitted),
+  users: async ({ ids, served }, t) => {
+    const server = await Scripted.start(t);
+    const client = server.connect();
+    for (const userId of ids) {
+      const prompt = await client.prompt("support", { userId, fallback: "mine" });
+      assert.equal(prompt.content !== "mine", served, userId);
+      client.turn(prompt).end();
+    }
+    for (const turn of await server.sent(client)) {
+      assert.deepEqual([turn.user_id !== "anonymous", "variant" in turn], [served, served]);
+    }
+    assert.equal(server.lookups.length > 0, served);
+  },
+  lookups: async ({ split, enrol_in }, t) => {
+    const server = await Scripted.start(t);
+    Object.assign(server.split, split);
+    server.faults.resolve = 503;
+    const client = server.connect();
+    await client.prompt("support", { userId: "u1" });
+    server.fail();
+    await eventually(() => server.lookups.length);
+    const reported = (await server.sent(client)).map((each) => each.experiment);
+    assert.deepEqual([server.lookups[0].enrol_in, reported], [enrol_in, enrol_in]);
+  },
+  refusals: async ({ status, most_bytes, sizes, fates }, t) => {
+    const server = await Scripted.start(t);
+    [server.mostBytes, server.refusal] = [most_bytes, status];
+    const client = server.connect();
+    for (const [runId, size] of sizes.entries()) {
+      client
+        .turn({ agent: "a", userId: "u", runId, input: "x".repeat(size), tags: { a: "b" } })
+        .end();
+    }
+    const found: string[] = sizes.map(() => "lost");
+    for (const turn of await server.sent(client)) {
+      assert(turn.input && turn.tags.a === "b");
+      found[turn.run_id] = turn.trimmed ? "cut" : "whole";
+    }
+    assert.deepEqual([found, client.dropped], [fates, found.filter((f) => f === "lost").length]);
+  },
   rendering: ({ template, variables, text, missing }) => {
     const warnings: string[] = [];
     assert.equal(served({ content: template }, warnings).render(variables), text);
@@ -61,9 +101,9 @@ const checks: Record<string, (each: Loose) => void> = {
 
 for (const [kind, list] of Object.entries<Loose[]>(cases)) {
   for (const [index, each] of list.entries()) {
-    test(`${kind}: ${each.name ?? index}`, () => {
+    test(`${kind}: ${each.name ?? index}`, async (t) => {
       assert(checks[kind], "this kind of case has no check");
-      checks[kind](each);
+      await checks[kind](each, t);
     });
   }
 }

@@ -176,15 +176,23 @@ test("all free text is masked, and none leaves when the mask fails", async (t) =
   assert.doesNotMatch(JSON.stringify([sent, server.warnings]), /secret/);
 });
 
-test("requests stay small, and a proxy's limit costs only the event above it", async (t) => {
+test("requests stay small", async (t) => {
   const server = await Scripted.start(t);
   const client = server.connect();
   for (let times = 0; times < 3; times++) report(client, { contexts: ["é".repeat(600_000)] });
   assert.equal((await server.sent(client)).length, 3);
   assert(Math.max(...server.sizes) <= 1_000_002);
-  server.mostBytes = 3000;
-  for (const size of [1000, 1000, 5000, 1000, 1000]) report(client, { input: "x".repeat(size) });
-  assert.deepEqual([(await server.sent(client)).length, client.dropped], [7, 1]);
+});
+
+test("a server that refuses every batch costs no event", async (t) => {
+  const server = await Scripted.start(t);
+  server.faults.events = 403;
+  const client = server.connect({ environment: "staging" });
+  report(client, { input: "x".repeat(9000), environment: "" });
+  assert(!(await client.flush(100)));
+  server.fail();
+  const [turn] = await server.sent(client);
+  assert.deepEqual([turn.input.length, turn.environment], [9000, "staging"]);
 });
 
 for (const limit of [{ bufferEvents: 3 }, { bufferBytes: 35_000 }]) {

@@ -16,7 +16,7 @@ import { admits, draw, resolve } from "../src/serving/variants.js";
 export type Loose = any;
 export type Fault = number | "hang" | "drip" | "close" | "html";
 
-Object.assign(PACE, { refreshMs: 20, settleMs: 20, staleMs: 60_000 });
+Object.assign(PACE, { refreshMs: 20, staleMs: 60_000 });
 
 export async function eventually(condition: () => unknown): Promise<void> {
   for (const until = Date.now() + 30_000; !(await condition()); await sleep(5)) {
@@ -41,14 +41,16 @@ export class Scripted {
     ...{ id: "tone", seed: "tone", epoch: 1, external: false, agents: ["support", "router"] },
     variants: [variant("control"), variant("terse")],
   };
-  config: Loose = { experiments: [this.split], defaults: {}, moves: [] };
+  config: Loose = { experiments: [this.split], defaults: {} };
   stored = new Map<string, string | null>();
   events: Loose[] = [];
   lookups: Loose[] = [];
   sizes: number[] = [];
   refreshes = 0;
   faults: Record<string, Fault | undefined> = {};
+  // Over this, a request gets the status. With none, its long events are rejected.
   mostBytes = 16_000_000;
+  refusal: number | null = 413;
   warnings: string[] = [];
   readonly #clients: Client[] = [];
 
@@ -93,10 +95,10 @@ export class Scripted {
   }
 
   async #handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const route = request.url?.split("/").at(-1) ?? "";
+    const route = request.url?.split("?")[0]?.split("/").at(-1) ?? "";
     const body = await text(request);
     while (this.faults[route] === "hang") await sleep(5);
-    const fault = Buffer.byteLength(body) > this.mostBytes ? 413 : this.faults[route];
+    const fault = Buffer.byteLength(body) > this.mostBytes ? this.refusal : this.faults[route];
     if (fault === "close") return void response.destroy();
     response.writeHead(typeof fault === "number" ? fault : 200);
     for (; this.faults[route] === "drip"; await sleep(5)) response.write(" ");
@@ -111,14 +113,19 @@ export class Scripted {
     const given = JSON.parse(body);
     if (route === "events") {
       this.sizes.push(Buffer.byteLength(body));
-      this.events.push(...given);
-      return { accepted: given.length, rejected: [] };
+      const rejected = [];
+      for (const [index, event] of given.entries()) {
+        if (JSON.stringify(event).length <= this.mostBytes) this.events.push(event);
+        else rejected.push({ index, error: "too large for Kafka" });
+      }
+      return { accepted: given.length - rejected.length, rejected };
     }
     this.lookups.push(given);
-    const { user_id, agent, attributes } = given;
+    const { user_id, agent, attributes, enrol_in } = given;
     const split = readSplit(this.split);
     if (!this.stored.has(user_id)) {
-      if (!admits(split, user_id, attributes)) return { params: {}, outside: true };
+      const enters = enrol_in.includes(split.id) && admits(split, user_id, attributes);
+      if (!enters) return { params: {}, outside: true };
       this.stored.set(user_id, draw(split, user_id));
     }
     return resolve(split, agent, this.stored.get(user_id) ?? null, split.epoch);

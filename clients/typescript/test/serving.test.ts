@@ -92,17 +92,28 @@ test("without refreshes, a newer variant is served, and a thawed process asks fi
   assert.equal(await content(client, "u2"), "control");
 });
 
-for (const laterMoves of [0, 100]) {
-  test(`a moved user is looked up again, after ${laterMoves} later moves`, async (t) => {
-    const server = await Scripted.start(t);
-    const client = server.connect();
-    const label = other(await content(client));
-    server.stored.set("u1", label);
-    const moved = ["u1", ...Array.from({ length: laterMoves }, (_, number) => `other${number}`)];
-    server.config.moves = moved.slice(-100).map((user_id) => ({ user_id, time: "2027-01-01" }));
-    await eventually(async () => (await content(client)) === label);
-  });
-}
+test("a move has users looked up again, and an outage then redraws none", async (t) => {
+  const server = await Scripted.start(t);
+  const client = server.connect();
+  const [label, kept] = [other(await content(client)), other(server.drawn("u2"))];
+  server.stored.set("u1", label).set("u2", kept);
+  assert.equal(await content(client, "u2"), kept);
+  server.split.moves_tag = "moved";
+  await server.refreshed();
+  assert.equal(await content(client), label);
+  server.fail(503);
+  assert.equal(await content(client, "u2"), kept);
+});
+
+test("a caller who left before the first configuration is not enrolled", async (t) => {
+  const server = await Scripted.start(t);
+  server.faults.config = "hang";
+  assert.equal(await content(server.connect({ deadlineMs: 50 })), "mine");
+  server.fail();
+  await server.refreshed();
+  await server.refreshed();
+  assert.deepEqual(server.lookups, []);
+});
 
 for (const fault of ["hang", "drip", "close", "html", 401, 503] as Fault[]) {
   test(`of 1,000 calls only the first waits for a server that does ${fault}`, async (t) => {
@@ -135,17 +146,6 @@ test("a provisional draw is sent, and later gives way in the whole cohort", asyn
   assert.equal(await routed(client), other(drawn));
   server.stored.set("u2", other(server.drawn("u2")));
   assert.equal(await content(client, "u2"), server.stored.get("u2"));
-});
-
-test("a client in another environment is served its draw, and enrols nobody", async (t) => {
-  const server = await Scripted.start(t);
-  server.split.environment = "production";
-  const client = server.connect({ environment: "staging" });
-  await content(client, "warm");
-  assert.equal(server.lookups[0].environment, "staging");
-  server.faults.resolve = 503;
-  assert.equal(await content(client), server.drawn("u1"));
-  assert.deepEqual(await server.sent(client), []);
 });
 
 test("an outsider costs one lookup, may enter later, and then stays", async (t) => {
@@ -230,8 +230,8 @@ test("time in which the process was frozen does not count against a request", (t
 test("remembered users are bounded, and one who keeps coming is kept", () => {
   const memory = new Memory(100);
   for (let user = 0; user < 5000; user++) {
-    const seat = { experiment: "e", agent: "a", userId: `u${user}`, attributes: {} };
-    memory.hold(seat, { label: "control", epoch: 1, provisional: true });
+    const seat = { experiment: "e", agent: "a", userId: `u${user}`, attributes: {}, enrols: true };
+    memory.hold(seat, { label: "control", epoch: 1, provisional: true, movesTag: "" });
     assert(memory.get("e", "a", "u0") && memory.size <= 100 && memory.unsettled.size <= 100);
   }
 });

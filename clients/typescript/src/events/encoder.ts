@@ -5,7 +5,7 @@ import { Refusal } from "../refusal.js";
 import { EVENTS, type EventType, type Fields, snakeCase } from "./fields.js";
 import { rewriteTexts } from "./texts.js";
 import { type Encoded, fitted } from "./trim.js";
-import { asText } from "./values.js";
+import { asText, asUserId } from "./values.js";
 
 export type Mask = (text: string) => string;
 
@@ -27,7 +27,7 @@ export class Encoder {
   encode(type: EventType, given: object): Encoded {
     const faults: string[] = [];
     const event = EVENTS[type].read(given, (part) => faults.push(part));
-    if (type === "turn.completed" && !event.user_id) this.#anonymise(event);
+    if (type === "turn.completed" && !asUserId(event.user_id)) this.#anonymise(event);
     const missing = NEEDS.get(type)?.findIndex((name) => event[name] === undefined) ?? -1;
     if (missing >= 0) throw new Refusal(`${EVENTS[type].needs[missing]} is missing or invalid`);
     if (type === "feedback.submitted" && !event.run_id && !event.message_id) {

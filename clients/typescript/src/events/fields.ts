@@ -52,6 +52,9 @@ function between(least: number, most: number): (value: unknown) => number {
   };
 }
 
+/** With no environment at all, the event would be production's. */
+const environment: Reader = (value) => (value === "" ? undefined : (asId(value) ?? "(malformed)"));
+
 function oneOf(...choices: Json[]): Reader {
   return (value) => valid(value as Json, choices.includes(value as Json));
 }
@@ -154,7 +157,7 @@ export const EVENTS = {
       epoch: count,
       promptVersion: id,
       fallback: flag,
-      environment: id,
+      environment,
       kind: oneOf("chat", "kb", "eval-judge", "eval-benchmark"),
       contexts: listOf(context),
       reference: text,
@@ -190,11 +193,11 @@ export const EVENTS = {
   },
   "outcome.recorded": {
     needs: ["outcomeId", "userId", "metric", "value", "time"],
-    read: shape({ time, outcomeId: id, userId: id, metric: id, value: number, environment: id }),
+    read: shape({ time, outcomeId: id, userId: id, metric: id, value: number, environment }),
   },
   "assignment.made": {
     needs: ["experiment", "userId", "variant"],
-    read: shape({ time, experiment: id, userId: id, variant: id, epoch: count, environment: id }),
+    read: shape({ time, experiment: id, userId: id, variant: id, epoch: count, environment }),
   },
 };
 

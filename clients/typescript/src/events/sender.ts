@@ -1,12 +1,13 @@
 /** A bounded buffer of events, and the background work that empties it. */
 
+import { Line } from "../line.js";
 import type { Log } from "../log.js";
 import { Refusal } from "../refusal.js";
-import { beforeExit, later, type Timer, within } from "../runtime.js";
+import { beforeExit, isRecent, later, within } from "../runtime.js";
 import type { Server } from "../server.js";
 import type { Encoder } from "./encoder.js";
 import type { EventType } from "./fields.js";
-import type { Encoded } from "./trim.js";
+import { type Encoded, halved } from "./trim.js";
 
 export const FLUSH_MS = 5_000;
 
@@ -37,8 +38,9 @@ export class Sender {
   // Each flush under way, and the count of finished events that it waits for.
   readonly #flushes = new Map<() => void, number>();
   #pauseMs = LINGER_MS;
-  #timer: Timer | undefined;
-  #sending: Promise<void> | undefined;
+  // When the timer was set. The platform may end it with a request, so it is trusted only so long.
+  #scheduledAt = -Infinity;
+  readonly #sending = new Line();
   #closed = false;
 
   constructor(server: Server | undefined, encoder: Encoder, limits: Limits, log: Log) {
@@ -96,50 +98,66 @@ export class Sender {
     } else {
       this.#bytes += event.bytes;
       if (this.#events.push(event) === 1) withUnsent.add(this);
-      this.#schedule();
+      if (!this.#sending.isBusy) this.#schedule();
     }
   }
 
   #schedule(): void {
-    if (this.#timer !== undefined || this.#sending || !this.#events.length) return;
-    this.#timer = later(this.#pauseMs * (0.5 + Math.random() / 2), () => {
-      this.#timer = undefined;
+    if (!this.#events.length || isRecent(this.#scheduledAt, this.#pauseMs)) return;
+    const scheduledAt = Date.now();
+    this.#scheduledAt = scheduledAt;
+    later(this.#pauseMs * (0.5 + Math.random() / 2), () => {
+      if (this.#scheduledAt === scheduledAt) this.#scheduledAt = -Infinity;
       // A silent server is left to the refresh, which finds out when it is back.
       if (this.#server?.silent && !this.#flushes.size) this.#schedule();
       else void this.#send();
     });
   }
 
-  #send(): Promise<void> {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
-    this.#sending ??= this.#drain().then((drained) => {
+  async #send(): Promise<void> {
+    await this.#sending.share(async () => {
+      const drained = await this.#drain();
       this.#pauseMs = drained ? LINGER_MS : Math.min(this.#pauseMs * 2, LONGEST_PAUSE_MS);
-      this.#sending = undefined;
-      this.#schedule();
     });
-    return this.#sending;
+    this.#schedule();
   }
 
   async #drain(): Promise<boolean> {
     while (this.#server && this.#events.length) {
       const [batch, finished] = [this.#nextBatch(), this.#finished];
-      const rejected = await this.#server.send(batch).catch(() => undefined);
-      if (!rejected) return false;
+      const lost = await this.#deliver(this.#server, batch).catch(() => undefined);
+      if (!lost) return false;
       if (this.#finished !== finished) continue; // Abandoned meanwhile.
-      if (rejected.length) this.#drop(rejected.length, "Events were rejected", `${rejected[0]}`);
+      if (lost.length) this.#drop(lost.length, "Events were rejected", `${lost[0]}`);
       this.#finish(batch.length);
     }
     return true;
   }
 
-  #nextBatch(): string[] {
-    const batch: string[] = [];
+  /** Why each lost event was. One that is refused goes alone, and then with less text. */
+  async #deliver(server: Server, events: Encoded[]): Promise<string[]> {
+    if (!events.length) return [];
+    const rejections = await server.send(events.map(({ json }) => json));
+    const lost = rejections.filter(({ mayFit }) => !mayFit).map(({ why }) => why);
+    const again = rejections.flatMap(({ index, mayFit }) => (mayFit && events[index]) || []);
+    if (events.length > 1) {
+      const first = await this.#deliver(server, again.splice(0, again.length >> 1));
+      return lost.concat(first, await this.#deliver(server, again));
+    }
+    if (!again[0]) return lost;
+    const [why, smaller] = [`${rejections[0]?.why}`, halved(again[0])];
+    if (!smaller) return [why];
+    this.#log.warn("An event was refused, and is sent with less text", why);
+    return this.#deliver(server, [smaller]);
+  }
+
+  #nextBatch(): Encoded[] {
+    const batch: Encoded[] = [];
     let size = 0;
-    for (const { json, bytes } of this.#events) {
-      size += bytes + 1;
+    for (const event of this.#events) {
+      size += event.bytes + 1;
       if (batch.length && size > BATCH_BYTES) break;
-      batch.push(json);
+      batch.push(event);
     }
     return batch;
   }
@@ -148,7 +166,9 @@ export class Sender {
     for (const { bytes } of this.#events.splice(0, count)) this.#bytes -= bytes;
     this.#finished += count;
     if (!this.#events.length) withUnsent.delete(this);
-    for (const [done, target] of this.#flushes) if (this.#finished >= target) done();
+    for (const [done, target] of this.#flushes) {
+      if (this.#finished >= target && this.#flushes.delete(done)) done();
+    }
   }
 
   #abandon(): void {

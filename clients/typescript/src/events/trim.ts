@@ -7,7 +7,9 @@ import { byteLength, firstBytes, type Json } from "./values.js";
 
 const MAX_EVENT_BYTES = 1_000_000;
 // Room for the record's key and framing under a broker's default limit, with some to spare.
-const TARGET_BYTES = MAX_EVENT_BYTES - 2_000;
+const SHARE_FILLED = 0.998;
+// Below this, cutting would reach the tags, by which runs are counted.
+const LEAST_BYTES = 1_000;
 const MOST_CONTEXTS_KEPT = 10_000;
 // With this many of each, all that is not text fits.
 const MOST_PARTS_KEPT = 100;
@@ -20,15 +22,24 @@ export interface Encoded {
 }
 
 /** The event as JSON that fits. One that is too long is trimmed in place. */
-export function fitted(event: Fields): Encoded {
+export function fitted(event: Fields, mostBytes = MAX_EVENT_BYTES): Encoded {
   let encoded = dumped(event);
-  if (encoded.bytes <= MAX_EVENT_BYTES) return encoded;
+  if (encoded.bytes <= mostBytes) return encoded;
   event.trimmed = true;
   shortenLists(event);
-  for (encoded = dumped(event); encoded.bytes > MAX_EVENT_BYTES; encoded = dumped(event)) {
-    cutLongestTexts(event, TARGET_BYTES / encoded.bytes);
+  for (encoded = dumped(event); encoded.bytes > mostBytes; encoded = dumped(event)) {
+    cutLongestTexts(event, (SHARE_FILLED * mostBytes) / encoded.bytes);
   }
   return encoded;
+}
+
+/** With its longest texts cut. Undefined if that cannot make it half as large. */
+export function halved({ json, bytes }: Encoded): Encoded | undefined {
+  try {
+    return bytes >> 1 < LEAST_BYTES ? undefined : fitted(JSON.parse(json), bytes >> 1);
+  } catch {
+    return undefined;
+  }
 }
 
 function dumped(value: Json): Encoded {

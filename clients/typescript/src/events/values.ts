@@ -5,6 +5,12 @@ import { sha256 } from "./sha256.js";
 export type Json = string | number | boolean | null | Json[] | { [name: string]: Json };
 
 const MAX_ID_CHARACTERS = 256;
+// What a program sends where it has no user at hand, in lower case.
+const PLACEHOLDER_IDS = new Set([
+  ...["", "undefined", "null", "(null)", "<null>", "none", "nil", "<nil>", "nan", "n/a", "<na>"],
+  ...["[object object]", "anonymous", "anonymoususer", "unknown", "guest", "default", "user_id"],
+  ...["{user_id}", "{{user_id}}", `$\{userid}`, "00000000-0000-0000-0000-000000000000"],
+]);
 const DEEPEST_JSON = 32;
 
 const utf8 = new TextEncoder();
@@ -27,6 +33,12 @@ export function asId(value: unknown): string | undefined {
   if (characters.length <= MAX_ID_CHARACTERS) return id;
   const digest = sha256(id);
   return characters.slice(0, MAX_ID_CHARACTERS - digest.length).join("") + digest;
+}
+
+/** Undefined for an id that names nobody, such as "undefined". */
+export function asUserId(value: unknown): string | undefined {
+  const id = asId(value);
+  return id === undefined || PLACEHOLDER_IDS.has(id.trim().toLowerCase()) ? undefined : id;
 }
 
 /** A copy that JSON can hold. Iterators and streams are left unread for the agent. */

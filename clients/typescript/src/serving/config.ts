@@ -40,7 +40,10 @@ export interface Split {
   defaultParams: Map<string, Params>;
   exposure: number;
   audience: [name: string, values: string[]][];
-  environment: string | null;
+  /** By the server's clock it has not begun. Users are served, and not enrolled. */
+  early: boolean;
+  /** Changes whenever a user is moved. */
+  movesTag: string;
 }
 
 export interface Config {
@@ -48,15 +51,12 @@ export interface Config {
   /** By agent, the experiments in which we assign the users. */
   splits: Map<string, Split>;
   defaults: Map<string, Resolution>;
-  /** The user of each of the latest overrides, by a key that names the override. */
-  moves: Map<string, string>;
 }
 
 export const NO_CONFIG: Config = {
   etag: null,
   splits: new Map(),
   defaults: new Map(),
-  moves: new Map(),
 };
 
 interface SplitBody {
@@ -69,13 +69,13 @@ interface SplitBody {
   default_params?: Record<string, Params>;
   exposure?: number;
   audience?: Record<string, string[]>;
-  environment?: string | null;
+  early?: boolean;
+  moves_tag?: string;
 }
 
 interface ConfigBody {
   experiments: SplitBody[];
   defaults?: Record<string, Resolution>;
-  moves?: { user_id: string; time: string }[];
 }
 
 export function readConfig(body: ConfigBody, etag: string | null): Config {
@@ -89,7 +89,6 @@ export function readConfig(body: ConfigBody, etag: string | null): Config {
     etag,
     splits,
     defaults: new Map(defaults.map(([agent, each]) => [agent, readResolution(each)])),
-    moves: new Map(body.moves?.map(({ user_id, time }) => [`${time} ${user_id}`, user_id])),
   };
 }
 
@@ -112,6 +111,7 @@ export function readSplit(body: SplitBody): Split {
     defaultParams: new Map(Object.entries(body.default_params ?? {})),
     exposure: body.exposure ?? 100,
     audience: Object.entries(body.audience ?? {}),
-    environment: body.environment ?? null,
+    early: body.early ?? false,
+    movesTag: body.moves_tag ?? "",
   };
 }

@@ -3,14 +3,14 @@
 import type { Config, Split } from "./config.js";
 import type { Attributes } from "./variants.js";
 
-const LISTED_MOVES = 100;
-
 /** One user's place with one agent. Agents differ only where an admin moved just one. */
 export interface Seat {
   experiment: string;
   agent: string;
   userId: string;
   attributes: Attributes;
+  /** Whether a lookup may make the user a member. */
+  enrols: boolean;
 }
 
 export interface Held {
@@ -19,8 +19,8 @@ export interface Held {
   epoch: number | null;
   outside?: boolean;
   provisional?: boolean;
-  /** The server kept the user out, although this split admits them. */
-  refusedUnder?: Split;
+  /** The experiment's when we learnt this. Under another, the user may have been moved. */
+  movesTag: string;
 }
 
 interface User {
@@ -88,10 +88,6 @@ export class Memory {
 
   /** Forgets whatever the new configuration may have made wrong. */
   follow(before: Config, after: Config): void {
-    const moved = [...after.moves].filter(([move]) => !before.moves.has(move));
-    // More users may have moved than the list holds.
-    if (moved.length >= LISTED_MOVES) this.#users.clear();
-    for (const [, userId] of moved) this.#users.delete(userId);
     // An outsider may have entered through another client, while the exposure was higher.
     const isLower = ([agent, split]: [string, Split]) =>
       split.exposure < (before.splits.get(agent)?.exposure ?? 0);

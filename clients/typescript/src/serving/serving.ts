@@ -2,11 +2,13 @@
  * Which prompt to serve, from a cached configuration and cached assignments.
  *
  * A caller asks `lookUp` for something to wait on, waits as long as it likes, and then takes
- * `answer`, which never waits.
+ * `answer`, which never waits. A lookup may enrol only a user whom we serve the experiment whatever
+ * becomes of that lookup.
  */
 
 import type { Sender } from "../events/sender.js";
-import { later, type Timer } from "../runtime.js";
+import { Line } from "../line.js";
+import { isRecent, later } from "../runtime.js";
 import type { Server } from "../server.js";
 import { type Config, NO_CONFIG, type Resolution, type Split } from "./config.js";
 import { type Held, Memory, type Seat } from "./memory.js";
@@ -14,8 +16,7 @@ import { admits, attributesFor, defaultFor, draw, resolve } from "./variants.js"
 
 export const PACE = {
   refreshMs: 1_000,
-  settleMs: 500,
-  // No refresh for so long means that the platform froze the process.
+  // No refresh for so long means that the platform froze the process, or ended its timers.
   staleMs: 4_000,
   // Node holds a process for up to 10 s while it connects. This leaves a gap in which it can exit.
   afterSilenceMs: 7_000,
@@ -26,6 +27,8 @@ export interface Question {
   agent: string;
   userId: string | undefined;
   attributes: unknown;
+  /** The caller waits no longer. */
+  answered?: boolean;
 }
 
 export interface Limits {
@@ -43,12 +46,17 @@ export class Serving {
   readonly #memory: Memory;
   #config = NO_CONFIG;
   #refreshedAt = -Infinity;
-  #refreshing: Promise<void> | undefined;
-  #refreshTimer: Timer | undefined;
-  #settling = false;
-  readonly #lookups = new Map<string, Promise<void>>();
-  readonly #queued: (() => void)[] = [];
-  #asking = 0;
+  #tickedAt = -Infinity;
+  // How often the ticks were started. Only the latest go on.
+  #starts = 0;
+  readonly #refreshing = new Line();
+  readonly #settling = new Line();
+  // Each with the seat that it asks about last.
+  readonly #lanes = Array.from({ length: LOOKUPS_AT_ONCE }, () => ({
+    line: new Line(),
+    subject: "",
+  }));
+  #lookups = 0;
 
   constructor(server: Server | undefined, sender: Sender, limits: Limits, environment?: string) {
     this.worthWaiting = server !== undefined;
@@ -57,34 +65,42 @@ export class Serving {
     this.#deadlineMs = limits.deadlineMs;
     this.#environment = environment;
     this.#memory = new Memory(limits.cachedUsers);
-    void this.#refresh();
+    try {
+      this.#keepFresh();
+    } catch {
+      // Cloudflare allows no timer outside a request, so the first call starts them.
+    }
   }
 
   stop(): void {
     this.#server = undefined;
-    clearTimeout(this.#refreshTimer);
   }
 
   /** Starts the lookup that a good answer needs, if there is one. */
   lookUp(question: Question): Promise<void> | undefined {
     if (!this.#server) return undefined;
-    // A computer's sleep stops the monotonic clock, so this is the time of day.
-    const isStale = Math.abs(Date.now() - this.#refreshedAt) > PACE.staleMs;
-    const refresh = isStale ? this.#refresh() : undefined;
-    if (!this.worthWaiting) return undefined;
-    return refresh ? refresh.then(() => this.#shared(question)) : this.#shared(question);
+    if (!isRecent(this.#tickedAt, PACE.staleMs)) {
+      // Nothing in the background has been there to find out whether the server is back.
+      this.worthWaiting = true;
+      this.#keepFresh();
+    }
+    if (isRecent(this.#refreshedAt, PACE.staleMs)) return this.#lookUp(question);
+    if (this.worthWaiting) return this.#refresh().then(() => this.#lookUp(question));
+    if (!this.#refreshing.isBusy) void this.#refresh();
+    return undefined;
   }
 
-  answer({ agent, userId, attributes }: Question): Resolution {
+  answer(question: Question): Resolution {
+    const { agent, userId, attributes } = question;
+    question.answered = true;
     const split = this.#config.splits.get(agent);
     if (!split || userId === undefined) return defaultFor(this.#config, agent);
     let held = this.#held(split, agent, userId, attributes);
-    if (!held) {
-      held = this.#drawProvisionally(split, seatOf(split, agent, userId, attributes));
-    } else if (held.label === null && !held.outside && held.epoch !== split.epoch) {
-      // The user's variant may have been enabled again.
+    if (!held || isOutdated(held, split)) {
       const seat = seatOf(split, agent, userId, attributes);
-      held = this.#holdProvisionally(seat, { label: null, epoch: split.epoch });
+      const { label, epoch, outside } = held ?? this.#drawnHere(split, seat);
+      const known = { label, epoch: label ? epoch : split.epoch, outside };
+      held = this.#memory.hold(seat, { ...known, provisional: true, movesTag: split.movesTag });
     }
     if (held.outside) return defaultFor(this.#config, agent);
     return resolve(split, agent, held.label, held.epoch);
@@ -93,93 +109,84 @@ export class Serving {
   /** An outsider who may now enter is as good as unknown. */
   #held(split: Split, agent: string, userId: string, attributes: unknown): Held | undefined {
     const held = this.#memory.get(split.id, agent, userId);
-    if (!held?.outside || held.refusedUnder === split) return held;
-    return admits(split, userId, attributes) ? undefined : held;
+    return held?.outside && admits(split, userId, attributes) ? undefined : held;
   }
 
   #unknownSeat({ agent, userId, attributes }: Question): Seat | undefined {
     const split = this.#config.splits.get(agent);
     if (!split || userId === undefined) return undefined;
-    if (this.#held(split, agent, userId, attributes)) return undefined;
-    // A cohort that began on a provisional draw stays on it until all of it is settled.
-    const cohort = this.#memory.ofCohort(split.id, userId);
-    if (cohort.some((held) => held.provisional && !held.outside)) return undefined;
+    const held = this.#held(split, agent, userId, attributes);
+    // A provisional seat is not left to the background, which a platform may never run.
+    if (held && !held.provisional && held.movesTag === split.movesTag) return undefined;
+    // An agent that is new to the user follows their cohort's provisional draw.
+    const cohort = held ? [] : this.#memory.ofCohort(split.id, userId);
+    if (cohort.some((each) => each.provisional && !each.outside)) return undefined;
     return seatOf(split, agent, userId, attributes);
   }
 
-  #drawProvisionally(split: Split, seat: Seat): Held {
-    const { userId } = seat;
+  #drawnHere(split: Split, { userId, attributes }: Seat): Omit<Held, "movesTag"> {
     const sibling = this.#memory.ofCohort(split.id, userId).find((held) => !held.outside);
-    if (sibling) return this.#holdProvisionally(seat, sibling);
-    if (!admits(split, userId, seat.attributes)) {
-      return this.#holdProvisionally(seat, { label: null, epoch: null, outside: true });
-    }
+    if (sibling) return sibling;
+    if (!admits(split, userId, attributes)) return { label: null, epoch: null, outside: true };
     const [variant, epoch, environment] = [draw(split, userId), split.epoch, this.#environment];
-    const isElsewhere = environment && split.environment && environment !== split.environment;
-    if (variant !== null && !isElsewhere) {
+    if (variant !== null && !split.early) {
       const assignment = { experiment: split.id, userId, variant, epoch, environment };
       this.#sender.report("assignment.made", assignment);
     }
-    return this.#holdProvisionally(seat, { label: variant, epoch });
-  }
-
-  #holdProvisionally(seat: Seat, held: Held): Held {
-    this.#settleLater();
-    return this.#memory.hold(seat, { ...held, provisional: true });
+    return { label: variant, epoch };
   }
 
   // Everything below runs in the background, and never rejects.
 
+  #keepFresh(): void {
+    const start = ++this.#starts;
+    const tick = () => {
+      if (!this.#server || start !== this.#starts) return;
+      later(PACE.refreshMs, tick);
+      this.#tickedAt = Date.now();
+      if (this.#refreshing.isBusy) return;
+      if (this.#server.silent && isRecent(this.#refreshedAt, PACE.afterSilenceMs)) return;
+      void this.#refresh().then(() => {
+        if (this.#memory.unsettled.size && !this.#settling.isBusy) {
+          void this.#settling.run(() => this.#settle());
+        }
+      });
+    };
+    tick();
+  }
+
   #refresh(): Promise<void> {
-    this.#refreshing ??= this.#fetchConfig().then(() => {
-      this.#refreshing = undefined;
+    return this.#refreshing.share(async () => {
+      const before = this.#config;
+      try {
+        const fetched = await this.#server?.config(before.etag, this.#environment);
+        // One that was taken for dead must not undo a later one.
+        if (fetched && this.#config === before) {
+          this.#memory.follow(before, fetched);
+          this.#config = fetched;
+        }
+        if (!this.#memory.unsettled.size) this.worthWaiting = true;
+      } catch {
+        this.worthWaiting = false;
+      }
       this.#refreshedAt = Date.now();
-      clearTimeout(this.#refreshTimer);
-      if (!this.#server) return;
-      const pauseMs = this.#server.silent ? PACE.afterSilenceMs : PACE.refreshMs;
-      this.#refreshTimer = later(pauseMs, () => this.#refresh());
     });
-    return this.#refreshing;
   }
 
-  async #fetchConfig(): Promise<void> {
-    try {
-      const fetched = await this.#server?.config(this.#config.etag);
-      if (fetched) this.#memory.follow(this.#config, fetched);
-      this.#config = fetched ?? this.#config;
-      if (!this.#memory.unsettled.size) this.worthWaiting = true;
-    } catch {
-      this.worthWaiting = false;
-    }
-  }
-
-  /** Callers with the same question wait for one request. */
-  #shared(question: Question): Promise<void> | undefined {
-    const seat = this.#unknownSeat(question);
+  /** Callers with the same question queue in one lane, where the first one's answer serves all. */
+  #lookUp(question: Question): Promise<void> | undefined {
+    const seat = this.worthWaiting ? this.#unknownSeat(question) : undefined;
     if (!seat) return undefined;
-    const key = JSON.stringify(seat);
-    const lookup =
-      this.#lookups.get(key) ??
-      this.#askInTurn(question).then(() => void this.#lookups.delete(key));
-    this.#lookups.set(key, lookup);
-    return lookup;
-  }
-
-  async #askInTurn(question: Question): Promise<void> {
-    if (this.#asking++ >= LOOKUPS_AT_ONCE) await new Promise<void>((go) => this.#queued.push(go));
-    const seat = this.#unknownSeat(question);
-    if (seat) await this.#ask(seat);
-    this.#asking--;
-    this.#queued.shift()?.();
-  }
-
-  #settleLater(): void {
-    if (this.#settling || !this.#server) return;
-    this.#settling = true;
-    later(PACE.settleMs, async () => {
-      await this.#settle();
-      this.#settling = false;
-      if (this.#memory.unsettled.size) this.#settleLater();
+    const subject = JSON.stringify(seat);
+    const lane =
+      this.#lanes.find((each) => each.subject === subject) ??
+      this.#lanes.find(({ line }) => !line.isBusy) ??
+      this.#lanes[this.#lookups++ % LOOKUPS_AT_ONCE];
+    if (lane) lane.subject = subject;
+    return lane?.line.run(async () => {
+      // One who gave up was served without it, perhaps their fallback.
+      const unknown = !question.answered && this.#unknownSeat(question);
+      if (unknown) await this.#ask(unknown);
     });
   }
 
@@ -199,45 +206,58 @@ export class Serving {
   /** False if the server did not answer. */
   async #ask(seat: Seat): Promise<boolean> {
     const { agent, userId, attributes } = seat;
-    const [{ moves }, began] = [this.#config, performance.now()];
+    const [before, began] = [this.#config.splits.get(agent), performance.now()];
     const answer = await this.#server
-      ?.resolve({ user_id: userId, agent, attributes, environment: this.#environment })
+      ?.resolve({
+        user_id: userId,
+        agent,
+        attributes,
+        environment: this.#environment,
+        enrol_in: seat.enrols ? [seat.experiment] : [],
+      })
       .catch(() => undefined);
     const inTime = performance.now() - began < this.#deadlineMs;
     if (!answer) {
       this.worthWaiting = false;
       return false;
     }
-    // A refresh that is under way may have begun before the change.
-    if (!explains(this.#config, seat, answer)) await this.#refreshing;
+    if (!explains(this.#config, seat, answer)) await this.#refresh();
+    // That one may have been under way since before the change.
     if (!explains(this.#config, seat, answer)) await this.#refresh();
     this.#memory.unsettled.delete(seat);
     const split = this.#config.splits.get(agent);
     if (split && (answer.experiment ?? seat.experiment) === split.id) {
-      const settled = { ...seat, experiment: split.id };
       const entered = this.#memory.ofCohort(split.id, userId).find((held) => held.label);
       // The user has entered meanwhile, or by a provisional draw whose event is on its way.
-      const stays = answer.outside && entered && { ...entered, provisional: false };
-      this.#memory.hold(settled, stays || heldFor(split, seat, answer));
-      if ([...this.#config.moves.keys()].some((move) => !moves.has(move))) {
-        // The answer may be from before a move that we have already acted on.
-        this.#memory.doubt(settled);
-        this.#settleLater();
-      }
+      const held = (answer.outside && entered) || heldFor(split, answer);
+      // The answer may be from before a move that we have heard of since.
+      const { movesTag } = before ?? split;
+      this.#memory.hold(
+        { ...seat, experiment: split.id },
+        { ...held, provisional: false, movesTag },
+      );
     }
     if (inTime) this.worthWaiting = true;
     return true;
   }
 }
 
-function seatOf(split: Split, agent: string, userId: string, attributes: unknown): Seat {
-  return { experiment: split.id, agent, userId, attributes: attributesFor(split, attributes) };
+function seatOf(split: Split, agent: string, userId: string, given: unknown): Seat {
+  const attributes = attributesFor(split, given);
+  const enrols = !split.early && admits(split, userId, attributes);
+  return { experiment: split.id, agent, userId, attributes, enrols };
 }
 
-function heldFor(split: Split, seat: Seat, { variant, epoch, outside }: Resolution): Held {
-  if (variant) return { label: variant, epoch: epoch ?? null };
-  const isRefused = outside && admits(split, seat.userId, seat.attributes);
-  return { label: null, epoch: split.epoch, outside, refusedUnder: isRefused ? split : undefined };
+function heldFor(split: Split, { variant, epoch, outside }: Resolution): Omit<Held, "movesTag"> {
+  return variant
+    ? { label: variant, epoch: epoch ?? null }
+    : { label: null, epoch: split.epoch, outside };
+}
+
+/** The user may have been moved, or their variant enabled again. */
+function isOutdated(held: Held, split: Split): boolean {
+  const isDisabled = held.label === null && !held.outside;
+  return held.movesTag !== split.movesTag || (isDisabled && held.epoch !== split.epoch);
 }
 
 /** False if the server answered from a later configuration than this one. */
