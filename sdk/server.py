@@ -93,10 +93,9 @@ class Server:
         status = None
         for _ in range(2):
             try:
-                return {
-                    each.index: Rejection(each.error, may_fit="too large" in each.error)
-                    for each in self._post(records).rejected
-                }
+                # The server has already cut what a topic's limit asks for.
+                rejected = self._post(records).rejected
+                return {each.index: Rejection(each.error, may_fit=False) for each in rejected}
             except Unavailable as error:
                 if (status := error.status) not in _MAY_BLAME_THE_BODY:
                     raise

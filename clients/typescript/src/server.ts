@@ -117,7 +117,8 @@ export class Server {
         JSON.parse(body).rejected.map(({ index, error }: { index: number; error: string }) => ({
           index,
           why: error,
-          mayFit: error.includes("too large"),
+          // The server has already cut what a topic's limit asks for.
+          mayFit: false,
         })),
     });
   }
