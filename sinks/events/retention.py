@@ -123,7 +123,8 @@ _PURGE_RUNS = (
         WHERE experiment IS NOT NULL AND (experiment, tag) NOT IN ({_DECLARED})
         GROUP BY 1, 2, 3, 4
     ), of_users AS (
-        UPDATE user_turns sums SET first_tags = first_tags - names FROM tagged
+        UPDATE user_turns sums SET first_tags = first_tags - names, tag_times = tag_times - names
+        FROM tagged
         WHERE (sums.experiment, sums.user_id, sums.agent, sums.variant)
             = (tagged.experiment, tagged.user_id, tagged.agent, tagged.variant)
             AND first_tags ?| names

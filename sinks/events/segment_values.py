@@ -61,7 +61,8 @@ async def purge_segments(db: Connection, counting: Collection[str]) -> bool:
         return False
     await _remove_from_results(db, experiment, await _values(db, experiment, least_users=2))
     for step in (
-        "UPDATE user_turns SET first_tags = NULL WHERE experiment = %s AND first_tags IS NOT NULL",
+        "UPDATE user_turns SET first_tags = NULL, tag_times = NULL"
+        " WHERE experiment = %s AND first_tags IS NOT NULL",
         "UPDATE contributions SET segments = '{}' WHERE experiment = %s",
         "DELETE FROM cells WHERE experiment = %s AND tag > 0",
     ):

@@ -13,9 +13,13 @@ ALTER TABLE retention ADD blanked_before timestamptz NOT NULL DEFAULT 'epoch',
 -- What earlier purges left behind.
 UPDATE judgments SET reason = 'its reason was purged'
 WHERE id IN (SELECT id FROM kept_judgments) AND status IN ('failed', 'not_applicable');
-UPDATE user_turns SET first_tags = (
-    SELECT jsonb_object_agg(key, value) FROM jsonb_each(first_tags), experiments
-    WHERE id = experiment AND (body -> 'plan' -> 'segments')::jsonb ? key
+UPDATE user_turns SET (first_tags, tag_times) = (
+    SELECT jsonb_object_agg(key, value),
+        jsonb_object_agg(key, tag_times -> key) FILTER (WHERE tag_times ? key)
+    FROM jsonb_each(first_tags), retention
+    WHERE (tag_times -> key)::numeric >= extract(epoch FROM rows_before) OR EXISTS (
+        SELECT FROM experiments WHERE id = experiment AND (body -> 'plan' -> 'segments')::jsonb ? key
+    )
 )
 WHERE jsonb_typeof(first_tags) = 'object'
     AND first_time < (SELECT rows_before FROM retention WHERE rows_before <= now());

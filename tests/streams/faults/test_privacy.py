@@ -54,6 +54,8 @@ class Person:
             event |= {"parent_span_id": event["span_id"], "span_id": event["parent_span_id"]}
         if model is TurnCompleted:
             event["tags"]["plan"] = marker(self.name, "segment")
+            # A tag that only a later turn brings is kept with its time.
+            event["tags"][marker(self.name, "tags") + way] = "x"
             event["output"] += " Fail." * (way == "http")
         return {name: each for name, each in event.items() if each is not None}
 

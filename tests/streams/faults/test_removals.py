@@ -3,6 +3,8 @@
 import asyncio
 from datetime import UTC, datetime
 
+import psycopg
+
 from splitjudge.control.admin.erasure import erase_user
 from splitjudge.schemas.events import FeedbackSubmitted, TurnCompleted
 from splitjudge.schemas.runs import run_of
@@ -14,6 +16,7 @@ from splitjudge.sinks.events.turns import store_turns
 from splitjudge.sinks.totals.fold import Totals
 from splitjudge.sinks.totals.sums import add_totals
 from splitjudge.telemetry.clock import REAL_TIME
+from tests.docs.pages import ROOT
 
 LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
 
@@ -105,3 +108,30 @@ async def test_erasing_the_anonymous_user_leaves_later_visitors_in(database):
     async with database.transaction() as db:
         keys = ("user", "anonymous"), ("run", "old")
         assert await which_are_erased(db, keys) == {("run", "old")}
+
+
+def test_the_upgrade_removes_what_earlier_purges_left(new_environment):
+    left_behind = """
+        UPDATE retention SET rows_before = '2021-01-01';
+        INSERT INTO erased VALUES ('user', sha256('anonymous'));
+        INSERT INTO experiments VALUES ('e', '{"plan": {"segments": ["plan"]}}');
+        INSERT INTO user_turns VALUES (0, 0, 0, 1, 0, 0, 0, 0, 0, 'e', 'u', 'a', 'b', '2020-01-01',
+            '{"plan": "pro", "name": "Ann", "later": "x"}', '{"later": 1700000000}');
+        INSERT INTO judgments (run_id, evaluator, user_id, agent, needs_model, status, reason)
+        VALUES ('purged', 'rubric', 'u', 'a', true, 'failed', 'Text.');
+        INSERT INTO kept_judgments SELECT 'e', id FROM judgments;
+        INSERT INTO reports (agent, body) VALUES ('a', '{"time":"2020-01-01T00:00:00+23:00"}')
+    """
+    query = """
+        SELECT first_tags, tag_times, reason, text_time, (SELECT count(*) FROM erased)
+        FROM user_turns, judgments, reports
+    """
+    files = sorted((ROOT / "sinks/migrations").glob("*.sql"))
+    with (
+        new_environment(kafka=False) as variables,
+        psycopg.connect(variables["SPLITJUDGE_DATABASE_URL"]) as db,
+    ):
+        for file in (each for each in files if each.name < "0036"):
+            db.execute(left_behind * (file.name == "0035_privacy.sql") + ";" + file.read_text())
+        tags, times = {"plan": "pro", "later": "x"}, {"later": 1700000000}
+        assert db.execute(query).fetchall() == [(tags, times, "its reason was purged", LONG_AGO, 0)]
