@@ -7,7 +7,6 @@ from pydantic import ValidationError
 
 from ..schemas.errors import Refusal, explain
 from ..schemas.events import Event
-from ..schemas.fields import ANONYMOUS as ANONYMOUS
 from ..schemas.fields import MAX_MAP_ENTRIES
 
 _MAPS = ("metrics", "tags")

@@ -287,5 +287,5 @@ def _kafka_factory(settings: Settings) -> Callable[[], Transport]:
         from .kafka import Kafka
     except ModuleNotFoundError:
         raise Refusal("sending to Kafka needs: pip install 'splitjudge[kafka]'") from None
-    options = kafka_options(settings)
-    return lambda: Kafka(options, settings.topic_prefix, settings.kafka_request_bytes)
+    kafka_options(settings)  # Only the constructor may refuse them.
+    return lambda: Kafka(settings)

@@ -9,7 +9,8 @@ from typing import Any
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError
 
-from ..schemas.connections import requests_of
+from ..schemas.connections import kafka_options, requests_of
+from ..schemas.settings import Settings
 from .encoder import Record
 from .logs import log
 from .server import Rejection, Unavailable
@@ -27,19 +28,15 @@ class _Loop(asyncio.SelectorEventLoop):
 
 
 class Kafka:
-    def __init__(
-        self, options: dict[str, Any], topic_prefix: str, request_bytes: int | None = None
-    ) -> None:
-        self._options = options
-        self._topic_prefix = topic_prefix
-        self._request_bytes = request_bytes
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._runner = asyncio.Runner(loop_factory=_Loop)
         self._producer: AIOKafkaProducer | None = None
         self._failing = False
 
     def send(self, records: Sequence[Record]) -> dict[int, Rejection]:
         """The rejected events, by their index. The others are on every in-sync replica."""
-        seconds = _TIMEOUTS_IN_A_BATCH * self._options["request_timeout_ms"] / 1000
+        seconds = _TIMEOUTS_IN_A_BATCH * self._settings.kafka_request_seconds
         try:
             rejected = self._runner.run(asyncio.wait_for(self._send(records), seconds))
         except Exception as error:
@@ -59,13 +56,14 @@ class Kafka:
 
     async def _send(self, records: Sequence[Record]) -> dict[int, Rejection]:
         if self._producer is None:
-            self._producer = AIOKafkaProducer(**self._options, acks="all")
+            # Read afresh, so that a renewed certificate or token is used.
+            self._producer = AIOKafkaProducer(**kafka_options(self._settings), acks="all")
             await self._producer.start()
-        outcomes = []
+        outcomes, prefix = [], self._settings.topic_prefix
         sizes = (len(key.encode()) + len(value) for _, key, value, _ in records)
-        for request in requests_of(sizes, self._request_bytes):
+        for request in requests_of(sizes, self._settings.kafka_request_bytes):
             deliveries = [
-                await self._producer.send(topic.under(self._topic_prefix), value, key.encode())
+                await self._producer.send(topic.under(prefix), value, key.encode())
                 for topic, key, value, _ in records[request]
             ]
             outcomes += await asyncio.gather(*deliveries, return_exceptions=True)

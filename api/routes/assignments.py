@@ -11,7 +11,7 @@ from ...schemas.config.rollouts import Attributes
 from ...schemas.config.served import Resolution
 from ...schemas.errors import Refusal
 from ...schemas.events import AssignmentMade
-from ...schemas.fields import Environment, Id, NullIsDefault
+from ...schemas.fields import Id, NullIsDefault, OptionalId
 from ...sinks.events.assignments import list_assignments
 from ..access import WithCaller, WithServices
 
@@ -29,7 +29,7 @@ class _AboutUser(BaseModel):
 class Question(_AboutUser):
     agent: Id
     attributes: Annotated[Attributes, NullIsDefault] = {}
-    environment: Environment = None
+    environment: OptionalId = None
     enrol_in: list[Id] | None = Field(
         default=None,
         fail_fast=True,

@@ -182,7 +182,7 @@ def test_resolve_enrols_no_placeholder_and_nobody_whom_the_caller_would_not_serv
         {"user_id": "undefined"},
         {"user_id": "u1", "enrol_in": []},
         {"user_id": "u1", "enrol_in": ["an-earlier-experiment"]},
-        {"user_id": "u1", "environment": {"name": "production"}},
+        {"user_id": "u1", "environment": "staging"},
     ):
         answer = stack.post("/assignments/resolve", {"agent": agent, **asked})
         assert (answer["experiment"], answer["prompt"]["name"]) == (None, "plain")

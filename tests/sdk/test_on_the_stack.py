@@ -135,7 +135,7 @@ def test_a_turn_over_the_topics_limit_is_cut_and_holds_up_no_other(new_stack, mo
         limit_records(stack, "turns", 500_000)
         for name, value in stack.variables.items():
             monkeypatch.setenv(name, value)
-        for transport in ("kafka",):
+        for transport in ("kafka", "http"):
             with Client(stack.url, stack.key, transport=transport) as client:
                 for number in range(401):
                     output = os.urandom(300_000 if number == 76 else 10).hex()
