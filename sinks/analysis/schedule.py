@@ -4,7 +4,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from ..database import Connection, rows, value
-from .verdicts import DEFINITION, FINGERPRINT
+from .verdicts import FINGERPRINT
 
 # Roughly what it takes to read one user again.
 _SECONDS_A_USER = 1e-4
@@ -38,7 +38,7 @@ async def due(db: Connection) -> list[Due]:
         LEFT JOIN changed ON changed.experiment = id
         WHERE coalesce(rested_at <= now(), true) AND (
             epochs IS NULL OR analysed_at IS NULL OR size > 0
-            OR definition <> {DEFINITION} OR fingerprint <> {FINGERPRINT}
+            OR definition <> experiments.digest OR fingerprint <> {FINGERPRINT}
             OR EXISTS (SELECT FROM endings WHERE experiment = id)
                 AND now() - analysed_at > interval '1 s'
             OR now() - analysed_at > greatest(%(idle)s, make_interval(

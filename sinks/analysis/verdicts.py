@@ -6,7 +6,6 @@ from datetime import timedelta
 from ...schemas.results.verdicts import IntervalPoint, Results, VerdictRecord
 from ..database import Connection, Row, row, rows
 
-DEFINITION = "md5(experiments.body::text)"
 # Changes with the audits. All else that a verdict is made from leaves a row in `changes`.
 FINGERPRINT = """md5(concat((
     SELECT (count(value), sum(value::numeric), max(reviewed_at)) FROM audits
@@ -32,7 +31,7 @@ class Stored:
 
 async def basis(db: Connection, experiment: str) -> Basis | None:
     query = f"""
-        SELECT {DEFINITION} AS definition, {FINGERPRINT} AS fingerprint
+        SELECT experiments.digest AS definition, {FINGERPRINT} AS fingerprint
         FROM experiments WHERE id = %s
     """
     found = await row(db, query, [experiment])
@@ -43,7 +42,7 @@ async def stored(db: Connection, experiment: str) -> Stored | None:
     found = await row(
         db,
         f"""
-        SELECT results.body, final, definition = {DEFINITION} AS current
+        SELECT results.body, final, definition = experiments.digest AS current
         FROM results JOIN experiments ON id = experiment WHERE id = %s
         """,
         [experiment],
