@@ -41,7 +41,7 @@ async def basis(db: Connection, experiment: str) -> Basis | None:
 async def stored(db: Connection, experiment: str) -> Stored | None:
     found = await row(
         db,
-        f"""
+        """
         SELECT results.body, final, definition = experiments.digest AS current
         FROM results JOIN experiments ON id = experiment WHERE id = %s
         """,
