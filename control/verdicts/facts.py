@@ -15,6 +15,7 @@ from ...sinks.events.scope import LeftOut, left_out
 from ...sinks.judgments import audits
 from ...stats.checks import Finding
 from ...stats.design import AtEqualDepth
+from ..experiments.clients import other_environments
 from .limits import passed_limits
 
 
@@ -58,7 +59,7 @@ async def gather(db: Connection, experiment: Experiment, now: datetime, complete
         await passed_limits(db, experiment),
         await freshness(db, experiment),
         await left_out(db, experiment),
-        [],
+        await other_environments(db, experiment),
         {
             metric: better[metric]
             for metric in sorted(seen)
