@@ -21,6 +21,8 @@ class Wait(StrEnum):
     VERDICT = auto()
     # The ship would replace a default that changed after the launch.
     REPLACE = auto()
+    # The ship would reach production, which the experiment does not count.
+    ENVIRONMENT = auto()
 
 
 class Rollout(BaseModel):

@@ -114,6 +114,13 @@ async def test_a_persons_exposure_holds_the_ramp_and_the_ship(trial):
     assert (await refresh(trial.database, "e")).status == "shipped"
 
 
+async def test_a_winner_in_staging_does_not_ship_itself_to_production(trial):
+    await trial.launch(environment="staging", auto_ship=True)
+    await trial.users("a", 60, 3, environment="staging")
+    await trial.users("b", 60, 5, environment="staging")
+    assert await trial.standing() == (100, ["environment"])
+
+
 @pytest.mark.parametrize(("auto_ship", "quality"), [(False, 5), (True, 3)])
 async def test_only_auto_ship_ships_and_only_on_that_verdict(trial, auto_ship, quality):
     await trial.launch(ramp=[{"exposure": 100}], auto_ship=auto_ship)

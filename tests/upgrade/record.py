@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from splitjudge.local.roles import ROLES
+from tests.released import unpack
 from tests.stack import eventually
 
 STORED = Path(__file__).with_name("stored")
@@ -61,8 +62,8 @@ def settle(stack):
     stack.drain()
 
 
-def test_record(released, new_stack):
-    rng = random.Random(1)
+def test_record(new_stack, tmp_path):
+    released, rng = unpack(tmp_path, "cc0b241"), random.Random(1)
     with new_stack(migrated=False) as stack:
         released.cli(stack, "migrate")
         released.start(stack, *ROLES)
