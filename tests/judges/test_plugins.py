@@ -120,6 +120,7 @@ async def test_a_plugin_that_asks_a_model_is_a_judge_and_ships_nothing_by_itself
     async with database.transaction() as db:
         await write_policy(db, JudgingPolicy(agent="bot", evaluators=["plugin.unruly"]))
         with pytest.raises(Refusal, match="a model's word alone"):
-            await launch(db, "test", spec.model_copy(update={"auto_ship": True}), None)
+            trusting = spec.model_copy(update={"auto_ship": True, "require_audits": False})
+            await launch(db, "test", trusting, None)
         await launch(db, "test", spec, None)
     assert (await current_results(database, "e")).verdict.evidence == "judge"
