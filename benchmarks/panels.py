@@ -6,9 +6,7 @@ from math import isclose
 from splitjudge.policy.sample import lot_of
 
 _TURNS = """
-    SELECT run_id, user_id, variant FROM runs
-    WHERE experiment = %s AND agent = %s AND variant IS NOT NULL AND kind IN ('chat', 'kb')
-        AND NOT fallback AND NOT outside
+    SELECT run_id, user_id, variant FROM counted_turns WHERE experiment = %s AND agent = %s
 """
 
 

@@ -19,6 +19,12 @@ def starts_at(snapshot: Snapshot, experiment: str | None) -> datetime | None:
     return launched.counts_from if launched else None
 
 
+def may_go_by_group(snapshot: Snapshot, experiment: str | None) -> bool:
+    """One that is not launched yet may."""
+    launched = snapshot.experiments.get(experiment or "")
+    return launched is None or launched.plan.may_go_by_group
+
+
 def is_early(experiment: Experiment, event: Sighting) -> bool:
     """By its own clock."""
     return bool(event.time and experiment.counts_from and event.time < experiment.counts_from)
@@ -29,6 +35,8 @@ def is_outside(
 ) -> bool:
     assert event.time
     if not counts_in(experiment.environments, event.environment):
+        return True
+    if experiment.plan.unit == "group" and not event.group_id:
         return True
     if not is_early(experiment, event):
         return bool(experiment.ended_at and event.time > experiment.ended_at)

@@ -19,6 +19,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from .fields import (
+    MAX_MAP_ENTRIES,
     MAX_PARTS,
     Amount,
     Count,
@@ -76,8 +77,17 @@ Rating = Annotated[
     PlainSerializer(lambda rating: rating),
 ]
 OwnMetric = Annotated[Id, AfterValidator(_is_the_users_own)]
-# For a field that format 1 ignored, and that a producer may already send in another shape.
+# For a field that a producer may have sent in another shape before it meant anything here.
 _IfItFits = WrapValidator(_none_if_otherwise)
+
+GroupId = Annotated[
+    OptionalId, _IfItFits, Field(description="The user's organisation or other group.")
+]
+GuestId = Annotated[
+    OptionalId,
+    _IfItFits,
+    Field(description="The user's id before they logged in. It links the two."),
+]
 
 _Item = TypeVar("_Item")
 # An error for each of very many bad items would take far more memory than the event.
@@ -128,9 +138,14 @@ class TurnCompleted(BaseEvent):
     type: Literal["turn.completed"] = "turn.completed"
     run_id: Id
     user_id: Id
+    group_id: GroupId = None
+    guest_id: GuestId = None
     agent: Id
     experiment: OptionalId = None
     variant: OptionalId = None
+    experiments: Annotated[
+        Annotated[dict[Id, OptionalId], Field(max_length=MAX_MAP_ENTRIES)] | None, _IfItFits
+    ] = Field(default=None, description="The variant of each experiment that shaped the turn.")
     epoch: Count | None = None
     prompt_version: OptionalId = None
     environment: Environment = None
@@ -225,6 +240,7 @@ class OutcomeRecorded(BaseEvent):
     type: Literal["outcome.recorded"] = "outcome.recorded"
     outcome_id: Id
     user_id: Id
+    group_id: GroupId = None
     metric: OwnMetric
     value: Annotated[Number, NullIsDefault] = 1
     environment: Environment = None
@@ -236,6 +252,8 @@ class AssignmentMade(BaseEvent):
     type: Literal["assignment.made"] = "assignment.made"
     experiment: Id
     user_id: Id
+    group_id: GroupId = None
+    guest_id: GuestId = None
     variant: Id
     epoch: Count | None = None
     environment: Environment = None

@@ -22,9 +22,12 @@ class ScoreRecord(Record):
 
     run_id: str
     user_id: str
+    group_id: str | None = None
     agent: str
+    # The oldest of its experiments, and then all of them.
     experiment: str | None
     variant: str | None
+    experiments: dict[str, str] = {}
     metric: str
     value: float | None
     source: ScoreSource

@@ -1,6 +1,7 @@
 """A turn on its way into Postgres. It has the event's fields, at a fraction of a model's cost."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from copy import copy
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -52,11 +53,13 @@ if TYPE_CHECKING:
         time: datetime  # pyright: ignore[reportIncompatibleVariableOverride, reportGeneralTypeIssues]
         # Its experiment does not count it.
         outside: bool = False
+        # A copy of a turn, as another of its experiments than the oldest sees it.
+        is_repeat: bool = False
 
 else:
     Run = msgspec.defstruct(
         "Run",
-        [*_fields(), ("outside", Literal[False], False)],
+        [*_fields(), *((name, Literal[False], False) for name in ("outside", "is_repeat"))],
         module=__name__,
         kw_only=True,
         forbid_unknown_fields=True,
@@ -73,6 +76,16 @@ def run_of(turn: TurnCompleted | Mapping[str, Any]) -> Run:
     """Of an event that has its time, or of some columns of a stored run."""
     fields = vars(turn) if isinstance(turn, TurnCompleted) else turn
     return Run(**{name: fields[name] for name in _NAMES.intersection(fields)})
+
+
+def repeats_of(run: Run) -> Iterator[Run]:
+    """The turn as each of its further experiments sees it."""
+    for experiment, variant in (run.experiments or {}).items():
+        if experiment != run.experiment:
+            repeat = copy(run)
+            repeat.experiment, repeat.variant, repeat.epoch = experiment, variant, None
+            repeat.is_repeat = True
+            yield repeat
 
 
 def turn_of(run: Run) -> TurnCompleted:

@@ -15,7 +15,7 @@ from .traffic import AGENT, records, send
 
 FOR_SEARCH = (
     "runs_by_user",
-    "runs_by_variant",
+    "exposures_by_variant",
     "runs_by_tag",
     "runs_not_ok",
     "scores_by_value",

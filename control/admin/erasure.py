@@ -12,6 +12,8 @@ from ...sinks.config.configuration import begin_change
 from ...sinks.database import Database
 from ...sinks.events import erasure, segment_values
 from ...sinks.events.dead_letters import erase_dead_letters
+from ...sinks.events.links import ids_of
+from ...sinks.events.scores import exposures_of
 from ...sinks.judgments.reports import erase_from_reports
 from ...sinks.totals.fold import Totals
 from ...sinks.totals.sums import add_totals
@@ -22,9 +24,23 @@ from ..verdicts.rounds import refresh
 async def erase_user(database: Database, actor: str, user_id: str) -> int:
     """Returns how many runs went. If it is interrupted, running it again finishes the job."""
     async with database.transaction() as db:
-        # In the order in which a launch takes the two locks.
+        # In the order in which a launch takes the two locks. Later batches leave the user out.
         await begin_change(db)
-        await erasure.mark_erased(db, user_id)
+        await erasure.hold_up_ingestion(db)
+        ids = await ids_of(db, user_id)
+        await erasure.remember_erased(db, (("user", id) for id in ids))
+    # The account's id is the last, and its links go with it.
+    runs = sum([await _erase_id(database, id) for id in ids])
+    async with database.transaction() as db:
+        # A new revision has the experiments analysed again.
+        await begin_change(db)
+        if is_placeholder(user_id):
+            await erasure.admit_again(db, user_id)
+        await log_change(db, actor, "erase_user", "a user", runs=runs)
+    return runs
+
+
+async def _erase_id(database: Database, user_id: str) -> int:
     await _run(database, erasure.BEFORE_THE_RUNS, user_id)
     async with database.transaction() as db:
         # Only their runs tell which cases of a report are theirs.
@@ -33,9 +49,11 @@ async def erase_user(database: Database, actor: str, user_id: str) -> int:
     await _erase_traces(database, user_id)
     async with database.transaction() as db:
         totals = Totals()
-        for rating in await erasure.delete_ratings(db, user_id):
-            if rating.counted:
-                totals.add_score(rating.run, rating.metric, -1, -rating.value)
+        ratings = [each for each in await erasure.delete_ratings(db, user_id) if each.counted]
+        exposures = await exposures_of(db, (rating.run for rating in ratings))
+        for rating in ratings:
+            for run in exposures[rating.run.run_id]:
+                totals.add_score(run, rating.metric, -1, -rating.value)
         await add_totals(db, totals)
     async with database.transaction() as db:
         steps = await erasure.after_the_runs(db)
@@ -43,12 +61,6 @@ async def erase_user(database: Database, actor: str, user_id: str) -> int:
     async with database.transaction() as db:
         await erase_dead_letters(db, user_id)
     await _erase_segments(database, user_id)
-    async with database.transaction() as db:
-        # A new revision has the experiments analysed again.
-        await begin_change(db)
-        if is_placeholder(user_id):
-            await erasure.admit_again(db, user_id)
-        await log_change(db, actor, "erase_user", "a user", runs=runs)
     return runs
 
 

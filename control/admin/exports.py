@@ -36,6 +36,8 @@ _RUN_LAYOUT: Layout = {
     **dict.fromkeys(("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens"), int),
     **dict.fromkeys(("thread_id", "message_id", "trace_id", *_TEXT), str),
     **dict.fromkeys((*_JSON_TEXT, "model_calls", "metrics", "scores"), object),
+    "group_id": str,
+    "experiments": object,
 }
 _USER_LAYOUT: Layout = {"user_id": str, "variant": str, "epoch": int}
 

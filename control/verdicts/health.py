@@ -61,7 +61,7 @@ def _has_ratio_alarm(experiment: Experiment, facts: Facts) -> bool:
 
 
 def _warnings(experiment: Experiment, facts: Facts) -> Iterator[str]:
-    sums, (elsewhere, early, earliest) = facts.sums, facts.left_out
+    sums, (elsewhere, early, earliest, ungrouped) = facts.sums, facts.left_out
     if experiment.status != "running" and not facts.complete:
         yield "these results are not final: the workers are still storing what came before the end"
     if elsewhere:
@@ -74,6 +74,8 @@ def _warnings(experiment: Experiment, facts: Facts) -> Iterator[str]:
             f"clients in other environments ({_listed(others)}) are served the defaults; to serve"
             " them the experiment, list those under `environment` too"
         )
+    if ungrouped:
+        yield f"{ungrouped:,} turns with no `group_id` do not count, since groups are the unit"
     if earliest:
         yield (
             f"{early:,} turns from before the start do not count"

@@ -10,6 +10,7 @@ from ..metrics import PLUGIN, Direction, declared, is_built_in, is_judged
 from .strict import Duration, Strict, refuse_repeats
 
 MAX_SEGMENTS = 5
+MIN_GROUPS = 10
 
 
 class Measure(Strict):
@@ -72,6 +73,8 @@ class Plan(Strict):
     min_lift: Amount | None = None
     seed: Id | None = None
     assignment: Literal["internal", "external"] = "internal"
+    # Left out, it is the user, unless an outside system turns out to assign whole groups.
+    unit: Literal["user", "group"] | None = None
     require_audits: bool | None = Field(
         default=None, description="By default, true where a model judges a deciding metric."
     )
@@ -102,6 +105,16 @@ class Plan(Strict):
     def environments(self) -> list[str]:
         named = self.environment or "production"
         return [named] if isinstance(named, str) else named
+
+    @model_validator(mode="after")
+    def _groups_are_few(self) -> Self:
+        if self.unit == "group" and "min_users" not in self.model_fields_set:
+            self.min_users = MIN_GROUPS
+        return self
+
+    @property
+    def may_go_by_group(self) -> bool:
+        return self.unit == "group" or (self.unit is None and self.assignment == "external")
 
     @property
     def deciding_metrics(self) -> list[str]:

@@ -30,6 +30,7 @@ class RunFilter(BaseModel):
     experiment: str | None = None
     variant: str | None = None
     user_id: str | None = None
+    group_id: str | None = None
     thread_id: str | None = None
     status: Status | None = None
     tag: Annotated[list[Annotated[_Text, AfterValidator(_is_a_pair)]], Field(max_length=20)] = []

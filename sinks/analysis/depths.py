@@ -31,9 +31,9 @@ _TURNS: LiteralString = f"""
         FROM (
             SELECT thread_id, ({{amount}})::float8 AS amount,
                 first_value(time) OVER thread AS began, row_number() OVER thread AS depth
-            FROM (SELECT ctid AS place, * FROM runs WHERE user_id = member.user_id OFFSET 0) runs
+            FROM (SELECT ctid place, run_id FROM runs WHERE user_id = member.user_id OFFSET 0) own,
+                LATERAL (SELECT * FROM counted_turns WHERE run_id = own.run_id OFFSET 0) runs
             WHERE experiment = %(experiment)s AND agent = %(agent)s AND variant = member.variant
-                AND kind IN ('chat', 'kb') AND NOT fallback AND NOT outside
             WINDOW thread AS (PARTITION BY thread_id ORDER BY time, place)
         ) placed
     ) turn WHERE amount IS NOT NULL

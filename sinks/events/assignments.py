@@ -6,7 +6,7 @@ from typing import LiteralString
 
 from msgspec import Struct
 
-from ...policy.scope import starts_at
+from ...policy.scope import may_go_by_group, starts_at
 from ...policy.snapshot import Snapshot
 from ...schemas.events import AssignmentMade, TurnCompleted
 from ..database import Connection, Row, as_arrays, as_json, in_key_order, rows, unnested
@@ -33,9 +33,9 @@ _NO_EPOCH = 2**31
 
 _ENROL = f"""
     INSERT INTO assignments AS stored
-        (experiment, user_id, variant, epoch, first_time, first_variant, first_epoch)
-    {unnested("text text text int timestamptz text int")}
-    ON CONFLICT (experiment, user_id) DO UPDATE SET
+        (experiment, user_id, group_id, variant, epoch, first_time, first_variant, first_epoch)
+    {unnested("text text text text int timestamptz text int")}
+    ON CONFLICT (experiment, user_id, group_id) DO UPDATE SET
         first_time = excluded.first_time, first_variant = excluded.first_variant,
         first_epoch = excluded.first_epoch
     WHERE (excluded.first_time, excluded.first_variant, coalesce(excluded.first_epoch, 2^31))
@@ -62,7 +62,8 @@ _SERVED: LiteralString = """
         ) AS agents
     FROM members m
     LEFT JOIN LATERAL (
-        SELECT * FROM assignments WHERE (experiment, user_id) = (m.experiment, m.user_id) OFFSET 0
+        SELECT * FROM assignments WHERE (experiment, user_id) = (m.experiment, m.user_id)
+        ORDER BY group_id LIMIT 1
     ) a ON true
     LEFT JOIN overrides whole
         ON (whole.experiment, whole.user_id, whole.agent) = (m.experiment, m.user_id, '')
@@ -77,7 +78,10 @@ async def enrol(
     # Each member's first sighting, which is served, and their earliest.
     seen: dict[tuple, list[TurnCompleted | AssignmentMade]] = {}
     for each in sightings:
-        pair = seen.setdefault((each.experiment, each.user_id), [each, each])
+        group = (
+            each.group_id if each.group_id and may_go_by_group(snapshot, each.experiment) else ""
+        )
+        pair = seen.setdefault((each.experiment, each.user_id, group), [each, each])
         if pair[1] is not each and _earliness(each) < _earliness(pair[1]):
             pair[1] = each
     enrolments = in_key_order(

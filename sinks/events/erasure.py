@@ -13,7 +13,7 @@ from ...schemas.topics import SCORES
 from ..database import Connection, Lock, Row, as_json, rows
 from ..kafka.outbox import publish
 from .offsets import hold_off_erasure
-from .scores import Score, facts_of, score_record
+from .scores import Score, exposures_of, facts_of, score_record
 
 # A row of any table goes if it has the user's id in a column of one of these names.
 _USER_COLUMNS = ["user_id", "source_user_id"]
@@ -40,12 +40,6 @@ _WITH_THE_RUNS: tuple[LiteralString, ...] = (
     "UPDATE omissions SET example = 'an erased run' WHERE example = ANY(%(runs)s)",
 )
 RUNS_AT_ONCE = 500
-
-
-async def mark_erased(db: Connection, user_id: str) -> None:
-    """Commit this first. It waits for the batches in flight, and later ones leave the user out."""
-    await hold_up_ingestion(db)
-    await remember_erased(db, [("user", user_id)])
 
 
 async def admit_again(db: Connection, user_id: str) -> None:
@@ -119,7 +113,7 @@ async def _delete_scores(db: Connection, runs: list[str], rater: str | None = No
         WHERE r.run_id = s.run_id AND s.run_id = ANY(%(runs)s)
             AND (%(rater)s::text IS NULL OR (s.metric, s.author) = ('rating', %(rater)s))
         RETURNING s.metric, s.value, s.source, s.author, s.revision, r.run_id, r.user_id, r.agent,
-            r.experiment, r.variant, r.kind, r.fallback, r.outside, r.time
+            r.experiment, r.variant, r.kind, r.fallback, r.group_id, r.time
         """,
         {"runs": runs, "rater": rater},
     )
@@ -128,8 +122,11 @@ async def _delete_scores(db: Connection, runs: list[str], rater: str | None = No
         Score(facts_of(each), each["metric"], each["value"], each["source"], now, each["author"])
         for each in deleted
     ]
+    exposures = await exposures_of(db, (score.run for score in scores))
     retractions = (
-        score_record(score, each["revision"] + 1).model_copy(update={"value": None})
+        score_record(score, each["revision"] + 1, exposures[score.run.run_id]).model_copy(
+            update={"value": None}
+        )
         for score, each in zip(scores, deleted, strict=True)
         if score.run.kind != "eval-benchmark"
     )

@@ -115,12 +115,12 @@ _PURGE_RUNS = (
             SELECT run_id FROM runs
             WHERE agent = ANY(ARRAY(SELECT agent FROM agents)) AND time < %(before)s LIMIT %(slice)s
         ))
-        RETURNING run_id, experiment, user_id, agent, variant, tags
+        RETURNING run_id, user_id, agent, tags
     ), tagged AS (
         -- A user's first value of a tag is no younger than any run of theirs that has the tag.
         SELECT experiment, user_id, agent, variant, array_agg(DISTINCT tag) AS names
-        FROM purged, jsonb_object_keys(nullif(tags, 'null')) tag
-        WHERE experiment IS NOT NULL AND (experiment, tag) NOT IN ({_DECLARED})
+        FROM purged JOIN exposures USING (run_id), jsonb_object_keys(nullif(tags, 'null')) tag
+        WHERE (experiment, tag) NOT IN ({_DECLARED})
         GROUP BY 1, 2, 3, 4
     ), of_users AS (
         UPDATE user_turns sums SET first_tags = first_tags - names, tag_times = tag_times - names

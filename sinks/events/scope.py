@@ -18,60 +18,59 @@ from .assignments import enrol
 
 # Further names of environments are counted under one.
 _MOST_NAMES, OTHER_ENVIRONMENTS = 20, "(others)"
+_AT_ONCE = 1000
 # All that the fold writes for one experiment's users.
 _SUMS: tuple[LiteralString, ...] = ("user_turns", "user_scores", "left_out_sums")
 
-_RUNS = """
-    agent = ANY(%(agents)s) AND experiment = %(experiment)s AND variant IS NOT NULL
-    AND kind IN ('chat', 'kb')
-"""
+_OWN = "experiment = %(experiment)s AND agent = ANY(%(agents)s)"
 _COUNTS = """
-    time >= %(counts_from)s::timestamptz
+    time >= %(counts_from)s::timestamptz AND NOT (%(needs_group)s AND coalesce(group_id, '') = '')
     AND coalesce(lower(coalesce(environment, '') COLLATE "C") = ANY(%(environments)s::text[]), true)
 """
 _ALL_COUNTS = f"""
     SELECT NOT EXISTS (
         SELECT FROM assignments WHERE experiment = %(experiment)s AND first_time < %(counts_from)s
-        UNION ALL SELECT FROM runs WHERE {_RUNS} AND NOT ({_COUNTS})
+        UNION ALL SELECT FROM exposed_turns WHERE {_OWN} AND NOT ({_COUNTS})
     )
 """
 _PUT_OUTSIDE = f"""
-    WITH marked AS (
-        UPDATE runs SET outside = true WHERE {_RUNS}
-        RETURNING run_id, user_id, variant, epoch, environment, time
+    WITH marked AS MATERIALIZED (
+        SELECT run_id, user_id, coalesce(group_id, '') AS group_id, variant, epoch, environment,
+            time
+        FROM exposed_turns WHERE {_OWN}
+    ), of_exposures AS (
+        UPDATE exposures SET outside = true
+        WHERE run_id = ANY(ARRAY(SELECT run_id FROM marked)) AND experiment = %(experiment)s
     ), of_judgments AS (
         UPDATE judgments SET of_fallback = true
-        WHERE run_id = ANY(ARRAY(SELECT run_id FROM marked))
+        WHERE run_id = ANY(ARRAY(SELECT run_id FROM marked)) AND experiment = %(experiment)s
     ), entries AS (
         DELETE FROM assignments WHERE experiment = %(experiment)s RETURNING *
     ), without_a_turn AS (
         INSERT INTO outside_assignments
-        SELECT %(experiment)s, user_id, %(home)s, first_time, first_variant, first_epoch FROM (
-            SELECT user_id, first_time, first_variant, first_epoch FROM entries
-            EXCEPT SELECT user_id, time, variant, epoch FROM marked
+        SELECT %(experiment)s, user_id, %(home)s, first_time, first_variant, first_epoch, group_id
+        FROM (
+            SELECT user_id, group_id, first_time, first_variant, first_epoch FROM entries
+            EXCEPT SELECT user_id, group_id, time, variant, epoch FROM marked
         ) assigned
     )
     SELECT environment, time < %(counts_from)s AS early, count(*) AS turns, min(time) AS earliest
     FROM marked GROUP BY 1, 2 ORDER BY turns DESC
 """
-_TAKE_IN_RUNS = f"""
-    WITH taken AS (
-        UPDATE runs SET outside = false WHERE run_id = ANY(ARRAY(
-            SELECT run_id FROM runs
-            WHERE agent = %(agent)s AND (time, run_id) > (%(time)s::timestamptz, %(run_id)s)
-                AND {_RUNS} AND outside AND {_COUNTS}
-            ORDER BY time, run_id LIMIT 1000
-        ))
-        RETURNING *
-    ), of_judgments AS (
-        UPDATE judgments SET of_fallback = false, recounted = false
-        WHERE run_id = ANY(ARRAY(SELECT run_id FROM taken WHERE NOT fallback))
-    )
+_TO_TAKE_IN = f"""
     SELECT *, ARRAY(
         SELECT json_build_array(metric, value, counted AND NOT superseded) FROM scores
-        WHERE run_id = taken.run_id
+        WHERE run_id = turn.run_id
     ) AS scores
-    FROM taken ORDER BY time, run_id
+    FROM exposed_turns turn WHERE {_OWN} AND outside AND {_COUNTS} ORDER BY time, run_id
+"""
+_TAKE_IN = """
+    WITH of_judgments AS (
+        UPDATE judgments SET of_fallback = false, recounted = false
+        WHERE run_id = ANY(%(served)s) AND experiment = %(experiment)s
+    )
+    UPDATE exposures SET outside = false
+    WHERE run_id = ANY(%(runs)s) AND experiment = %(experiment)s
 """
 _TAKE_IN_ASSIGNMENTS = f"""
     DELETE FROM outside_assignments WHERE experiment = %(experiment)s AND {_COUNTS} RETURNING *
@@ -93,6 +92,8 @@ class LeftOut(NamedTuple):
     # Turns of the experiment's own environments from before its start, and the first one's time.
     early: int
     earliest: datetime | None
+    # Turns with no group, where groups are the unit.
+    ungrouped: int
 
 
 class _Turns(NamedTuple):
@@ -107,16 +108,19 @@ async def left_out(db: Connection, experiment: Experiment) -> LeftOut:
         SELECT environment, early, sum(turns)::bigint AS turns, min(earliest) AS earliest
         FROM left_out_turns WHERE experiment = %s GROUP BY 1, 2 HAVING sum(turns) > 0
     """
-    elsewhere, early = defaultdict[str, int](int), list[_Turns]()
+    elsewhere, early, ungrouped = defaultdict[str, int](int), list[_Turns](), 0
     for each in (_Turns(**found) for found in await rows(db, query, [experiment.id])):
-        if each.early and counts_in(experiment.environments, each.environment):
-            early.append(each)
-        else:
+        if not counts_in(experiment.environments, each.environment):
             elsewhere[each.environment or PRODUCTION] += each.turns
+        elif each.early:
+            early.append(each)
+        elif experiment.plan.unit == "group":
+            ungrouped += each.turns
     return LeftOut(
         dict(sorted(elsewhere.items(), key=lambda each: (-each[1], each[0]))),
         sum(each.turns for each in early),
         min((each.earliest for each in early), default=None),
+        ungrouped,
     )
 
 
@@ -133,14 +137,16 @@ async def note_outside_turns(
 async def keep_outside_assignments(db: Connection, draws: Iterable[AssignmentMade]) -> None:
     """Each user's earliest in each environment, which a wider scope would take in."""
     given = [
-        (e.experiment, e.user_id, e.environment or "", e.time, e.variant, e.epoch) for e in draws
+        (e.experiment, e.user_id, e.environment or "", e.time, e.variant, e.epoch, e.group_id or "")
+        for e in draws
     ]
     await db.execute(
         """
         INSERT INTO outside_assignments AS stored
-        SELECT DISTINCT ON (1, 2, 3) r->>0, r->>1, r->>2, (r->>3)::timestamptz, r->>4, (r->>5)::int
-        FROM jsonb_array_elements(%s::jsonb) r ORDER BY 1, 2, 3, 4, 5
-        ON CONFLICT (experiment, user_id, environment) DO UPDATE
+        SELECT DISTINCT ON (1, 2, 7, 3)
+            r->>0, r->>1, r->>2, (r->>3)::timestamptz, r->>4, (r->>5)::int, r->>6
+        FROM jsonb_array_elements(%s::jsonb) r ORDER BY 1, 2, 7, 3, 4, 5
+        ON CONFLICT (experiment, user_id, group_id, environment) DO UPDATE
         SET (time, variant, epoch) = (excluded.time, excluded.variant, excluded.epoch)
         WHERE (excluded.time, excluded.variant) < (stored.time, stored.variant)
         """,
@@ -186,10 +192,12 @@ async def _take_in(
 ) -> None:
     """What now counts enters the users' sums as if it had just come. The buckets have it."""
     given = _parameters(after)
-    for agent in after.agents:
-        last = {"agent": agent, "time": given["counts_from"], "run_id": ""}
-        while page := await rows(db, _TAKE_IN_RUNS, given | last):
-            runs, totals = list(map(run_of, page)), Totals()
+    async with db.cursor("to_take_in") as cursor:
+        await cursor.execute(_TO_TAKE_IN, given)
+        while page := await cursor.fetchmany(_AT_ONCE):
+            runs, totals = [run_of(each | {"outside": False}) for each in page], Totals()
+            served = [run.run_id for run in runs if not run.fallback]
+            await db.execute(_TAKE_IN, given | {"runs": [r.run_id for r in runs], "served": served})
             for run, found in zip(runs, page, strict=True):
                 for metric, score, counted in found["scores"]:
                     # A reported score has replaced the turn's own value.
@@ -201,7 +209,6 @@ async def _take_in(
             await note_outside_turns(db, before, runs, each_as=-1)
             await enrol(db, runs, snapshot)
             await add_totals(db, totals)
-            last |= {"time": runs[-1].time, "run_id": runs[-1].run_id}
     draws = await rows(db, _TAKE_IN_ASSIGNMENTS, given)
     await enrol(db, (AssignmentMade.model_construct(**each) for each in draws), snapshot)
 
@@ -223,6 +230,7 @@ def _parameters(experiment: Experiment) -> dict[str, Any]:
         "experiment": experiment.id,
         "agents": experiment.agents,
         "environments": environments and spellings(environments),
+        "needs_group": experiment.plan.unit == "group",
         # An entry does not say where it was made.
         "home": environments[0] if environments else "",
         "counts_from": experiment.counts_from or "-infinity",

@@ -55,6 +55,9 @@ _UPSERT = f"""
         > (stored.time, stored.value, stored.source)
     RETURNING run_id, metric, author, replaced, revision
 """
+_EXPOSURES = """
+    SELECT run_id, experiment, variant, outside FROM exposures WHERE run_id = ANY(%s::text[])
+"""
 
 
 async def store_scores(db: Connection, scores: Iterable[Score], totals: Totals) -> None:
@@ -69,20 +72,34 @@ async def store_scores(db: Connection, scores: Iterable[Score], totals: Totals) 
         (*key, s.source, s.value, s.counted, s.time, s.evaluator_version, s.reason)
         for key, s in sorted(latest.items())
     ]
-    records = []
-    for changed in await rows(db, _UPSERT, as_arrays(upserts)):
+    records, changes = [], await rows(db, _UPSERT, as_arrays(upserts))
+    exposures = await exposures_of(db, (score.run for score in latest.values()))
+    for changed in changes:
         score = latest[changed["run_id"], changed["metric"], changed["author"]]
         replaced = score.in_turn if changed["revision"] == 1 else changed["replaced"]
-        if replaced is not None:
-            totals.add_score(score.run, score.metric, -1, -replaced)
-        if score.counted:
-            totals.add_score(score.run, score.metric, 1, score.value)
+        for run in (exposed := exposures[score.run.run_id]):
+            if replaced is not None:
+                totals.add_score(run, score.metric, -1, -replaced)
+            if score.counted:
+                totals.add_score(run, score.metric, 1, score.value)
         if score.run.kind != "eval-benchmark":
-            records.append((score.run.user_id, score_record(score, changed["revision"])))
+            records.append((score.run.user_id, score_record(score, changed["revision"], exposed)))
     await publish(db, SCORES, records)
 
 
-def score_record(score: Score, revision: int) -> ScoreRecord:
+async def exposures_of(db: Connection, runs: Iterable[RunFacts]) -> dict[str, list[RunFacts]]:
+    """By id, each run as each of its experiments sees it. One that is in none stands for itself."""
+    by_id = {run.run_id: run for run in runs}
+    exposed: dict[str, list[RunFacts]] = {}
+    ids = [id for id, run in by_id.items() if run.experiment]
+    for each in await rows(db, _EXPOSURES, as_arrays(zip(ids))) if ids else ():
+        run = by_id[each["run_id"]]
+        seen = run._replace(**each, is_repeat=each["experiment"] != run.experiment)
+        exposed.setdefault(run.run_id, []).append(seen)
+    return {id: exposed.get(id, [run]) for id, run in by_id.items()}
+
+
+def score_record(score: Score, revision: int, exposures: Iterable[RunFacts]) -> ScoreRecord:
     run = score.run
     return ScoreRecord(
         id=record_id(run.run_id, score.metric, score.author),
@@ -90,9 +107,11 @@ def score_record(score: Score, revision: int) -> ScoreRecord:
         time=score.time,
         run_id=run.run_id,
         user_id=run.user_id,
+        group_id=run.group_id,
         agent=run.agent,
         experiment=run.experiment,
         variant=run.variant,
+        experiments={e.experiment: e.variant for e in exposures if e.experiment and e.variant},
         metric=score.metric,
         value=None if score.is_taken_back else score.value,
         source=score.source,

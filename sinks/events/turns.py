@@ -1,6 +1,6 @@
 """Stores turns and spans. Only what is really inserted is folded into the totals."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from operator import attrgetter
 from typing import LiteralString, NamedTuple
@@ -18,13 +18,19 @@ _COLUMNS: dict[LiteralString, str] = {
     **dict.fromkeys(
         ("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "epoch"), "int4"
     ),
-    **dict.fromkeys(("fallback", "trimmed", "outside"), "bool"),
+    **dict.fromkeys(("fallback", "trimmed"), "bool"),
     **dict.fromkeys(("run_id", "user_id", "agent", "experiment", "variant", "kind"), "text"),
     **dict.fromkeys(("status", "prompt_version", "model", "thread_id", "message_id"), "text"),
-    **dict.fromkeys(("parent_message_id", "trace_id", "span_id", "environment"), "text"),
+    **dict.fromkeys(
+        ("parent_message_id", "trace_id", "span_id", "environment", "group_id"), "text"
+    ),
     **dict.fromkeys(("error", "input", "output", "reference"), "text"),
     **dict.fromkeys(("metrics", "tags", "contexts", "variables"), "jsonb"),
     **dict.fromkeys(("model_calls", "history", "tool_calls"), "jsonb"),
+}
+_OF_EXPOSURES: dict[LiteralString, str] = {
+    **{"time": "timestamptz", "epoch": "int4", "outside": "bool"},
+    **dict.fromkeys(("run_id", "experiment", "variant"), "text"),
 }
 _KNOWN = """
     SELECT run_id, user_id, agent, output IS NULL AS is_bare FROM runs
@@ -38,6 +44,8 @@ class StoredTurns(NamedTuple):
     new: list[Run]
     # Repeats of a run id under another user or agent.
     contradicting: list[Run]
+    # The new ones, and their repeats.
+    exposed: list[Run]
 
 
 async def store_turns(db: Connection, turns: Sequence[Run], totals: Totals) -> StoredTurns:
@@ -53,31 +61,52 @@ async def store_turns(db: Connection, turns: Sequence[Run], totals: Totals) -> S
 
 @asynccontextmanager
 async def storing_turns(
-    db: Connection, turns: Sequence[Run], totals: Totals
+    db: Connection,
+    turns: Sequence[Run],
+    totals: Totals,
+    expose: Callable[[list[Run]], list[Run]] = list,
 ) -> AsyncIterator[StoredTurns]:
-    """As `store_turns`. The block runs while Postgres writes them, so it must not use `db`."""
+    """As `store_turns`. The block runs while Postgres writes them, so it must not use `db`.
+
+    `expose` gives the new turns with their repeats, each marked if it is outside its experiment.
+    """
     # Postgres is quicker with keys in their order.
     ids = sorted(map(_run_id, turns))
     known = await rows(db, _KNOWN, [as_json(ids)]) if turns else []
-    stored = StoredTurns(list(turns), [])
+    stored = StoredTurns(list(turns), [], [])
     if known or len(set(ids)) < len(ids):
         stored = await _without_repeats(db, turns, known)
         ids = sorted(map(_run_id, stored.new))
     if not (new := stored.new):
         yield stored
         return
+    # This is ingestion's largest cost.
+    async with _copying(db, "runs", _COLUMNS, new):
+        stored.exposed.extend(expose(new))
+        totals.add_turns(stored.exposed)
+    if in_experiments := [each for each in stored.exposed if each.experiment]:
+        async with _copying(db, "exposures", _OF_EXPOSURES, in_experiments):
+            yield stored
+    else:
+        yield stored
+    messages = {(turn.message_id, turn.user_id) for turn in new if turn.message_id}
+    messages |= {(t.parent_message_id, t.user_id) for t in new if t.parent_message_id}
+    await join_feedback(db, ids, messages, totals)
+
+
+@asynccontextmanager
+async def _copying(
+    db: Connection, table: LiteralString, columns: dict[LiteralString, str], turns: list[Run]
+) -> AsyncIterator[None]:
     cursor = db.cursor()
     cursor.adapters.register_dumper(None, BinaryJsonb)
-    # This is ingestion's largest cost.
-    async with cursor.copy(f"COPY runs ({', '.join(_COLUMNS)}) FROM STDIN (FORMAT BINARY)") as copy:
-        copy.set_types(list(_COLUMNS.values()))
-        for row in map(attrgetter(*_COLUMNS), new):
+    async with cursor.copy(
+        f"COPY {table} ({', '.join(columns)}) FROM STDIN (FORMAT BINARY)"
+    ) as copy:
+        copy.set_types(list(columns.values()))
+        for row in map(attrgetter(*columns), turns):
             await copy.write_row(row)
-        totals.add_turns(new)
-        messages = {(turn.message_id, turn.user_id) for turn in new if turn.message_id}
-        messages |= {(t.parent_message_id, t.user_id) for t in new if t.parent_message_id}
-        yield stored
-    await join_feedback(db, ids, messages, totals)
+        yield
 
 
 async def _without_repeats(db: Connection, turns: Sequence[Run], known: list[Row]) -> StoredTurns:
@@ -96,7 +125,7 @@ async def _without_repeats(db: Connection, turns: Sequence[Run], known: list[Row
         elif turn.run_id in bare and turn.output is not None:
             fuller.append(turn)
     await note_left_out(db, [LeftOut(Cause.FULLER_REPEAT, t.agent, t.run_id) for t in fuller])
-    return StoredTurns(new, contradicting)
+    return StoredTurns(new, contradicting, [])
 
 
 async def store_spans(db: Connection, spans: Sequence[SpanRecorded]) -> int:

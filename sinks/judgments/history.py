@@ -70,7 +70,10 @@ async def past_runs(
     return await rows(
         db,
         """
-        SELECT run_id, user_id, agent, experiment, variant, fallback, outside, kind, tags, time
+        SELECT run_id, user_id, agent, experiment, variant, fallback, kind, tags, time, EXISTS (
+            SELECT FROM exposures e
+            WHERE (e.run_id, e.experiment) = (runs.run_id, runs.experiment) AND outside OFFSET 0
+        ) AS outside
         FROM runs
         WHERE agent = %s AND time >= %s::timestamptz AND (time, run_id) < (%s::timestamptz, %s)
             AND kind IN ('chat', 'kb') AND (%s::text IS NULL OR experiment = %s)

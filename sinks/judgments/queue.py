@@ -46,9 +46,10 @@ _ADD = """
         run_id, user_id, agent, experiment, variant, of_fallback,
         evaluator, rubric_id, rubric_version, model, needs_model, requested, backfilled
     )
-    SELECT run_id, user_id, agent, experiment, variant, fallback OR outside,
+    SELECT run_id, user_id, agent, experiment, variant, fallback OR coalesce(outside, false),
         r->>1, r->>2, (r->>3)::int, r->>4, (r->5)::boolean, %(requested)s, NOT %(requested)s
     FROM jsonb_array_elements(%(wanted)s::jsonb) r JOIN runs ON run_id = r->>0
+    LEFT JOIN (SELECT run_id, experiment, outside FROM exposures) e USING (run_id, experiment)
     ORDER BY run_id, r->>1
 """
 _UNLESS_WAITING = (
@@ -90,7 +91,7 @@ _LEASE = """
         RETURNING id, run_id, user_id, agent, experiment, variant,
             evaluator, requested, rubric_id, rubric_version, attempts, backfilled, created_at
     )
-    SELECT leased.*, kind, fallback, outside, time, trimmed, input, output, contexts, reference,
+    SELECT leased.*, kind, fallback, group_id, time, trimmed, input, output, contexts, reference,
         (SELECT count(*) = %(limit)s OR NOT bool_and(fits) FROM sized) AS was_full
     FROM leased LEFT JOIN runs USING (run_id) ORDER BY id
 """
@@ -115,7 +116,7 @@ _FINISH = """
         SELECT time >= rows_before FROM runs, retention WHERE runs.run_id = judgments.run_id
     ) AS has_run, (
         SELECT time < text_before FROM runs, retention WHERE runs.run_id = judgments.run_id
-    ) AS has_lost_its_text, (SELECT outside FROM runs WHERE runs.run_id = judgments.run_id), run_id
+    ) AS has_lost_its_text, run_id
 """
 
 
@@ -199,11 +200,8 @@ async def finish(db: Connection, finished: Sequence[Finished]) -> list[Finished]
     updated = await rows(db, _FINISH, [as_json([_columns(each) for each in finished])])
     if orphans := [each["id"] for each in updated if not each["has_run"]]:
         await db.execute("DELETE FROM judgments WHERE id = ANY(%s)", [orphans])
-    outside = {each["id"]: each["outside"] for each in updated if each["has_run"]}
-    counted = [each for each in finished if each.job["id"] in outside]
-    for each in counted:
-        # The experiment may have been launched, or its scope widened, since the lease.
-        each.job["outside"] = outside[each.job["id"]]
+    with_a_run = {each["id"] for each in updated if each["has_run"]}
+    counted = [each for each in finished if each.job["id"] in with_a_run]
     totals, now = Totals(), datetime.now(UTC)
     await store_turns(db, [run_of(each.trace) for each in counted if each.trace], totals)
     await store_spans(db, [span for each in counted for span in each.spans])

@@ -23,8 +23,10 @@ _JUDGMENTS = """
         SELECT id, run_id, evaluator, status, superseded, recounted FROM judgments
         WHERE experiment = %(experiment)s AND user_id = r->>0 AND NOT requested
             AND variant = r->>1 AND agent = %(agent)s AND NOT of_fallback
-            AND (SELECT kind IN ('chat', 'kb') AND NOT outside FROM runs
-                WHERE runs.run_id = judgments.run_id)
+            AND EXISTS (
+                SELECT FROM counted_turns turn
+                WHERE (turn.run_id, turn.experiment) = (judgments.run_id, %(experiment)s) OFFSET 0
+            )
         OFFSET 0
     ) judged
 """
@@ -38,7 +40,8 @@ _MARK = """
     UPDATE scores SET superseded = marked.superseded FROM marked
     WHERE scores.run_id = marked.run_id AND marked.scores ? metric AND author = ''
         AND source = 'judge' AND counted AND scores.superseded <> marked.superseded
-    RETURNING user_id, variant, metric, value, scores.superseded
+    RETURNING user_id, variant, metric, value, scores.superseded,
+        (SELECT coalesce(group_id, '') FROM runs WHERE run_id = marked.run_id) AS group_id
 """
 
 
@@ -87,7 +90,14 @@ async def recount(db: Connection, experiment: Experiment, users: Collection[Serv
         return
     totals = Totals()
     for moved in await rows(db, _MARK, [as_json(marks)]):
-        key = experiment.id, moved["user_id"], experiment.agent, moved["variant"], moved["metric"]
+        key = (
+            experiment.id,
+            moved["user_id"],
+            experiment.agent,
+            moved["variant"],
+            moved["metric"],
+            moved["group_id"],
+        )
         sign = -1 if moved["superseded"] else 1
         totals.user_scores[key].add(sign, sign * moved["value"])
     await add_totals(db, totals)

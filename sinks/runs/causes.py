@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 from ...schemas.metrics import Direction, family
 from ..database import Connection, Row, as_json, rows, value
+from .details import WHOLE_RUN
 
 # A thumbs down is stored as 1.
 POOR_RATING = 2
 
-_COUNTED = """
-    agent = %(agent)s AND experiment = %(experiment)s AND variant = %(variant)s
-        AND kind IN ('chat', 'kb') AND NOT fallback AND NOT outside
-"""
+_COUNTED = "agent = %(agent)s AND experiment = %(experiment)s AND variant = %(variant)s"
 # Texts that differ only in case, spacing or their numbers and ids are counted together.
 _COMMONEST = r"""
     SELECT count(*), count(DISTINCT user_id) AS users, sum(count(*)) OVER ()::bigint AS total,
@@ -75,7 +73,7 @@ async def commonest_errors(db: Connection, arm: Arm, limit: int) -> list[Row]:
         db,
         f"""
         WITH found AS (
-            SELECT run_id, user_id, nullif(btrim(error), '') AS said FROM runs
+            SELECT run_id, user_id, nullif(btrim(error), '') AS said FROM counted_turns
             WHERE {_COUNTED} AND status = 'error'
         ) {_COMMONEST}
         """,
@@ -90,7 +88,7 @@ async def commonest_complaints(db: Connection, arm: Arm, limit: int) -> list[Row
         f"""
         WITH found AS (
             SELECT run_id, user_id, nullif(btrim(reason), '') AS said
-            FROM scores JOIN runs USING (run_id)
+            FROM scores JOIN counted_turns USING (run_id)
             WHERE {_COUNTED} AND metric = 'rating' AND value <= %(poor)s AND counted
         ) {_COMMONEST}
         """,
@@ -104,7 +102,7 @@ async def read_thread(
     """Oldest first."""
     return await rows(
         db,
-        f"SELECT * FROM runs WHERE {_OF_THREAD}"
+        f"SELECT {WHOLE_RUN} FROM runs WHERE {_OF_THREAD}"
         " ORDER BY time, run_id OFFSET %(start)s LIMIT %(limit)s",
         {"thread": thread, "user": user, "start": start, "limit": limit},
     )

@@ -3,10 +3,20 @@
 from ..database import Connection, Row, row, rows
 
 SHOWN_SPANS = 20
+# A run as it is shown: with all its experiments, and whether the oldest leaves it out.
+WHOLE_RUN = """
+    runs.*, (
+        SELECT coalesce(json_object_agg(e.experiment, e.variant ORDER BY e.experiment), '{}')
+        FROM exposures e WHERE e.run_id = runs.run_id AND e.variant IS NOT NULL
+    ) AS experiments, EXISTS (
+        SELECT FROM exposures e
+        WHERE (e.run_id, e.experiment) = (runs.run_id, runs.experiment) AND e.outside OFFSET 0
+    ) AS outside
+"""
 
 
 async def read_run(db: Connection, run_id: str) -> Row | None:
-    return await row(db, "SELECT * FROM runs WHERE run_id = %s", [run_id])
+    return await row(db, f"SELECT {WHOLE_RUN} FROM runs WHERE run_id = %s", [run_id])
 
 
 async def spans_of(db: Connection, run: Row, limit: int = SHOWN_SPANS) -> list[Row]:

@@ -10,15 +10,15 @@ from ...schemas.errors import Refusal
 from ...schemas.metrics import METRICS, TurnMetric, is_built_in
 from ...schemas.results.runs import RunFilter
 from ..database import Connection, Row, as_json, rows, value
+from .details import WHOLE_RUN
 
 # A run's time and id.
 Cursor = tuple[datetime, str]
 
 _EQUAL: tuple[LiteralString, ...] = (
     "agent",
-    "experiment",
-    "variant",
     "user_id",
+    "group_id",
     "thread_id",
     "status",
 )
@@ -39,15 +39,16 @@ _FEW = 5000
 # Walks an index from one value to the next.
 _EACH = """
     WITH RECURSIVE found(name) AS (
-        SELECT min({column}) FROM runs WHERE {among}
+        SELECT min({column}) FROM {table} WHERE {among}
         UNION ALL
-        SELECT (SELECT min({column}) FROM runs WHERE {among} AND {column} > name) FROM found
+        SELECT (SELECT min({column}) FROM {table} WHERE {among} AND {column} > name) FROM found
         WHERE name IS NOT NULL
     )
     SELECT name FROM found WHERE name IS NOT NULL
 """
-_AGENTS = _EACH.format(column="agent", among="true")
-_VARIANTS = _EACH.format(column="variant", among="experiment = %(experiment)s")
+_AGENTS = _EACH.format(table="runs", column="agent", among="true")
+_VARIANTS = _EACH.format(table="exposures", column="variant", among="experiment = %(experiment)s")
+_EXPOSED = "exposures chosen JOIN runs USING (run_id)"
 _NO_VARIANT = ""
 _SEARCH_SECONDS = 1.8
 
@@ -77,11 +78,13 @@ async def find_runs(
         few = await value(db, f"SELECT ARRAY({_SCORED} LIMIT %(few)s)", parameters | {"few": _FEW})
         if len(few) < _FEW:
             scored, parameters["scored"] = "run_id = ANY(%(scored)s::text[])", few
+    table = "chosen" if strand.experiment else "runs"
     query = f"""
-        SELECT * FROM runs
-        WHERE time <= %(time)s::timestamptz AND (time, run_id) < (%(time)s::timestamptz, %(run_id)s)
-            AND {" AND ".join(_conditions(strand, scored))}
-        ORDER BY time DESC, run_id DESC LIMIT %(limit)s
+        SELECT {WHOLE_RUN} FROM {_EXPOSED if strand.experiment else "runs"}
+        WHERE {table}.time <= %(time)s::timestamptz
+            AND ({table}.time, run_id) < (%(time)s::timestamptz, %(run_id)s)
+            AND {" AND ".join(_conditions(strand, table, scored))}
+        ORDER BY {table}.time DESC, run_id DESC LIMIT %(limit)s
     """
     return await rows(db, query, parameters)
 
@@ -106,17 +109,22 @@ async def page_runs(
     return sorted(found, key=lambda run: (run["time"], run["run_id"]), reverse=True)[:limit]
 
 
-def _conditions(wanted: RunFilter, scored: LiteralString) -> list[LiteralString]:
+def _conditions(
+    wanted: RunFilter, table: LiteralString, scored: LiteralString
+) -> list[LiteralString]:
     conditions: list[LiteralString] = ["kind <> 'eval-benchmark'"]
     for name in _EQUAL:
         if getattr(wanted, name):
             conditions.append(cast(LiteralString, f"{name} = %({name})s"))
-    if wanted.variant == _NO_VARIANT:
-        conditions.append("variant IS NULL")
+    if wanted.experiment:
+        conditions.append("chosen.experiment = %(experiment)s")
+    if wanted.variant is not None:
+        is_none = wanted.variant == _NO_VARIANT
+        conditions.append(f"{table}.variant {'IS NULL' if is_none else '= %(variant)s'}")
     if wanted.since:
-        conditions.append("time >= %(since)s")
+        conditions.append(f"{table}.time >= %(since)s")
     if wanted.until:
-        conditions.append("time < %(until)s")
+        conditions.append(f"{table}.time < %(until)s")
     for number in range(len(wanted.tag)):
         conditions.append(cast(LiteralString, f"tags @> ANY(%(tag{number})s::jsonb[])"))
     if isinstance(metric := METRICS.get(wanted.metric or ""), TurnMetric):

@@ -117,7 +117,8 @@ async def agent_activity(db: Connection) -> list[Row]:
     return await rows(
         db,
         """
-        SELECT agent, sum(count) FILTER (WHERE metric = 'error_rate')::bigint AS runs,
+        SELECT agent,
+            sum(count) FILTER (WHERE metric = 'error_rate' AND NOT is_repeat)::bigint AS runs,
             sum(hashtextextended(concat(experiment, variant, metric, count, ' ', total), 0))
                 AS fingerprint
         FROM buckets WHERE width = 0 GROUP BY agent ORDER BY agent

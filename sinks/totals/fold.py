@@ -29,7 +29,7 @@ _BESIDE_THE_METRICS = {
 
 
 class RunFacts(NamedTuple):
-    """What places a run's scores in the totals."""
+    """What places a run's scores in the totals of one of its experiments."""
 
     run_id: str
     user_id: str
@@ -39,8 +39,11 @@ class RunFacts(NamedTuple):
     kind: str
     fallback: bool
     time: datetime
+    group_id: str | None = None
     # Its experiment does not count it.
     outside: bool = False
+    # Its experiment is not the run's oldest.
+    is_repeat: bool = False
 
 
 @dataclass(slots=True)
@@ -91,34 +94,38 @@ class Sum:
             self.sketch.update(bins)
 
 
+# A user's variant in another experiment is kept among their tags, under its id after this mark.
+OTHER_EXPERIMENT = "\t"
+
 # Agent, minute, experiment and variant.
 _Place = tuple[str, int, str, str]
-Minutes = defaultdict[tuple[str, int, str, str, str], Sum]
+Minutes = defaultdict[tuple[str, int, str, str, str, bool], Sum]
 
 
 @dataclass
 class Totals:
     """Additions, under their tables' keys."""
 
-    # By agent, the minute's start, experiment, variant and metric.
+    # By agent, the minute's start, experiment, variant, metric and whether it is a repeat.
     minutes: Minutes = field(default_factory=lambda: defaultdict(Sum))
-    # By experiment, user, agent and variant.
-    user_turns: defaultdict[tuple[str, str, str, str], UserTurns] = field(
+    # By experiment, user, agent, variant and group.
+    user_turns: defaultdict[tuple[str, str, str, str, str], UserTurns] = field(
         default_factory=lambda: defaultdict(UserTurns)
     )
-    # As user_turns, and by metric.
-    user_scores: defaultdict[tuple[str, str, str, str, str], Sum] = field(
+    # As user_turns, with the metric before the group.
+    user_scores: defaultdict[tuple[str, str, str, str, str, str], Sum] = field(
         default_factory=lambda: defaultdict(Sum)
     )
 
     def add_turns(self, turns: Iterable[Run]) -> None:
+        """With the repeats of those that are in several experiments."""
         # A metric at a time: this runs for every turn.
         places: defaultdict[tuple, list[Run]] = defaultdict(list)
         for turn in turns:
             if turn.kind == "eval-benchmark":
                 continue
             minute = (turn.time - _EPOCH) // _A_MINUTE
-            places[minute, turn.agent, turn.experiment, turn.variant].append(turn)
+            places[minute, turn.agent, turn.experiment, turn.variant, turn.is_repeat].append(turn)
             for metric, value in turn.metrics.items() if turn.metrics else ():
                 if not is_built_in(metric):
                     self.add_score(turn, metric, 1, value)
@@ -137,35 +144,41 @@ class Totals:
             for metric, found in (measures | beside).items():
                 if known := [value for value in found if value is not None]:
                     bins = sketch(known) if metric == "latency_ms" else None
-                    self.minutes[*place, metric].add(len(known), sum(known), bins)
+                    self.minutes[*place, metric, runs[0].is_repeat].add(
+                        len(known), sum(known), bins
+                    )
 
     def _sums_for(self, turn: Run, agent: str, experiment: str, variant: str) -> list[float] | None:
         """Notes the turn with its user. Returns the sums that its values go into, if they count."""
         if turn.outside or turn.kind not in LIVE_KINDS:
             return None
-        user = self.user_turns[experiment, turn.user_id, agent, variant]
+        user = self.user_turns[experiment, turn.user_id, agent, variant, turn.group_id or ""]
         if turn.fallback:
             user.sums[0] += 1
             return None
-        user.tagged.append((turn.time, turn.tags))
+        tags = turn.tags
+        if turn.experiments:
+            others = (each for each in turn.experiments.items() if each[0] != experiment)
+            tags = (tags or {}) | {OTHER_EXPERIMENT + name: label or "" for name, label in others}
+        user.tagged.append((turn.time, tags))
         return user.sums
 
     def add_score(self, run: Run | RunFacts, metric: str, count: int, total: float) -> None:
         """A negative count takes a replaced score out again."""
-        self.minutes[*_place(run), metric].add(count, total)
+        self.minutes[*_place(run), metric, run.is_repeat].add(count, total)
         if (
             run.experiment
             and run.variant
             and run.kind in LIVE_KINDS
             and not (run.fallback or run.outside)
         ):
-            key = run.experiment, run.user_id, run.agent, run.variant, metric
+            key = run.experiment, run.user_id, run.agent, run.variant, metric, run.group_id or ""
             self.user_scores[key].add(count, total)
             self.user_scores[key].nonzero += count if total else 0
 
 
-def as_buckets(minutes: Minutes) -> dict[tuple[int, str, int, str, str, str], Sum]:
-    """By width, agent, start, experiment, variant and metric."""
+def as_buckets(minutes: Minutes) -> dict[tuple, Sum]:
+    """By width, agent and start, and then as the minutes are."""
     buckets = defaultdict(Sum)
     for (agent, minute, *rest), sums in minutes.items():
         for width, start in ((MINUTE, minute), (HOUR, minute - minute % HOUR), (ALL_TIME, 0)):

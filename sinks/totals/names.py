@@ -54,7 +54,7 @@ _CONFIGURED = """
 
 async def keep_within_limits(db: Connection, totals: Totals) -> None:
     """Takes out of the totals whatever is under a name past its limit."""
-    places = {(agent, *rest) for agent, _, *rest in totals.minutes}
+    places = {(agent, *rest) for agent, _, *rest, _ in totals.minutes}
     names = {name for place in places for name in _names(*place)}
     found = await _unknown_or_late(db, list(names))
     unknown = sorted(name for name, is_late in found.items() if not is_late)
@@ -69,12 +69,12 @@ async def _set_aside(db: Connection, totals: Totals, refused: set[LeftOut]) -> N
     aside, latest = [], max(minute for _, minute, *_ in totals.minutes)
     for sums, key in list(_under(totals, refused)):
         each = sums.pop(key)
-        if key[-1] not in _NEVER_CORRECTED:
+        if key[4] not in _NEVER_CORRECTED:
             minute, *user = (latest, *key[:2]) if sums is totals.user_scores else (key[1],)
             figures = each.count, each.total, each.residue, each.nonzero
-            aside.append((key, *figures, minute + MINUTE, *user))
+            aside.append((_ledger_key(key), *figures, minute + MINUTE, *user))
     for key in list(totals.user_turns):
-        experiment, _, agent, variant = key
+        experiment, _, agent, variant, _ = key
         if not refused.isdisjoint(_names(agent, experiment, variant)):
             del totals.user_turns[key]
     await db.execute(_SET_ASIDE, [as_json(aside)])
@@ -82,19 +82,24 @@ async def _set_aside(db: Connection, totals: Totals, refused: set[LeftOut]) -> N
 
 async def _bring_in(db: Connection, totals: Totals, late: set[LeftOut]) -> None:
     changed = list(_under(totals, late))
-    for aside in await rows(db, _BRING_IN, [as_json([key for _, key in changed])]):
+    for aside in await rows(db, _BRING_IN, [as_json([_ledger_key(key) for _, key in changed])]):
         sums, key = changed[aside["place"] - 1]
         sums[key].add(aside["count"], aside["total"], residue=aside["residue"])
         sums[key].nonzero += aside["nonzero"]
 
 
+def _ledger_key(key: tuple) -> tuple:
+    """Without its last part where that is empty: no group, or no repeat."""
+    return key if key[-1] else key[:-1]
+
+
 def _under(totals: Totals, names: set[LeftOut]) -> Iterator[tuple[dict[Any, Sum], tuple]]:
     """Where the minutes' sums and the users' scores under any of these names are."""
     for key in totals.minutes:
-        if not names.isdisjoint(_names(key[0], *key[2:])):
+        if not names.isdisjoint(_names(key[0], *key[2:5])):
             yield totals.minutes, key
     for key in totals.user_scores:
-        experiment, _, agent, variant, metric = key
+        experiment, _, agent, variant, metric, _ = key
         if not names.isdisjoint(_names(agent, experiment, variant, metric)):
             yield totals.user_scores, key
 

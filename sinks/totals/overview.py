@@ -24,7 +24,7 @@ async def list_agents(db: Connection) -> list[Row]:
             bool_or(used) AS in_use
         FROM (
             SELECT agent, count, 0, true FROM bucket_parts
-            WHERE width = 0 AND metric = 'error_rate'
+            WHERE width = 0 AND metric = 'error_rate' AND NOT is_repeat
             UNION ALL SELECT agent, 0, count(*), false FROM benchmark_cases GROUP BY agent
             UNION ALL SELECT agent, 0, 0, NOT built_in FROM prompts WHERE NOT deleted
             UNION ALL SELECT agent, 0, 0, true FROM policies

@@ -25,10 +25,10 @@ _LIMITED = """
     SELECT id, limited_metrics FROM experiments WHERE id = ANY(%s) AND limited_metrics <> '[]'
 """
 _ADD = f"""
-    INSERT INTO slices (series, position, user_id, total, count, is_nonzero)
-    SELECT series::uuid, position, user_id, total, count, is_nonzero
-    FROM ({unnested("text int8 text float8 int bool")})
-        added (series, position, user_id, total, count, is_nonzero)
+    INSERT INTO slices (series, position, user_id, group_id, total, count, is_nonzero)
+    SELECT series::uuid, position, user_id, group_id, total, count, is_nonzero
+    FROM ({unnested("text int8 text text float8 int bool")})
+        added (series, position, user_id, group_id, total, count, is_nonzero)
 """
 
 
@@ -63,23 +63,23 @@ async def add_slices(db: Connection, totals: Totals) -> None:
 
 def _figures(
     totals: Totals, limited: dict[str, list[str]]
-) -> Iterator[tuple[tuple[str, ...], str, float, int, bool]]:
+) -> Iterator[tuple[tuple[str, ...], str, str, float, int, bool]]:
     # A metric that is not in the turns needs to know who had one, and so counts as 0.
     in_turns = {
         experiment: {metric if metric in _OF_TURNS else "turns" for metric in metrics}
         for experiment, metrics in limited.items()
     }
-    for (experiment, user, agent, variant), turns in totals.user_turns.items():
+    for (experiment, user, agent, variant, group), turns in totals.user_turns.items():
         for metric in in_turns.get(experiment, ()):
             total, count = _OF_TURNS[metric]
             if turns.sums[count]:
                 figures = float(turns.sums[total]), int(turns.sums[count]), True
-                yield (experiment, agent, variant, metric), user, *figures
-    for (experiment, user, agent, variant, metric), scores in totals.user_scores.items():
+                yield (experiment, agent, variant, metric), user, group, *figures
+    for (experiment, user, agent, variant, metric, group), scores in totals.user_scores.items():
         # A correction adds no value, and the one that it replaces may have left the window.
         if scores.count > 0 and metric in limited.get(experiment, ()):
             figures = scores.total, scores.count, scores.nonzero > 0
-            yield (experiment, agent, variant, metric), user, *figures
+            yield (experiment, agent, variant, metric), user, group, *figures
 
 
 async def drop_old_slices(db: Connection) -> None:

@@ -33,10 +33,10 @@ END"""
 
 _ADD_USER_TURNS = f"""
     INSERT INTO user_turns AS stored
-        (experiment, user_id, agent, variant, first_time, first_tags, tag_times,
+        (experiment, user_id, agent, variant, group_id, first_time, first_tags, tag_times,
             {", ".join(USER_TURN_COLUMNS)})
-    {unnested("text text text text timestamptz jsonb jsonb" + " float8" * len(USER_TURN_COLUMNS))}
-    ON CONFLICT (experiment, user_id, agent, variant) DO UPDATE SET
+    {unnested("text " * 5 + "timestamptz jsonb jsonb" + " float8" * len(USER_TURN_COLUMNS))}
+    ON CONFLICT (experiment, user_id, agent, variant, group_id) DO UPDATE SET
         {", ".join(f"{name} = stored.{name} + excluded.{name}" for name in USER_TURN_COLUMNS)},
         first_time = least(stored.first_time, excluded.first_time),
         first_tags = {_EARLIEST.format("first_tags", "tags")},
@@ -56,26 +56,26 @@ _ADD_EXACTLY = """
 
 _ADD_USER_SCORES = f"""
     INSERT INTO user_scores AS stored
-        (experiment, user_id, agent, variant, metric, count, total, residue, nonzero)
-    {unnested("text text text text text int float8 float8 int")}
-    ON CONFLICT (experiment, user_id, agent, variant, metric) DO UPDATE SET
+        (experiment, user_id, agent, variant, metric, group_id, count, total, residue, nonzero)
+    {unnested("text text text text text text int float8 float8 int")}
+    ON CONFLICT (experiment, user_id, agent, variant, metric, group_id) DO UPDATE SET
         {_ADD_EXACTLY}, nonzero = stored.nonzero + excluded.nonzero
 """
 
 _ADD_BUCKETS = f"""
     INSERT INTO buckets AS stored
-        (width, agent, start, experiment, variant, metric, count, total, residue, sketch)
-    SELECT (r->0)::int, r->>1, (r->2)::bigint, r->>3, r->>4, r->>5,
-        (r->6)::bigint, (r->7)::float8, (r->8)::float8, nullif(r->9, 'null')
+        (width, agent, start, experiment, variant, metric, is_repeat, count, total, residue, sketch)
+    SELECT (r->0)::int, r->>1, (r->2)::bigint, r->>3, r->>4, r->>5, (r->6)::boolean,
+        (r->7)::bigint, (r->8)::float8, (r->9)::float8, nullif(r->10, 'null')
     FROM jsonb_array_elements(%s::jsonb) r
-    ON CONFLICT (width, agent, start, experiment, variant, metric) DO UPDATE SET
+    ON CONFLICT (width, agent, start, experiment, variant, metric, is_repeat) DO UPDATE SET
         {_ADD_EXACTLY}, sketch = merge_sketches(stored.sketch, excluded.sketch)
 """
 
 _ADD_LATER = """
     INSERT INTO bucket_additions
     SELECT r->>0, (r->1)::bigint, r->>2, r->>3, r->>4,
-        (r->5)::bigint, (r->6)::float8, (r->7)::float8, nullif(r->8, 'null')
+        (r->6)::bigint, (r->7)::float8, (r->8)::float8, nullif(r->9, 'null'), (r->5)::boolean
     FROM jsonb_array_elements(%s::jsonb) r
 """
 
@@ -128,8 +128,8 @@ async def settle_buckets(database: Database) -> bool:
             return False
         taken, totals = await rows(db, _TAKE_ADDITIONS, [_ADDITIONS_AT_ONCE]), Totals()
         for each in taken:
-            *key, count, total, residue, bins = each.values()
-            totals.minutes[*key].add(count, total, read_sketch(bins), residue)
+            *key, count, total, residue, bins, is_repeat = each.values()
+            totals.minutes[*key, is_repeat].add(count, total, read_sketch(bins), residue)
         await _add(db, _ADD_BUCKETS, _as_rows(as_buckets(totals.minutes)))
     return len(taken) == _ADDITIONS_AT_ONCE
 

@@ -42,5 +42,7 @@ async def admit(
                 theirs.append(event)
             elif ("run", getattr(event, "run_id", "")) not in gone:
                 kept.append(event)
+                if digest(getattr(event, "guest_id", None) or "") in snapshot.erased_users:
+                    setattr(event, "guest_id", None)  # noqa: B010
         kept = await without_erased_spans(db, kept, theirs)
     return kept, Counter(expired=len(events) - len(current), erased=len(current) - len(kept))

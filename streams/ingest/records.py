@@ -8,7 +8,7 @@ from itertools import chain
 
 from aiokafka import ConsumerRecord
 
-from ...events.blanks import complete, label_variant
+from ...events.blanks import complete, drop_placeholders, label_variant
 from ...events.masks import Masker
 from ...events.parser import dated, parse_record
 from ...events.quick import read_plain_turn
@@ -74,6 +74,8 @@ async def read_batches(batches: list[Batch], topic: Topic, masker: Masker) -> Re
                 reading.partition_of[event.user_id] = record.partition
             else:
                 parsed = parse_record(raw, topic, stamped)
+                if isinstance(parsed, AssignmentMade | OutcomeRecorded):
+                    drop_placeholders(parsed)
                 if type(parsed) is AssignmentMade and is_placeholder(parsed.user_id):
                     continue  # It names nobody to enrol.
                 reading.partition_of[vars(parsed).get("user_id", "")] = record.partition

@@ -5,10 +5,11 @@ from collections.abc import Awaitable, Callable, Iterable
 from copy import copy
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from operator import attrgetter
 
 from ...events.notices import Cause, Notice
 from ...events.prices import price_turn
-from ...policy.scope import Sighting, is_outside, starts_at
+from ...policy.scope import Sighting, is_outside, may_go_by_group, starts_at
 from ...policy.snapshot import Snapshot
 from ...schemas.events import (
     LIVE_KINDS,
@@ -19,12 +20,13 @@ from ...schemas.events import (
     ScoreReported,
     SpanRecorded,
 )
-from ...schemas.runs import Run
+from ...schemas.runs import Run, repeats_of
 from ...schemas.topics import ASSIGNMENTS, FEEDBACK, TURNS, Topic
 from ...schemas.traces import SpanTraced, is_root_span
 from ...sinks.database import Connection
 from ...sinks.events.assignments import Member, enrol, store_overrides
 from ...sinks.events.feedback import store_feedback
+from ...sinks.events.links import Link, store_links
 from ...sinks.events.outcomes import store_outcomes, stored_for_others
 from ...sinks.events.scope import keep_outside_assignments, note_outside_turns
 from ...sinks.events.turns import store_spans, storing_turns
@@ -50,9 +52,20 @@ class Work:
     contradicting: list[Run] | list[OutcomeRecorded] = field(default_factory=list)
     duplicates: int = 0
 
-    def is_outside(self, event: Sighting) -> bool:
+    def is_outside(self, event: Sighting, original: Sighting) -> bool:
         launched = self.snapshot.experiments.get(event.experiment or "")
-        return launched is not None and is_outside(launched, event, self.sent_at)
+        return launched is not None and is_outside(
+            launched, event, lambda _: self.sent_at(original)
+        )
+
+    def expose(self, turns: list[Run]) -> list[Run]:
+        exposed = list(turns)
+        for turn in turns:
+            turn.outside = self.is_outside(turn, turn)
+            for repeat in repeats_of(turn) if turn.experiments else ():
+                repeat.outside = self.is_outside(repeat, turn)
+                exposed.append(repeat)
+        return exposed
 
 
 async def _turns(work: Work, events: list[Event]) -> None:
@@ -73,24 +86,38 @@ async def _turns(work: Work, events: list[Event]) -> None:
 async def store_new_turns(work: Work, reported: list[Run], assembled: list[Run]) -> None:
     turns, prices, unpriced = reported + assembled, work.snapshot.prices, {}
     for turn in turns:
-        turn.outside = work.is_outside(turn)
+        if turn.experiments:
+            _name_the_oldest(turn, turn.experiments, work.snapshot)
         if models := price_turn(turn, prices):
             unpriced[turn.run_id] = models
-    async with storing_turns(work.db, turns, work.totals) as (new, work.contradicting):
+    async with storing_turns(work.db, turns, work.totals, work.expose) as stored:
+        new, work.contradicting, exposed = stored
         sample = sample_of(new, work.snapshot)
-        unsettled = _not_yet_settled(work, new, set(map(id, assembled)))
+        unsettled = _not_yet_settled(work, exposed, {turn.run_id for turn in assembled})
     work.duplicates = len(turns) - len(new) - len(work.contradicting)
     if unpriced:
         named = ((turn.agent, model) for turn in new for model in unpriced.get(turn.run_id, ()))
         await add_notices(work.db, (Notice(Cause.NO_PRICE, *each) for each in named))
     await queue_sample(work.db, sample, work.snapshot)
     await _enrol(work, unsettled)
+    await _link(work, new)
     outside = defaultdict[str, list[Run]](list)
-    for turn in new:
+    for turn in exposed:
         if turn.outside and turn.experiment and turn.variant and turn.kind in LIVE_KINDS:
             outside[turn.experiment].append(turn)
     for name in sorted(filter(work.snapshot.is_running, outside)):
         await note_outside_turns(work.db, work.snapshot.experiments[name], outside[name])
+
+
+def _name_the_oldest(turn: Run, experiments: dict[str, str | None], snapshot: Snapshot) -> None:
+    launched = [snapshot.experiments[name] for name in experiments if name in snapshot.experiments]
+    if launched and (oldest := min(launched, key=attrgetter("started_at")).id) != turn.experiment:
+        turn.experiment, turn.variant, turn.epoch = oldest, experiments[oldest], None
+
+
+async def _link(work: Work, sightings: Iterable[Sighting]) -> None:
+    links = (Link(e.guest_id, e.time, e.user_id) for e in sightings if e.guest_id and e.time)
+    await store_links(work.db, links)
 
 
 async def _enrol(work: Work, sightings: Iterable[Sighting]) -> None:
@@ -104,14 +131,15 @@ async def _enrol(work: Work, sightings: Iterable[Sighting]) -> None:
     await enrol(work.db, entries, work.snapshot)
 
 
-def _not_yet_settled(work: Work, turns: list[Run], assembled: set[int]) -> list[Run]:
+def _not_yet_settled(work: Work, turns: list[Run], assembled: set[str]) -> list[Run]:
     """The turns that may be their user's earliest. A known user's later turns need no write."""
     known: dict[Member, datetime | None] = {}
     unsettled = []
     for turn in turns:
         if turn.experiment and turn.variant and turn.kind in LIVE_KINDS and not turn.outside:
-            if assembled and id(turn) in assembled:
-                # It came by its trace's partition, where the table does not keep its user.
+            # The table keeps neither groups, nor a user who came by their trace's partition.
+            is_of_a_group = turn.group_id and may_go_by_group(work.snapshot, turn.experiment)
+            if is_of_a_group or (assembled and turn.run_id in assembled):
                 unsettled.append(turn)
                 continue
             member = turn.experiment, turn.user_id
@@ -142,10 +170,11 @@ async def _feedback(work: Work, events: list[Event]) -> None:
 
 async def _assignments(work: Work, events: list[Event]) -> None:
     assignments = [event for event in events if isinstance(event, AssignmentMade)]
-    draws = [(each, work.is_outside(each)) for each in assignments if not each.override]
+    draws = [(each, work.is_outside(each, each)) for each in assignments if not each.override]
     await _enrol(work, (each for each, outside in draws if not outside))
     if kept := [each for each, out in draws if out and work.snapshot.is_running(each.experiment)]:
         await keep_outside_assignments(work.db, kept)
+    await _link(work, assignments)
     await store_overrides(work.db, (each for each in assignments if each.override))
     work.members.update((each.experiment, each.user_id) for each in assignments)
 

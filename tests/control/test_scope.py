@@ -70,7 +70,7 @@ def test_only_production_counts_until_the_key_gains_a_name(shop):
     names = [None, "prod", "PRODUCTION", "staging", "staging", {"name": "staging"}]
     send(shop, *(turn(shop, f"u{n}", environment=name) for n, name in enumerate(names)))
     assert counted(shop) == (3, 3)
-    assert stored(shop)[1] == ({"staging": 2, "(malformed)": 1}, 0, None)
+    assert stored(shop)[1][:3] == ({"staging": 2, "(malformed)": 1}, 0, None)
 
     assert "write [production, staging]" in refusal(shop, environment="staging")
     shop.experiment["environment"] = ["production", "staging"]
@@ -105,7 +105,7 @@ def test_a_rehearsal_is_left_out_and_a_slow_clock_is_not(shop, stack):
         (user, "new") for user in ("both", "by kafka", "slow")
     }
     assert counted(shop) == (3, 3)
-    assert stored(shop)[1] == ({}, 5, datetime.fromisoformat(first))
+    assert stored(shop)[1][:3] == ({}, 5, datetime.fromisoformat(first))
 
 
 def test_a_start_that_is_set_later_counts_as_one_set_at_launch(stack):

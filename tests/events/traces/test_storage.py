@@ -14,7 +14,7 @@ from splitjudge.schemas.settings import Settings
 from splitjudge.schemas.topics import TURNS
 from splitjudge.sinks.config.configuration import SnapshotCache, begin_change, read_snapshot
 from splitjudge.sinks.database import rows
-from splitjudge.sinks.events.erasure import mark_erased
+from splitjudge.sinks.events.erasure import remember_erased
 from splitjudge.sinks.events.offsets import begin_batch
 from splitjudge.sinks.kafka.producer import Producer
 from splitjudge.sinks.traces import parts
@@ -144,7 +144,7 @@ async def test_long_texts_of_many_spans_are_trimmed_together(rig):
 async def test_an_erased_users_other_spans_make_no_turn(rig):
     await rig.take(span(2, CALL | TEXT, 1))
     async with rig.database.transaction() as db:
-        await mark_erased(db, "u1")
+        await remember_erased(db, [("user", "u1")])
         await begin_change(db)
         standing, snapshot = await begin_batch(db, "group", "topic"), await read_snapshot(db)
         later = events_of(export(span(1, AGENT), span(3, CALL, 1)))

@@ -1,0 +1,37 @@
+"""Guests who logged in. A guest's earliest link stands, so a shared device joins no accounts."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from ..database import Connection, as_arrays, unnested, value
+
+_STORE = f"""
+    INSERT INTO links AS stored (guest_id, time, user_id) {unnested("text timestamptz text")}
+    ON CONFLICT (guest_id) DO UPDATE SET time = excluded.time, user_id = excluded.user_id
+    WHERE (excluded.time, excluded.user_id) < (stored.time, stored.user_id)
+"""
+_OF_ONE_USER = """
+    WITH account AS (
+        SELECT coalesce((SELECT user_id FROM links WHERE guest_id = %(id)s), %(id)s) AS id
+    )
+    SELECT ARRAY(SELECT guest_id FROM links WHERE user_id IN (id, %(id)s) ORDER BY 1) || id
+    FROM account
+"""
+
+
+class Link(NamedTuple):
+    guest_id: str
+    time: datetime
+    user_id: str
+
+
+async def store_links(db: Connection, links: Iterable[Link]) -> None:
+    earliest = {each.guest_id: each for each in sorted(links, reverse=True)}
+    if earliest:
+        await db.execute(_STORE, as_arrays(sorted(earliest.values())))
+
+
+async def ids_of(db: Connection, user_id: str) -> list[str]:
+    """All the ids of whoever has this one. Their account's is the last."""
+    return await value(db, _OF_ONE_USER, {"id": user_id})
