@@ -16,7 +16,9 @@ async def test_an_outcome_from_before_the_wider_key_stands_and_shares_its_id(new
         async with open_database(settings_of(variables)) as database, database.transaction() as db:
             for file in MIGRATIONS:
                 if file.name == "0043_outcome_keys.sql":
-                    await db.execute("INSERT INTO outcomes VALUES (now(), now(), 49, 'order-1', 'u', 'revenue')")
+                    await db.execute(
+                        "INSERT INTO outcomes VALUES (now(), now(), 49, 'o', 'u', 'revenue')"
+                    )
                 await db.execute(file.read_bytes())
             assert await store_outcomes(db, [outcome("revenue", 5), outcome("bought", 1)]) == 1
             found = await rows(db, "SELECT metric, value FROM outcomes ORDER BY 1")
