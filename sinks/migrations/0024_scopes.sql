@@ -9,6 +9,12 @@ UPDATE experiments SET body = json_merged(body, json_build_object(
     )
 ));
 
+-- The first release noted these as false where the file left them out.
+UPDATE applied SET body = body - ARRAY(
+    SELECT key FROM unnest(ARRAY['auto_rollback', 'require_audits']) key WHERE body -> key = 'false'
+)
+WHERE section = 'experiments';
+
 -- How many turns each running experiment has left out. `writer` spreads a count over several rows.
 CREATE TABLE left_out_turns (
     experiment text COLLATE "C",

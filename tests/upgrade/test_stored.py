@@ -7,7 +7,7 @@ import pytest
 
 from splitjudge.evals import evaluate
 from tests.stack import eventually
-from tests.upgrade.record import CASES, INVENTED, STORED
+from tests.upgrade.record import CASES, CONFIG, INVENTED, STORED
 
 ANSWERS = json.loads((STORED / "answers.json").read_text())
 RESULTS = "/experiments/tone/results"
@@ -52,6 +52,7 @@ def test_the_database_gives_the_same_answers_and_its_experiment_goes_on(new_stac
         stack.start("serve", "worker", "judge")
         for path, answer in ANSWERS.items():
             assert_holds(stack.get(path), answer, path)
+        assert stack.apply(CONFIG)["changes"] == []
         assert "not valid JSON" in stack.cli("dead-letters", COLUMNS="300").stdout
 
         # The rating of this run has been waiting for it.

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_a_variants_page_leads_to_its_worst_turns_errors_and_complaints(page, site, model):
-    id = launch(site)
+    id = launch(site, starts_at=1.6e9)
     model.script = lambda request: valid(request, score=1 if "Go away" in request.text else 5)
     rude = turn(id, "short", "ann", output="Go away, 100%.", thread_id=id, tags={"lang": "de"})
     rude |= {"input": "And my refund?", "trace_id": id}
