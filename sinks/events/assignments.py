@@ -47,7 +47,7 @@ _ENROL = f"""
 _OVERRIDE = """
     INSERT INTO overrides AS stored (experiment, user_id, agent, time, variant)
     SELECT r->>0, r->>1, r->>2, (r->>3)::timestamptz, r->>4 FROM jsonb_array_elements(%s::jsonb) r
-    ON CONFLICT (experiment, user_id, agent) DO UPDATE SET
+    ON CONFLICT (experiment, user_id, group_id, agent) DO UPDATE SET
         time = excluded.time, variant = excluded.variant, stored_at = excluded.stored_at
     WHERE (excluded.time, excluded.variant) > (stored.time, stored.variant)
 """
