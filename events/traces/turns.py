@@ -20,10 +20,12 @@ from .calls import (
     usage_of,
 )
 from .trace import LABELS, Span, Trace, in_order, name_of
+from .values import agreed_variants
 
 Fields = dict[str, Any]
 
-_DRAW = ("experiment", "variant", "epoch", "prompt_version")
+_DRAW = ("experiment", "variant", "epoch", "prompt_version", "experiments")
+_OF_ONE_USER = ("group_id", "guest_id")
 
 
 @dataclass
@@ -66,8 +68,10 @@ class Draft:
             fields |= self.stated
         else:
             fields |= self._usage()
-        if "user_id" not in fields:
-            fields |= {"user_id": ANONYMOUS, "experiment": None, "variant": None}
+        if not fields.setdefault("user_id", fields.get("guest_id")):
+            fields |= {"user_id": ANONYMOUS} | dict.fromkeys(
+                ("experiment", "variant", "experiments")
+            )
         fields["time"] = datetime.fromtimestamp(head.start, UTC)
         fields.setdefault("run_id", run_id_of(self.trace.id, head.id))
         return salvage(TurnCompleted, fields | {"trace_id": self.trace.id, "span_id": head.id})[0]
@@ -85,28 +89,39 @@ class Draft:
         layers += [head.shared, *(span.shared for span in above), self._agreed()]
         labels: Fields = {}
         for layer in layers:
-            experiment = layer.get("experiment")
-            is_other = experiment and experiment != labels.get("experiment", experiment)
+            foreign = _DRAW if _differ(layer, labels, "experiment") else ()
+            foreign += _OF_ONE_USER if _differ(layer, labels, "user_id") else ()
             for name in LABELS:
-                if name in layer and not (is_other and name in _DRAW):
+                if name in layer and name not in foreign:
                     labels.setdefault(name, layer[name])
             if "tags" in layer:
                 labels["tags"] = layer["tags"] | labels.get("tags", {})
         labels.setdefault("agent", head.source if head.role == "model" else name_of(head.name))
+        variants: Fields = {}
+        for layer in (labels, *layers):
+            variants |= {id: each for id, each in _variants(layer) if id not in variants}
         # A flag that is named for the agent comes from our own flag route, with the experiment.
-        sets = [span.flag_set for span in (head, *above, *self.own) if span.flag_set]
-        if sets and labels.get("experiment") == labels["agent"]:
-            labels["experiment"] = sets[0] if "variant" in labels else None
-        return labels
+        if sets := [span.flag_set for span in (head, *above, *self.own) if span.flag_set]:
+            if labels["agent"] in variants:
+                variants.setdefault(sets[0], variants.pop(labels["agent"]))
+            if labels.get("experiment") == labels["agent"]:
+                labels["experiment"] = sets[0] if "variant" in labels else None
+        if variants and not (labels.get("experiment") and "variant" in labels):
+            labels["experiment"], labels["variant"] = next(iter(variants.items()))
+        return labels | {"experiments": variants if len(variants) > 1 else None}
 
     def _agreed(self) -> Fields:
-        names = LABELS if self.head.role != "agent" else set(LABELS) - {"agent"}
+        names = set(LABELS) - {"experiments"} - ({"agent"} if self.head.role == "agent" else set())
         values = {
             name: {each.said[name] for each in self.own if name in each.said} for name in names
         }
         if len(values["experiment"]) > 1:
             values["variant"].clear()
-        return {name: each.pop() for name, each in values.items() if len(each) == 1}
+        if len(values["user_id"]) > 1:
+            values |= {name: set() for name in _OF_ONE_USER}
+        variants = agreed_variants(pair for each in self.own for pair in _variants(each.said))
+        agreed = {name: each.pop() for name, each in values.items() if len(each) == 1}
+        return agreed | {"experiments": variants}
 
     def _usage(self) -> Usage:
         stated, calls = self.stated, self.calls
@@ -172,3 +187,14 @@ class Draft:
         asked = sum("result" not in each for each in call.said.get("tool_calls", ()))
         ran = sum(span.role == "tool" and span.start >= call.start for span in self.own)
         return call.role == "model" and 0 < asked <= ran
+
+
+def _differ(layer: Fields, labels: Fields, name: str) -> bool:
+    return name in layer and layer[name] != labels.get(name, layer[name])
+
+
+def _variants(said: Fields) -> list[tuple[str, str]]:
+    """Each experiment that is named with a variant."""
+    listed = said.get("experiments") or {}
+    pairs = [(said.get("experiment"), said.get("variant")), *listed.items()]
+    return [(id, variant) for id, variant in pairs if id and variant]

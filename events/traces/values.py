@@ -1,6 +1,7 @@
 """Attributes' values. Many SDKs allow no nested ones, so structures arrive as JSON text."""
 
 import json
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -61,6 +62,14 @@ def as_text(value: Any) -> str:
 def as_mapping(value: Any) -> dict[str, Any]:
     value = structured(value)
     return value if isinstance(value, dict) else {}
+
+
+def agreed_variants(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Each experiment's variant, unless it is given two."""
+    found: dict[str, Any] = {}
+    for experiment, variant in pairs:
+        found[experiment] = variant if found.get(experiment, variant) == variant else None
+    return {experiment: variant for experiment, variant in found.items() if variant}
 
 
 def content_of(value: Any) -> Any:

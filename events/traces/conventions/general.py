@@ -1,12 +1,16 @@
-"""What any span may say: its user, session, feature flag, metadata and failure."""
+"""What any span may say: its user, session, feature flags, metadata and failure."""
 
 import re
+from itertools import islice
 
-from ..values import as_mapping, as_text
+from ....schemas.fields import MAX_ID_CHARACTERS, MAX_MAP_ENTRIES
+from ..values import agreed_variants, as_mapping, as_text
 from .base import Convention, Fields
 
 _METADATA = {
     "user_id": ("user_id", "userId"),
+    "group_id": ("group_id", "groupId"),
+    "guest_id": ("guest_id", "guestId"),
     "thread_id": ("session_id", "sessionId", "thread_id", "threadId"),
     "experiment": ("experiment",),
     "variant": ("variant",),
@@ -23,11 +27,14 @@ _EXCEPTION = re.compile(r"[\w.]+(?=[:(\[]|$)")
 
 def _refine(fields: Fields) -> None:
     metadata = as_mapping(fields.get("metadata")) | fields.get("flat_metadata", {})
+    flags = _evaluations(fields.get("events", ()))
     # A flag that the turn happened to evaluate says less than a variant that it names.
-    is_asked = "events" in fields and metadata.get("variant") in (None, "")
-    _read_flag(_only_evaluation(fields["events"]) | fields if is_asked else fields, fields)
+    is_asked = len(flags) == 1 and metadata.get("variant") in (None, "")
+    _read_flag(flags[0] | fields if is_asked else fields, fields)
     if metadata:
         _read_metadata(fields, metadata)
+    if flags or "flag" in fields or "experiments" in metadata:
+        _read_experiments(fields, [*flags, fields], as_mapping(metadata.get("experiments")))
     if variables := fields.get("prompt_variables") or fields.get("template_variables"):
         fields.setdefault("variables", as_mapping(variables))
     if "failure" in fields:
@@ -37,14 +44,39 @@ def _refine(fields: Fields) -> None:
         fields.setdefault("status", "interrupted")
 
 
-def _only_evaluation(events: list[tuple[str, Fields]]) -> Fields:
-    """Of several flags, nothing says which is the experiment."""
+def _evaluations(events: list[tuple[str, Fields]]) -> list[Fields]:
     flags = {
         (as_text(each["flag"]), as_text(each["flag_variant"])): each
         for name, each in events
         if name.startswith("feature_flag") and "flag" in each and "flag_variant" in each
     }
-    return flags.popitem()[1] if len(flags) == 1 else {}
+    return list(flags.values())
+
+
+def _read_experiments(fields: Fields, flags: list[Fields], listed: Fields) -> None:
+    named = agreed_variants(pair for flag in flags for pair in _variants_of(flag))
+    named |= listed | as_mapping(fields.get("experiments"))
+    # A flag's value may be any text, and one that is no label must not cost the others.
+    fitting = (
+        pair
+        for pair in named.items()
+        if all(
+            type(each) in (str, int) and 0 < len(str(each)) <= MAX_ID_CHARACTERS for each in pair
+        )
+    )
+    fields["experiments"] = dict(islice(fitting, MAX_MAP_ENTRIES)) or None
+    if len(sets := {as_text(flag["flag_set"]) for flag in flags if flag.get("flag_set")}) == 1:
+        fields["flag_set"] = sets.pop()
+
+
+def _variants_of(flag: Fields) -> list[tuple[str, str]]:
+    """The version of one of our own flags lists the ids of all its variants, its set's first."""
+    if "flag" not in flag or "flag_variant" not in flag:
+        return []
+    variant, ids = as_text(flag["flag_variant"]), as_text(flag.get("flag_version")).split(" ")
+    if ids[0] == f"{flag.get('flag_set')}/{variant}":
+        return [id.partition("/")[::2] for id in ids]
+    return [(as_text(flag["flag"]), variant)]
 
 
 def _read_flag(flag: Fields, fields: Fields) -> None:
@@ -91,6 +123,7 @@ CONVENTION = Convention(
         "service": ("service.name",),
         "flag": ("feature_flag.key",),
         "flag_set": ("feature_flag.set.id",),
+        "flag_version": ("feature_flag.version",),
         "flag_variant": (
             "feature_flag.result.variant",
             "feature_flag.variant",

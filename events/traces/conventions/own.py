@@ -5,8 +5,9 @@ from ..values import structured
 from .base import Convention, Fields
 
 _FIELDS = sorted(TurnCompleted.model_fields.keys() - {"type", "trace_id", "span_id"})
-_STRUCTURES = ("tags", "metrics", "variables", "history", "tool_calls", "model_calls")
-_GROUPS = {f"own_{name}": name for name in ("tags", "metrics", "variables")}
+_MAPS = ("tags", "metrics", "variables", "experiments")
+_STRUCTURES = (*_MAPS, "history", "tool_calls", "model_calls")
+_GROUPS = {f"own_{name}": name for name in _MAPS}
 
 
 def _refine(fields: Fields) -> None:

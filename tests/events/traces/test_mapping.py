@@ -129,11 +129,52 @@ def test_our_own_attributes_beat_conventions_and_a_span_beats_its_resource():
     assert turn.environment == "staging"
 
 
-@pytest.mark.parametrize(("keys", "experiment"), [(["tone"], "tone"), (["tone", "menu"], None)])
-def test_a_flag_evaluation_names_the_variant_if_it_is_the_only_one(keys, experiment):
-    flags = [{"feature_flag.key": key, "feature_flag.result.variant": "b"} for key in keys]
-    events = [{"name": "feature_flag.evaluation", "attributes": attributes_of(f)} for f in flags]
-    assert turns_of(span(1, AGENT, events=events))[0].experiment == experiment
+def flag(key, variant, **more):
+    said = {"key": key, "result.variant": variant} | {k.replace("_", "."): more[k] for k in more}
+    return event("feature_flag.evaluation", {f"feature_flag.{k}": v for k, v in said.items()})
+
+
+BOTH = {"tone": "b", "model": "s"}
+OURS = flag("support", "b", set_id="tone", version="tone/b model/s")
+
+
+@pytest.mark.parametrize(
+    "spans",
+    [
+        [span(1, AGENT | {"splitjudge.experiments": json.dumps(BOTH)})],
+        [span(1, AGENT | {f"splitjudge.experiments.{id}": BOTH[id] for id in BOTH})],
+        [span(1, AGENT | {"metadata": json.dumps({"experiments": BOTH})})],
+        [span(1, AGENT | {"metadata.experiments": json.dumps(BOTH)})],
+        [span(1, AGENT, events=[flag("tone", "b"), flag("model", "s"), flag("tone", "b")])],
+        [span(1, AGENT, events=[flag("tone", "b"), flag("model", "s"), flag("x", "y" * 300)])],
+        [span(1, AGENT, events=[flag(*each) for each in (*BOTH.items(), ("x", "1"), ("x", "2"))])],
+        [span(1, AGENT, events=[flag("support", "b", set_id="tone"), flag("model", "s")])],
+        [span(1, AGENT, events=[OURS])],
+        [span(1, AGENT, 2), span(2, {}, events=[OURS])],
+        [span(1, AGENT, 2, events=[flag("tone", "b")]), span(2, {}, events=[flag("model", "s")])],
+        [
+            span(1, AGENT),
+            *(span(n, {}, 1, events=[flag(*e)]) for n, e in enumerate(BOTH.items(), 2)),
+        ],
+    ],
+)
+def test_a_turn_names_all_of_its_experiments(spans):
+    [turn] = turns_of(*spans)
+    assert turn.experiments == BOTH and BOTH[turn.experiment] == turn.variant
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        {"splitjudge.group_id": "acme", "splitjudge.guest_id": "g"},
+        {"metadata": '{"groupId": "acme", "guest_id": "g"}'},
+    ],
+)
+def test_a_group_and_a_guest_are_handed_down_only_to_their_own_user(ids):
+    other = span(3, AGENT | {"user.id": "u2"}, 1)
+    turns = turns_of(span(1, ids | {"user.id": "u1"}), span(2, AGENT, 1), other)
+    found = {turn.user_id: (turn.group_id, turn.guest_id) for turn in turns}
+    assert found == {"u1": ("acme", "g"), "u2": (None, None)}
 
 
 @pytest.mark.parametrize(
