@@ -12,12 +12,12 @@ from fastapi import FastAPI
 from splitjudge.api.gate import Gate
 from splitjudge.api.protocols import probes
 from splitjudge.control.admin.keys import Caller
-from splitjudge.local.roles import ROLES
 from splitjudge.streams.loops import Pulse, repeat
 from splitjudge.streams.roles import _serve_probes
 from splitjudge.telemetry.progress import PROGRESS, Stall
 from tests.clocks import Stepped
 from tests.stack import eventually
+from tests.streams.faults.test_setups import CONFIG, turns
 
 
 @pytest.fixture
@@ -98,6 +98,8 @@ FAULTS = """
     CREATE TRIGGER fault BEFORE INSERT OR UPDATE OR DELETE ON traces EXECUTE FUNCTION fail();
     CREATE TRIGGER fault BEFORE INSERT ON judge_processes EXECUTE FUNCTION fail();
     CREATE TRIGGER fault BEFORE INSERT ON audit_log EXECUTE FUNCTION fail();
+    CREATE TRIGGER fault BEFORE INSERT OR UPDATE ON results EXECUTE FUNCTION fail();
+    CREATE TRIGGER fault BEFORE INSERT OR UPDATE OR DELETE ON panels EXECUTE FUNCTION fail();
     INSERT INTO outbox (topic, key, value) VALUES ('scores', 'k', '{}');
 """
 
@@ -119,13 +121,23 @@ def test_tasks_of_every_role_that_fail_or_hang_say_so_and_recover(new_stack, tmp
         "    repeat(task, min(seconds, 1), *more, **named))"
     )
     with new_stack(retention_days=30) as stack:
-        worker, judge, serve = stack.start(*ROLES, variables={"PYTHONPATH": str(tmp_path)})
+        start = partial(stack.start, variables={"PYTHONPATH": str(tmp_path)})
+        judge, serve = start("judge", "serve")
+        # The server answers the webhook with 401.
+        (worker,) = start("worker", webhook_url=f"{stack.url}/hook")
+        stack.apply(CONFIG)
+        stack.send(*turns("a", 1), *turns("b", 3))
+        eventually(lambda: assert_stalled(worker, "webhooks"))
         stack.sql(FAULTS)
+        stack.send(*turns("a", 1, start=200))
         stack.produce("feedback", {"run_id": "r", "user_id": "u", "rating": 5})
 
         def change():
             body = {"metrics": [{"name": "resolved"}]}
             return stack.api.post("/config", json=body, headers={"Connection": "close"}).status_code
+
+        def has_recovered():
+            return judge.is_ready() and not stack.sql("SELECT FROM stalls WHERE task <> 'webhooks'")
 
         def doctor_names(*lines, **variables):
             assert change() == 500
@@ -133,13 +145,17 @@ def test_tasks_of_every_role_that_fail_or_hang_say_so_and_recover(new_stack, tmp
             assert "secret" not in said
             return all(line in " ".join(said.split()) for line in lines)
 
-        tasks = "ingest", "retention", "outbox.scores", "old traces"
+        tasks = "ingest", "retention", "outbox.scores", "old traces", "sampler", "verdicts"
         eventually(lambda: assert_stalled(worker, *tasks))
         eventually(lambda: assert_stalled(judge, "judge_heartbeat"))
         eventually(lambda: change() == 500 and assert_stalled(serve, "routes"))
         assert [role.is_ready() for role in (worker, judge, serve)] == [False, False, True]
-        lines = [f"worker FAILED {task} is stalled: it keeps failing with Raise" for task in tasks]
-        lines += ["judge FAILED judge_heartbeat is stalled"]
+        named = *tasks[:-1], "verdicts (e)"
+        lines = [f"worker FAILED {task} is stalled: it keeps failing with Raise" for task in named]
+        lines += [
+            "judge FAILED judge_heartbeat is stalled",
+            "(e) is stalled: it keeps failing with status 401",
+        ]
         eventually(lambda: doctor_names(*lines))
         remote = {"SPLITJUDGE_URL": stack.url, "SPLITJUDGE_API_KEY": stack.key}
         assert doctor_names(*lines, **remote, SPLITJUDGE_DATABASE_URL="")
@@ -147,8 +163,7 @@ def test_tasks_of_every_role_that_fail_or_hang_say_so_and_recover(new_stack, tmp
 
         stack.sql("DROP FUNCTION fail CASCADE")
         assert change() == 200
-        eventually(lambda: worker.is_ready() and judge.is_ready())
-        eventually(lambda: not stack.sql("SELECT FROM stalls"))
+        eventually(has_recovered)
         assert len(stack.sql("SELECT FROM feedback")) == 1
 
         with psycopg.connect(stack.variables["SPLITJUDGE_DATABASE_URL"]) as db:
@@ -158,4 +173,4 @@ def test_tasks_of_every_role_that_fail_or_hang_say_so_and_recover(new_stack, tmp
                 eventually(partial(assert_stalled, role, task))
                 eventually(partial(stack.sql, "SELECT FROM stalls WHERE task = %s", task))
                 assert httpx.get(f"{role.url}/healthz").status_code == 200
-        eventually(lambda: worker.is_ready() and judge.is_ready())
+        eventually(has_recovered)

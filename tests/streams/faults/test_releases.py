@@ -4,10 +4,12 @@ import asyncio
 
 import pytest
 
+from splitjudge.control.admin.keys import Caller, Keyring
+from splitjudge.events.masks import digest
 from splitjudge.schemas.errors import Refusal
 from splitjudge.sinks import schema
-from splitjudge.sinks.database import OtherSchema, value
-from tests.stack import eventually
+from splitjudge.sinks.database import OtherSchema, open_database, value
+from tests.stack import eventually, settings_of
 
 
 @pytest.fixture
@@ -43,8 +45,21 @@ async def test_a_migration_waits_for_work_under_way_and_lets_no_more_begin(datab
                 await step(db)
 
 
+async def test_keys_are_checked_on_the_first_releases_schema(new_environment):
+    with new_environment(kafka=False) as variables:
+        async with open_database(settings := settings_of(variables)) as database:
+            async with database.transaction() as db:
+                for file in schema._SHIPPED[:6]:
+                    await db.execute(file.read_bytes())
+                query = "INSERT INTO api_keys (name, digest, role) VALUES ('k', %s, 'ingest')"
+                await db.execute(query, [digest("key")])
+            keyring = Keyring(schema.on_own_schema(database), settings)
+            assert await keyring.identify("key") == Caller("k", "ingest")
+            assert await keyring.identify("other") is None
+
+
 @pytest.mark.slow
-def test_an_upgrade_from_the_first_release_loses_no_event(new_stack, released):
+def test_an_upgrade_from_the_last_release_loses_no_event(new_stack, released):
     def turn(id):
         return [{"run_id": id, "user_id": "u", "agent": "a"}]
 

@@ -91,10 +91,20 @@ async def test_a_primarys_refusal_is_not_taken_for_a_failover(database):
     assert not db.closed
 
 
-def turns(variant, quality):
+CONFIG = {
+    "metrics": [{"name": "quality"}],
+    "judging": [{"agent": "bot", "evaluators": ["context_overlap"], "sample_rate": 1}],
+    "experiments": [
+        {"id": "e", "agent": "bot", "variants": [{"label": "a"}, {"label": "b"}]}
+        | {"primary": "quality", "min_users": 20, "min_duration": 0}
+    ],
+}
+
+
+def turns(variant, quality, start=0):
     named = {"agent": "bot", "experiment": "e", "variant": variant}
     named |= {"input": "Which fruit?", "output": "apple", "contexts": ["apple"]}
-    for number in range(200):
+    for number in range(start, start + 200):
         id, metrics = f"{variant}{number}", {"quality": quality + number % 2}
         yield named | {"run_id": id, "user_id": id, "metrics": metrics}
 
@@ -108,13 +118,7 @@ def test_from_migrate_to_a_ship_behind_a_pooler_and_under_a_publication(new_stac
         with pooler(direct, tmp_path, **forgetful) as pooled:
             stack.cli("migrate", SPLITJUDGE_DATABASE_URL=pooled)
             roles = stack.start(*ROLES, database_url=pooled, retention_days=10_000)
-            plan = {"primary": "quality", "min_users": 20, "min_duration": 0}
-            variants = [{"label": "a"}, {"label": "b"}]
-            policy = {"agent": "bot", "evaluators": ["context_overlap"], "sample_rate": 1}
-            experiment = {"id": "e", "agent": "bot", "variants": variants, **plan}
-            stack.apply(
-                {"metrics": [{"name": "quality"}], "judging": [policy], "experiments": [experiment]}
-            )
+            stack.apply(CONFIG)
             stack.send(*turns("a", 1), *turns("b", 3))
             stack.post(
                 f"{stack.url}/v1/traces", json.loads(export(span(2, CALL, 1), span(1, AGENT)))
