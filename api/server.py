@@ -17,7 +17,7 @@ from ..sinks.config.prefix import claim_prefix
 from ..sinks.database import OtherSchema
 from ..sinks.kafka.backlog import read_ends
 from ..sinks.kafka.topics import require_topics
-from ..streams.loops import repeat
+from ..streams.loops import Chore
 from ..streams.reporter import Reporter
 from ..telemetry.listeners import listen
 from .access import Services
@@ -57,7 +57,7 @@ async def _serve(settings: Settings, listener: socket.socket) -> None:
         async with asyncio.TaskGroup() as tasks:
             reporting = tasks.create_task(Reporter(app.state.shares.serving, "serve").run())
             checking = tasks.create_task(
-                repeat("kafka", _KAFKA_CHECK_SECONDS, partial(_check_kafka, services))
+                Chore("kafka", partial(_check_kafka, services), every=_KAFKA_CHECK_SECONDS).run()
             )
             await server.serve([listener])
             reporting.cancel()

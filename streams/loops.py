@@ -1,7 +1,9 @@
-"""Background loops that outlast every error, and the pulse that shows a loop is alive."""
+"""Chores, which outlast every error, and the pulse that shows that a role is alive."""
 
+import asyncio
 import math
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable, Iterable
+from dataclasses import KW_ONLY, dataclass
 
 import structlog
 from aiokafka.errors import KafkaError
@@ -14,8 +16,7 @@ from ..telemetry.progress import PATIENCE_SECONDS, PROGRESS
 log = structlog.get_logger()
 
 _SOONEST_RETRY_SECONDS, _LATEST_RETRY_SECONDS = 1, 10
-# Tasks of which one round may rightly take long.
-_LONG_TASKS = "verdicts", "webhooks", "aggregates", "retention", "judge_resume", "calibrate"
+# For a chore of which one step may rightly take long.
 LONG_PATIENCE_SECONDS = 600
 
 
@@ -25,6 +26,7 @@ class Pulse:
     def __init__(self, clock: Clock = REAL_TIME) -> None:
         self.clock = clock
         self._last = self.clock.monotonic()
+        self._companion_heard_at = math.inf
         self.has_beaten = False
         # Where the probes answer, for the log.
         self.port: int | None = None
@@ -35,9 +37,13 @@ class Pulse:
         self._last = self.clock.monotonic()
         self.has_beaten = True
 
+    def note_companion(self) -> None:
+        """From the first call on, the role is alive only while its second process is."""
+        self._companion_heard_at = self.clock.monotonic()
+
     @property
     def age(self) -> float:
-        return self.clock.monotonic() - self._last
+        return self.clock.monotonic() - min(self._last, self._companion_heard_at)
 
 
 def note_retry(task: str, error: BaseException, piece: Hashable) -> None:
@@ -51,31 +57,47 @@ def note_retry(task: str, error: BaseException, piece: Hashable) -> None:
         log.error("trying again", task=task, exc_info=error)
 
 
-async def repeat(
-    task: str,
-    seconds: float,
-    step: Callable[[], Awaitable[bool | None]],
-    clock: Clock = REAL_TIME,
-    ends_on: tuple[type[Exception], ...] = (),
-) -> None:
-    """Runs `step` for ever, resting between rounds unless it returns True for "more to do".
+@dataclass(frozen=True)
+class Chore:
+    """A step that is done again and again. It returns True if there is more to do at once.
 
-    One that hangs or keeps failing is reported as stalled, and stops no other loop.
+    One that hangs or keeps failing is reported as stalled, and stops no other chore.
     """
-    patience = LONG_PATIENCE_SECONDS if task in _LONG_TASKS else PATIENCE_SECONDS
-    # Several loops may share a name.
-    piece = object()
+
+    name: str
+    step: Callable[[], Awaitable[bool | None]]
+    _: KW_ONLY
+    # The seconds from the end of one step to the next.
+    every: float
+    # The seconds that a step may take before it counts as stalled.
+    patience: float = PATIENCE_SECONDS
+    # These errors end it. After any other, it tries again.
+    ends_on: tuple[type[Exception], ...] = ()
+
+    async def run(self, clock: Clock = REAL_TIME) -> None:
+        # Several chores may share a name.
+        piece = object()
+        try:
+            while True:
+                PROGRESS.expect(self.name, self.patience, piece)
+                try:
+                    rest = 0 if await self.step() else self.every
+                    PROGRESS.made(self.name, piece)
+                except self.ends_on:
+                    raise
+                except Exception as error:
+                    note_retry(self.name, error, piece)
+                    rest = min(max(self.every, _SOONEST_RETRY_SECONDS), _LATEST_RETRY_SECONDS)
+                await clock.sleep(rest)
+        finally:
+            PROGRESS.made(self.name, piece)
+
+
+async def run_chores(chores: Iterable[Chore], clock: Clock = REAL_TIME) -> None:
+    """Side by side, until one of them ends, with its error."""
     try:
-        while True:
-            PROGRESS.expect(task, patience, piece)
-            try:
-                rest = 0 if await step() else seconds
-                PROGRESS.made(task, piece)
-            except ends_on:
-                raise
-            except Exception as error:
-                note_retry(task, error, piece)
-                rest = min(max(seconds, _SOONEST_RETRY_SECONDS), _LATEST_RETRY_SECONDS)
-            await clock.sleep(rest)
-    finally:
-        PROGRESS.made(task, piece)
+        async with asyncio.TaskGroup() as tasks:
+            for chore in chores:
+                tasks.create_task(chore.run(clock))
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None

@@ -16,7 +16,7 @@ from ..sinks.kafka import outbox
 from ..sinks.kafka.producer import Outgoing, Producer, TooLarge
 from ..telemetry.clock import REAL_TIME, Clock
 from ..telemetry.progress import PATIENCE_SECONDS, PROGRESS
-from .loops import repeat
+from .loops import Chore
 
 log = structlog.get_logger()
 
@@ -31,14 +31,12 @@ class Relay:
     def __init__(
         self, database: Database, settings: Settings, producer: Producer, clock: Clock = REAL_TIME
     ) -> None:
-        self._database, self._clock = database, clock
+        self._database = database
         self._topics = [_TopicRelay(topic, database, settings, producer, clock) for topic in TOPICS]
 
-    async def run(self) -> None:
-        async with asyncio.TaskGroup() as loops:
-            loops.create_task(repeat("outbox", _LOOK_SECONDS, self._look, self._clock))
-            for each in self._topics:
-                loops.create_task(repeat(each.task, 0, each.send, self._clock))
+    def chores(self) -> list[Chore]:
+        senders = (Chore(each.task, each.send, every=0) for each in self._topics)
+        return [Chore("outbox", self._look, every=_LOOK_SECONDS), *senders]
 
     async def _look(self) -> None:
         async with self._database.transaction() as db:

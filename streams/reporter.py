@@ -10,7 +10,7 @@ import psycopg
 from ..sinks.database import Database
 from ..sinks.stalls import replace_stalls
 from ..telemetry.progress import PROGRESS, Stall, kind_of
-from .loops import repeat
+from .loops import Chore
 
 _EVERY_SECONDS = 2
 _VALID_FOR = timedelta(seconds=15)
@@ -26,7 +26,7 @@ class Reporter:
         self._reported: list[Stall] = []
 
     async def run(self, ends_on: tuple[type[Exception], ...] = ()) -> None:
-        await repeat("postgres", _EVERY_SECONDS, self._report, ends_on=ends_on)
+        await Chore("postgres", self._report, every=_EVERY_SECONDS, ends_on=ends_on).run()
 
     async def report_exit(self, error: Exception) -> None:
         stalls = [Stall("exit", "", kind_of(error))]

@@ -9,13 +9,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import structlog
 import uvloop
-from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client import CONTENT_TYPE_LATEST
 
 from ..schemas.errors import Refusal
 from ..schemas.settings import Settings
 from ..sinks.database import Database, OtherSchema, open_database
 from ..sinks.schema import on_own_schema, require_migrated
 from ..telemetry.listeners import listen
+from ..telemetry.merging import exposition
 from ..telemetry.progress import PROGRESS
 from .loops import Pulse
 from .reporter import Reporter
@@ -86,7 +87,7 @@ def _serve_probes(host: str, port: int, pulse: Pulse) -> None:
             alive = pulse.age < _STALLED_SECONDS
             match self.path.partition("?")[0]:
                 case "/metrics":
-                    self._answer(200, generate_latest())
+                    self._answer(200, exposition())
                 case "/healthz":
                     self._answer(*((200, b"ok") if alive else (503, b"stalled")))
                 case "/readyz":

@@ -73,14 +73,15 @@ class Upkeep:
             snapshot = await self._snapshots.get(db)
         ended = {id for id in snapshot.experiments if not snapshot.is_running(id)}
         erased = snapshot.erased_users
-        state = ended, erased, self._table.recoveries
+        state = ended, erased, self._table.data.recoveries
         if (ended or erased) and state != self._pruned_for:
-            await self._table.forget(
+            self._table.forget(
                 lambda experiment, user_id: (
                     experiment in ended or (bool(erased) and digest(user_id) in erased)
                 )
             )
         self._pruned_for = state
+        await self._table.flush()
 
     async def purge(self) -> bool:
         """Applies the retention limits, and trims what is never kept for long."""

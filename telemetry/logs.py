@@ -9,7 +9,7 @@ from structlog.typing import EventDict
 # At INFO these print URLs with their tokens, or a page for every rebalance.
 _QUIET = ("aiokafka", "faust", "httpx", "httpx2", "mode", "openai", "uvicorn")
 # Faust logs the start of each of its parts under the module that subclasses it.
-_QUIET += ("splitjudge.streams.ingest.consumer", "splitjudge.streams.ingest.sticky")
+_QUIET += ("splitjudge.streams.adapter.consumer", "splitjudge.streams.ingest.sticky")
 _REPEAT_SECONDS = 10
 
 

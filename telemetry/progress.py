@@ -34,15 +34,23 @@ class Progress:
         self._clock = clock
         self._waits: dict[tuple[str, Hashable], _Wait] = {}
         self._tasks: set[str] = set()
+        self._adopted: list[Stall] = []
 
     def stalls(self) -> list[Stall]:
         now = self._clock.monotonic()
-        return sorted(
+        own = [
             Stall(task, piece if isinstance(piece, str) else "", wait.cause)
             # The probes ask from another thread.
             for (task, piece), wait in self._waits.copy().items()
             if wait.overdue_at <= now < wait.forgotten_at
-        )
+        ]
+        return sorted(own + self._adopted)
+
+    def adopt(self, stalls: list[Stall]) -> None:
+        """Those of the role's second process, in place of the last that it reported."""
+        self._adopted = stalls
+        for each in stalls:
+            self._watch(each.task)
 
     def stalled(self) -> list[str]:
         return sorted({each.task for each in self.stalls()})

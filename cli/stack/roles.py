@@ -38,10 +38,9 @@ def migrate(
 @commands.command()
 def worker(port: _ProbePort = 0) -> None:
     """Store events from Kafka, and keep aggregates and verdicts."""
-    from ...streams.roles import run_role
-    from ...streams.worker import keep_working
+    from ...streams.worker import run_worker
 
-    _run(partial(run_role, "worker", keep_working), port)
+    _run(run_worker, port)
 
 
 @commands.command()

@@ -25,8 +25,6 @@ ROLLBACK_ACTOR = "auto_rollback"
 SMALL_USERS = 10_000
 # A worker renews results well within this time, so older ones mean that none runs.
 _ABANDONED = timedelta(minutes=15)
-# The workers begin an experiment's rounds at least this far apart.
-_REST_SECONDS = 0.5
 
 # A process's readers of one experiment queue here, where waiting takes no connection.
 _readers: WeakValueDictionary[tuple[Database, str], asyncio.Lock] = WeakValueDictionary()
@@ -71,12 +69,13 @@ async def refresh(database: Database, experiment_id: str, since: datetime | None
         return await _round(db, experiment_id)
 
 
-async def refresh_if_free(database: Database, experiment_id: str) -> None:
-    """For a worker, which has other experiments to turn to."""
+async def refresh_if_free(database: Database, experiment_id: str) -> bool:
+    """For a worker, which has other experiments to go on to. False if it left this one."""
     async with database.transaction() as db:
-        has_turn = await tallies.take_turn(db, experiment_id, wait=False)
-        if has_turn and await schedule.is_rested(db, experiment_id):
+        is_free = await tallies.take_turn(db, experiment_id, wait=False)
+        if is_due := is_free and await schedule.is_rested(db, experiment_id):
             await _round(db, experiment_id)
+    return is_due
 
 
 async def tally(database: Database, experiment_id: str) -> Experiment:
@@ -111,12 +110,10 @@ async def _round(db: Connection, experiment_id: str) -> Results:
     if complete:
         await tallies.pass_on_outcomes(db)
     await tallies.catch_up(db, experiment)
-    caught_up = time.monotonic()
     facts = await with_depths(db, experiment, await gather(db, experiment, now, complete))
     results = write_results(experiment, facts)
-    metrics.ANALYSIS_SECONDS.observe(time.monotonic() - began)
-    # What the next round will take, if no user has changed.
-    seconds = time.monotonic() - caught_up
+    seconds = time.monotonic() - began
+    metrics.ANALYSIS_SECONDS.observe(seconds)
 
     harmful = _to_roll_back(experiment, results)
     if harmful or (results.rollout and results.rollout.is_due):
@@ -134,7 +131,6 @@ async def _round(db: Connection, experiment_id: str) -> Results:
     await verdicts.store(db, results, basis, seconds, final=complete)
     changed = await record_decision(db, results)
     await extend_history(db, results, changed)
-    await schedule.rest(db, experiment_id, _REST_SECONDS)
     if changed:
         metrics.VERDICTS.labels(results.verdict.decision).inc()
     return results

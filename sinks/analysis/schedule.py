@@ -1,70 +1,64 @@
-"""Which experiments are due for a round of analysis, and what it should cost."""
+"""When each experiment is due for a round of analysis."""
 
-from datetime import timedelta
-from typing import NamedTuple
+from typing import LiteralString
 
 from ..database import Connection, rows, value
 from .verdicts import FINGERPRINT
 
-# Roughly what it takes to read one user again.
-_SECONDS_A_USER = 1e-4
-# Time alone changes a verdict too. With no new data, an experiment is analysed this often, or
-# less often if that would take over a tenth of the time.
-_IDLE_EVERY = timedelta(seconds=10)
-_IDLE_REST = 10
+# After a round an experiment rests for as long as that took, up to this limit.
+LONGEST_REST_SECONDS = 2
 
+_GIVEN = {
+    "longest_rest": LONGEST_REST_SECONDS,
+    # Rounds begin at least this far apart. One that takes less is quick.
+    "quick": 0.5,
+    # Time alone changes a verdict too. With no new data, an experiment is analysed after this many
+    # seconds, or this many times the last rounds of all experiments together, if that is longer.
+    "idle": 10,
+}
 
-class Due(NamedTuple):
-    experiment: str
-    seconds: float
+_DUE_AT: LiteralString = """
+    analysed_at + make_interval(
+        secs => greatest(seconds + least(seconds, %(longest_rest)s), %(quick)s)
+    )
+"""
 
-
-async def due(db: Connection) -> list[Due]:
-    """First those for which the most users have waited longest."""
-    query = f"""
-        WITH live AS MATERIALIZED (
-            SELECT id FROM experiments EXCEPT SELECT experiment FROM results WHERE final
-        ), changed AS MATERIALIZED (
-            SELECT experiment, sum(size) AS size FROM changes GROUP BY experiment
-        )
-        SELECT id, coalesce(seconds, 0) + %(a_user)s * CASE
-            WHEN epochs IS NULL THEN (
-                SELECT count(*) FROM (SELECT FROM assignments WHERE experiment = id LIMIT 1e5) few
-            ) ELSE coalesce(size, 0)
-        END AS seconds
-        FROM live JOIN experiments USING (id)
-        LEFT JOIN results ON results.experiment = id
-        LEFT JOIN tallies ON tallies.experiment = id
-        LEFT JOIN changed ON changed.experiment = id
-        WHERE coalesce(rested_at <= now(), true) AND (
-            epochs IS NULL OR analysed_at IS NULL OR size > 0
-            OR definition <> experiments.digest OR fingerprint <> {FINGERPRINT}
+_DUE: LiteralString = f"""
+    WITH live AS MATERIALIZED (
+        SELECT id FROM experiments EXCEPT SELECT experiment FROM results WHERE final
+    ), changed AS MATERIALIZED (
+        SELECT experiment, sum(size) AS size FROM changes GROUP BY experiment
+    ), idle AS (
+        SELECT make_interval(
+            secs => %(idle)s * greatest(sum(least(seconds, %(longest_rest)s)), 1)
+        ) AS longest
+        FROM results WHERE NOT final
+    )
+    SELECT id FROM idle, live JOIN experiments USING (id)
+    LEFT JOIN results ON results.experiment = id
+    LEFT JOIN changed ON changed.experiment = id
+    WHERE (seconds < %(quick)s OR NOT %(only_quick)s) AND (
+        analysed_at IS NULL OR {_DUE_AT} <= now() AND (
+            size IS NOT NULL OR definition <> experiments.digest OR fingerprint <> {FINGERPRINT}
             OR EXISTS (SELECT FROM endings WHERE experiment = id)
-                AND now() - analysed_at > interval '1 s'
-            OR now() - analysed_at > greatest(%(idle)s, make_interval(
-                secs => %(rest)s * (SELECT sum(seconds) FROM results WHERE NOT final)
-            ))
+            OR analysed_at + idle.longest < now()
         )
-        ORDER BY (now() - analysed_at) * (coalesce(size, 0) + 1)::float8 DESC NULLS FIRST
-    """
-    given = {"a_user": _SECONDS_A_USER, "idle": _IDLE_EVERY, "rest": _IDLE_REST}
-    return [Due(each["id"], each["seconds"]) for each in await rows(db, query, given)]
+    )
+    ORDER BY (now() - analysed_at) * (coalesce(size, 0) + 1)::float8 DESC NULLS FIRST
+"""
+
+
+async def due(db: Connection, only_quick: bool = False) -> list[str]:
+    """First those for which the most users have waited longest."""
+    return [each["id"] for each in await rows(db, _DUE, _GIVEN | {"only_quick": only_quick})]
 
 
 async def is_rested(db: Connection, experiment: str) -> bool:
     """Not if another process has just analysed it, or has fixed its results."""
-    query = """
+    query = f"""
         SELECT NOT EXISTS (
-            SELECT FROM tallies WHERE experiment = %(id)s AND rested_at > clock_timestamp()
-            UNION ALL SELECT FROM results WHERE experiment = %(id)s AND final
+            SELECT FROM results
+            WHERE experiment = %(id)s AND (final OR {_DUE_AT} > clock_timestamp())
         )
     """
-    return await value(db, query, {"id": experiment})
-
-
-async def rest(db: Connection, experiment: str, seconds: float) -> None:
-    """They count from the start of this round."""
-    await db.execute(
-        "UPDATE tallies SET rested_at = now() + make_interval(secs => %s) WHERE experiment = %s",
-        [seconds, experiment],
-    )
+    return await value(db, query, _GIVEN | {"id": experiment})

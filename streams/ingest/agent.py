@@ -15,7 +15,6 @@ from ...telemetry.progress import PROGRESS
 from ..loops import note_retry
 from .batches import Batch
 from .records import Reading, dead_letter, read_batches
-from .strain import Strain
 from .transaction import Gap, Transaction
 
 log = structlog.get_logger()
@@ -28,8 +27,7 @@ _SLOW_RECORDS = 50
 
 
 class Ingestion:
-    def __init__(self, transaction: Transaction, strain: Strain) -> None:
-        self._strain = strain
+    def __init__(self, transaction: Transaction) -> None:
         self._transaction, self._app = transaction, transaction.app
         self._masker = Masker(self._app.settings, metrics.MASK_TIMEOUTS.inc)
         # For each partition, set once its latest batch is done with.
@@ -44,8 +42,7 @@ class Ingestion:
             for each in earlier:
                 await each.wait()
             batches = [await self._app.consumer.with_earliest(each) for each in batches]
-            with self._strain.storing(batches):
-                await self._in_time(topic, batches)
+            await self._in_time(topic, batches)
         finally:
             done.set()
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from operator import attrgetter
 
 import structlog
@@ -10,17 +9,17 @@ import structlog
 from ...schemas.topics import FEEDBACK, TURNS, Topic
 from ...sinks.config.configuration import SnapshotCache
 from ...sinks.database import Database
-from ...sinks.events.assignments import read_sticky
+from ...sinks.events.assignments import Member, read_sticky
 from ...sinks.events.dead_letters import store_dead_letters
 from ...sinks.events.offsets import Position, Standing, begin_batch, note_offsets
 from ...sinks.totals.sums import add_totals
 from ...telemetry import metrics
+from ..adapter.consumer import BatchApp
 from .admission import admit
 from .batches import Batch
-from .consumer import BatchApp
 from .records import Reading, time_of
 from .rows import STORE, Work
-from .sticky import StickyTable
+from .sticky import StickyTable, key_of
 
 log = structlog.get_logger()
 
@@ -48,6 +47,11 @@ class Transaction:
         """1. Read: the caller has done that, once for all of its tries."""
         settings, clock = self.app.settings, self.app.pulse.clock
         source, started = (settings.consumer_group, batches[0].topic), clock.monotonic()
+
+        def since(member: Member) -> float | None:
+            assignment = self.table.get(key_of(reading.partition_of, member))
+            return assignment and assignment.since
+
         async with self.database.transaction() as db:
             # 2. Admit: nothing past a gap, and nothing erased or expired.
             standing = await begin_batch(db, *source)
@@ -56,11 +60,10 @@ class Transaction:
             events, dropped = await admit(db, reading.events, standing, snapshot, settings)
 
             # 3. Store the rows that are new, the dead letters and the offsets.
-            since = partial(self.table.since, reading.partition_of)
             work = Work(db, snapshot, since, reading.sent_at)
             await STORE[topic](work, events)
             repeats = reading.letters_for(work.contradicting, _CONTRADICTION.get(topic, ""))
-            buried = await store_dead_letters(db, reading.dead_letters + repeats)
+            set_aside = await store_dead_letters(db, reading.dead_letters + repeats)
             running = [member for member in work.members if snapshot.is_running(member[0])]
             settled = await read_sticky(db, running) if running else {}
             await note_offsets(db, *source, positions)
@@ -69,7 +72,9 @@ class Transaction:
             await add_totals(db, work.totals)
 
         # 5. It is committed. Only now may the table and the group's offsets know.
-        await self.table.remember(reading.partition_of, settled)
+        await self.table.remember(
+            {key_of(reading.partition_of, member): each for member, each in settled.items()}
+        )
         for batch in batches:
             self.app.consumer.mark_stored(batch)
             if standing.is_replaced(batch.partition, batch.log):
@@ -82,7 +87,7 @@ class Transaction:
             age = (clock.now() - min(firsts)).total_seconds()
             metrics.EVENTS.labels(topic.name).inc(sum(len(batch.records) for batch in batches))
             metrics.DUPLICATES.labels(topic.name).inc(work.duplicates)
-            metrics.DEAD_LETTERS.labels(topic.name).inc(buried)
+            metrics.DEAD_LETTERS.labels(topic.name).inc(set_aside)
             metrics.BATCH_SECONDS.labels(topic.name).observe(clock.monotonic() - started)
             metrics.FRESHNESS.labels(topic.name).observe(max(age, 0))
             for reason, count in dropped.items():

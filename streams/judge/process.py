@@ -1,7 +1,6 @@
 """The judge role: leases pending judgments, judges them, and stores each exactly once."""
 
 import asyncio
-from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -17,7 +16,7 @@ from ...sinks.database import Connection, Database, Row, Transient
 from ...sinks.judgments import queue
 from ...sinks.judgments.processes import forget_process, note_process
 from ...telemetry.progress import PROGRESS
-from ..loops import Pulse, repeat
+from ..loops import LONG_PATIENCE_SECONDS, Chore, Pulse, run_chores
 from .calibrations import Calibrator
 from .jobs import Job, Preparer, perform, store
 from .pauses import Pauses
@@ -34,29 +33,19 @@ _DRAIN_SHARE = 0.7
 async def keep_judging(database: Database, settings: Settings, pulse: Pulse) -> None:
     """Runs until it is cancelled. Then calls in flight get time to finish, and are stored."""
     async with Judge(settings, pulse.clock) as judge:
-        process, clock = _Process(database, settings, judge, pulse), pulse.clock
+        process = _Process(database, settings, judge, pulse)
+        slow = partial(Chore, every=_IDLE_SECONDS, patience=LONG_PATIENCE_SECONDS)
+        chores = [
+            *(Chore("judge", partial(process.turn, lane), every=0) for lane in process.lanes),
+            slow("calibrate", process.calibrator.judge_some),
+            Chore("judge_without_model", process.judge_without_models, every=_IDLE_SECONDS),
+            slow("judge_resume", lambda: process.pauses.probe_due(judge)),
+            Chore("judge_heartbeat", process.beat, every=_HEARTBEAT_SECONDS),
+        ]
         try:
-            await _side_by_side(
-                *(repeat("judge", 0, partial(process.turn, lane), clock) for lane in process.lanes),
-                repeat("calibrate", _IDLE_SECONDS, process.calibrator.judge_some, clock),
-                repeat("judge_without_model", _IDLE_SECONDS, process.judge_without_models, clock),
-                repeat(
-                    "judge_resume", _IDLE_SECONDS, lambda: process.pauses.probe_due(judge), clock
-                ),
-                repeat("judge_heartbeat", _HEARTBEAT_SECONDS, process.beat, clock),
-            )
+            await run_chores(chores, pulse.clock)
         finally:
             await process.drain()
-
-
-async def _side_by_side(*loops: Awaitable[None]) -> None:
-    tasks = [asyncio.ensure_future(loop) for loop in loops]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
 
 
 @dataclass
@@ -136,8 +125,8 @@ class _Process:
 
     async def drain(self) -> None:
         if calling := [task for lane in self.lanes for task in lane.calling]:
-            beating = repeat("judge_heartbeat", _HEARTBEAT_SECONDS, self.beat, self._pulse.clock)
-            heartbeat = asyncio.create_task(beating)
+            beating = Chore("judge_heartbeat", self.beat, every=_HEARTBEAT_SECONDS)
+            heartbeat = asyncio.create_task(beating.run(self._pulse.clock))
             await asyncio.wait(calling, timeout=self._settings.drain_seconds * _DRAIN_SHARE)
             heartbeat.cancel()
             for task in calling:

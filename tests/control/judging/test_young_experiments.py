@@ -64,7 +64,7 @@ async def test_no_table_is_read_whole_for_each_user(young):
     for number in range(2):
         await young.ingest(said(user, f"{number}{n}") for user in range(USERS) for n in range(2))
         await young.settle()
-        await young.rig.rows("UPDATE tallies SET rested_at = 'epoch' RETURNING 1")
+        await young.rig.rows("UPDATE results SET analysed_at = 'epoch' RETURNING 1")
         await refresh_if_free(young.rig.database, "e")
     assert young.faults() == []
     async with user_values(young.rig.database, "e") as (_, users):

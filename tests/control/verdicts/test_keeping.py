@@ -17,10 +17,10 @@ from splitjudge.schemas.config.policies import JudgingPolicy
 from splitjudge.schemas.config.rubrics import RubricSpec
 from splitjudge.schemas.errors import Refusal
 from splitjudge.schemas.settings import Settings
+from splitjudge.sinks.analysis import schedule
 from splitjudge.sinks.analysis.tallies import take_turn
 from splitjudge.sinks.config.configuration import write_policy
-from splitjudge.streams.ingest.strain import Strain
-from splitjudge.streams.verdicts import Agenda
+from splitjudge.streams.analysis import Rounds
 
 
 async def published(trial):
@@ -86,13 +86,12 @@ async def test_a_large_experiment_is_served_as_stored_until_it_is_changed(trial,
 
 
 async def test_the_worker_analyses_only_what_has_changed(trial, monkeypatch):
-    monkeypatch.setattr("splitjudge.sinks.analysis.schedule._IDLE_REST", 10_000)
+    monkeypatch.setitem(schedule._GIVEN, "idle", 10_000)
 
-    async def analysed(pause="-1 s"):
-        await trial.sql(f"UPDATE tallies SET rested_at = now() + interval '{pause}'")
+    async def analysed(pause="-1 min"):
+        await trial.sql(f"UPDATE results SET analysed_at = now() + interval '{pause}'")
         before = await trial.call(rounds.stored_results, "e")
-        await (agenda := Agenda(trial.database, Strain())).look()
-        await agenda.work()
+        await Rounds().run(trial.database)
         return await trial.call(rounds.stored_results, "e") != before
 
     await trial.launch()
@@ -106,8 +105,7 @@ async def test_the_worker_analyses_only_what_has_changed(trial, monkeypatch):
     assert await analysed()
     await trial.call(changes.set_auto_rollback, "test", "e", True)
     assert await analysed()
-    await trial.sql("UPDATE results SET analysed_at = analysed_at - interval '1 day'")
-    assert await analysed()
+    assert await analysed(pause="-1 day")
 
 
 async def test_the_history_is_thinned(trial):

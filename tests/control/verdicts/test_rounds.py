@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 from statistics import fmean
 
 import pytest
-from prometheus_client import REGISTRY
 
 from splitjudge.control.admin.erasure import erase_user
 from splitjudge.control.experiments import changes
@@ -17,13 +16,12 @@ from splitjudge.schemas.config.experiments import VariantSpec
 from splitjudge.schemas.events import AssignmentMade, ScoreReported
 from splitjudge.schemas.settings import Settings
 from splitjudge.schemas.topics import ASSIGNMENTS, FEEDBACK
-from splitjudge.sinks.analysis import tallies
+from splitjudge.sinks.analysis import schedule, tallies
 from splitjudge.sinks.analysis.endings import note_ending
 from splitjudge.sinks.analysis.reduction import MOST_METRICS
+from splitjudge.sinks.database import value
 from splitjudge.sinks.events.offsets import Position, note_offsets
-from splitjudge.streams.ingest.batches import Batch
-from splitjudge.streams.ingest.strain import Strain
-from splitjudge.streams.verdicts import Agenda, keep_verdicts
+from splitjudge.streams.analysis import Rounds, keep_analysing
 from splitjudge.telemetry.clock import REAL_TIME
 from tests.clocks import Stepped
 from tests.control.verdicts.test_keeping import harm
@@ -163,63 +161,45 @@ async def test_a_broken_or_busy_experiment_holds_up_no_other(trial):
     await trial.sql("""UPDATE experiments SET body = '{"agent": 1}' WHERE id = 'broken'""")
     async with trial.database.transaction() as db:
         await tallies.take_turn(db, "busy")
-        await (agenda := Agenda(trial.database, Strain())).look()
-        while await agenda.work():
-            pass
+        await Rounds(Stepped()).run(trial.database)
     assert await trial.sql("SELECT experiment FROM results") == [{"experiment": "e"}]
 
 
-def batch(complete_at):
-    return Batch("turns", 0, None, 0, 1, ["record"], complete_at)
-
-
-async def test_steady_rounds_at_ease_leave_the_savings_for_a_burst(trial, monkeypatch):
-    async def slow_round(*_):
-        clock.seconds += 1
+@pytest.mark.parametrize(("took", "due_after"), [(0.01, 0.5), (1, 2), (60, 62)])
+async def test_an_experiment_rests_for_as_long_as_its_round_took(trial, took, due_after):
+    async def due(began_ago, only_quick=False):
+        async with trial.database.transaction() as db:
+            query = "UPDATE results SET seconds = %s, analysed_at = now() - %s"
+            await db.execute(query, [took, timedelta(seconds=began_ago)])
+            return await schedule.due(db, only_quick)
 
     await trial.launch()
     await trial.results()
     await trial.users("a", 1, 3)
-    await trial.sql("UPDATE results SET seconds = 0.99")
-    await trial.sql("UPDATE tallies SET rested_at = now() - interval '1 s'")
-    monkeypatch.setattr("splitjudge.streams.verdicts.refresh_if_free", slow_round)
-    strain = Strain(clock := Stepped())
-    agenda = Agenda(trial.database, strain, clock)
-    for _ in range(20):
-        await agenda.look()
-        assert await agenda.work()
-    with strain.storing([batch(complete_at=None)]):
-        await agenda.look()
-        while await agenda.work():
-            await agenda.look()
-    # Five rounds, one right after the other.
-    assert clock.seconds == 25
+    assert await due(due_after - 0.01) == []
+    assert await due(due_after) == ["e"]
+    assert await due(due_after, only_quick=True) == (["e"] if took < 0.5 else [])
 
 
-@pytest.mark.parametrize(
-    ("at_ease", "cost", "waits"), [(0, 1, 20), (0, 1000, 30), (60, 4, 0), (60, 6, 30)]
-)
-async def test_under_strain_a_round_waits_until_its_time_is_saved_up(trial, at_ease, cost, waits):
+async def test_a_round_that_hangs_delays_no_quick_one(trial):
+    async def is_rolled_back():
+        return (await trial.call(rounds.stored_results, "e")).variants[1].disabled
+
     await trial.launch()
     await trial.results()
-    await trial.users("a", 1, 3)
-    await trial.sql(f"UPDATE results SET seconds = {cost} - 0.01")
-    await trial.sql("UPDATE tallies SET rested_at = now() - interval '1 s'")
-    strain = Strain(clock := Stepped())
-    agenda = Agenda(trial.database, strain, clock)
-    clock.seconds = at_ease
-    await agenda.look()
-    with strain.storing([batch(complete_at=None)]):
-        while not await agenda.work():
-            clock.seconds += 1
-            await agenda.look()
-    assert clock.seconds - at_ease == waits
-
-    clock.seconds += 3
-    with strain.storing([batch(complete_at=clock.now().timestamp() + 0.5)]):
-        assert not strain
-        clock.seconds += 1
-        assert strain
+    await trial.launch(id="new", agent="new")
+    async with trial.database.transaction() as db:
+        await db.execute("INSERT INTO results VALUES ('new', '{}', '', '', false, now(), 0)")
+        settings = Settings().model_copy(update={"database_connections": 2})
+        analysing = asyncio.create_task(keep_analysing(trial.database, settings))
+        waiting = "SELECT FROM pg_locks WHERE transactionid = '%s' AND NOT granted"
+        waiting %= await value(db, "SELECT pg_current_xact_id()::text")
+        assert await REAL_TIME.until(lambda: trial.sql(waiting), 10)
+        await harm(trial)
+        assert await REAL_TIME.until(is_rolled_back, 10)
+        await db.rollback()
+    analysing.cancel()
+    await asyncio.wait([analysing])
 
 
 async def test_very_many_metric_names_leave_the_record_small(trial, monkeypatch):
@@ -268,19 +248,6 @@ async def test_one_stalled_partition_is_not_fresh(trial):
     await trial.call(note_offsets, "g", "t", [Position(0, 1, None), Position(1, 1, None)])
     await trial.sql("UPDATE offsets SET seen_at = now() - interval '1 hour' WHERE partition = 1")
     assert (await trial.results()).variants[1].checks == ["freshness"]
-
-
-async def test_no_error_of_the_analysis_ends_the_worker(trial):
-    await trial.sql("DROP TABLE changes")
-    before = REGISTRY.get_sample_value("splitjudge_analysis_failures_total")
-
-    async def has_failed():
-        return REGISTRY.get_sample_value("splitjudge_analysis_failures_total") > before + 4
-
-    loops = asyncio.create_task(keep_verdicts(trial.database, Settings(), Strain()))
-    assert await REAL_TIME.until(has_failed, 30) and not loops.done()
-    loops.cancel()
-    await asyncio.wait([loops])
 
 
 async def test_results_wait_for_the_right_log_and_for_traces_in_their_grace(trial):

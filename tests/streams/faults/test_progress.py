@@ -1,10 +1,12 @@
 """A role that has work and makes no progress says so, on /readyz, in a metric and to `doctor`."""
 
+import re
 from contextlib import suppress
 from functools import partial
 from types import SimpleNamespace
 
 import httpx
+import psutil
 import psycopg
 import pytest
 from fastapi import FastAPI
@@ -12,10 +14,11 @@ from fastapi import FastAPI
 from splitjudge.api.gate import Gate
 from splitjudge.api.protocols import probes
 from splitjudge.control.admin.keys import Caller
-from splitjudge.streams.loops import Pulse, repeat
+from splitjudge.streams.loops import Chore, Pulse
 from splitjudge.streams.roles import _serve_probes
 from splitjudge.telemetry.progress import PROGRESS, Stall
 from tests.clocks import Stepped
+from tests.local.waiting import is_gone
 from tests.stack import eventually
 from tests.streams.faults.test_setups import CONFIG, turns
 
@@ -44,7 +47,7 @@ async def test_a_task_that_keeps_failing_is_stalled_until_it_succeeds(clock):
             raise EOFError
 
     with pytest.raises(EOFError):
-        await repeat("chore", 1, step, clock, ends_on=(EOFError,))
+        await Chore("chore", step, every=1, ends_on=(EOFError,)).run(clock)
     assert seen == {
         20: (200, "ok", False),
         40: (503, "stalled: chore", True),
@@ -98,7 +101,8 @@ FAULTS = """
     CREATE TRIGGER fault BEFORE INSERT OR UPDATE OR DELETE ON traces EXECUTE FUNCTION fail();
     CREATE TRIGGER fault BEFORE INSERT ON judge_processes EXECUTE FUNCTION fail();
     CREATE TRIGGER fault BEFORE INSERT ON audit_log EXECUTE FUNCTION fail();
-    CREATE TRIGGER fault BEFORE INSERT OR UPDATE ON results EXECUTE FUNCTION fail();
+    CREATE TRIGGER fault BEFORE INSERT OR UPDATE ON results
+        FOR EACH ROW WHEN (NEW.experiment = 'e') EXECUTE FUNCTION fail();
     CREATE TRIGGER fault BEFORE INSERT OR UPDATE OR DELETE ON panels EXECUTE FUNCTION fail();
     INSERT INTO outbox (topic, key, value) VALUES ('scores', 'k', '{}');
 """
@@ -116,9 +120,9 @@ def assert_stalled(role, *tasks):
 def test_tasks_of_every_role_that_fail_or_hang_say_so_and_recover(new_stack, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
         "import splitjudge.telemetry.progress as progress\nprogress.PATIENCE_SECONDS = 4\n"
-        "import splitjudge.streams.loops as loops\nloops.repeat = (\n"
-        "    lambda task, seconds, *more, repeat=loops.repeat, **named:\n"
-        "    repeat(task, min(seconds, 1), *more, **named))"
+        "from splitjudge.streams.loops import Chore\n"
+        "Chore.__init__ = lambda *given, every, init=Chore.__init__, **named: (\n"
+        "    init(*given, every=min(every, 1), **named))"
     )
     with new_stack(retention_days=30) as stack:
         start = partial(stack.start, variables={"PYTHONPATH": str(tmp_path)})
@@ -128,6 +132,9 @@ def test_tasks_of_every_role_that_fail_or_hang_say_so_and_recover(new_stack, tmp
         stack.apply(CONFIG)
         stack.send(*turns("a", 1), *turns("b", 3))
         eventually(lambda: assert_stalled(worker, "webhooks"))
+        variants = [{"label": "a"}, {"label": "b"}]
+        healthy = {"id": "healthy", "agent": "other", "primary": "rating", "variants": variants}
+        stack.apply({"experiments": [healthy]})
         stack.sql(FAULTS)
         stack.send(*turns("a", 1, start=200))
         stack.produce("feedback", {"run_id": "r", "user_id": "u", "rating": 5})
@@ -147,6 +154,10 @@ def test_tasks_of_every_role_that_fail_or_hang_say_so_and_recover(new_stack, tmp
 
         tasks = "ingest", "retention", "outbox.scores", "old traces", "sampler", "verdicts"
         eventually(lambda: assert_stalled(worker, *tasks))
+        metrics = httpx.get(f"{worker.url}/metrics").text
+        # Each process counts its own retries.
+        assert all(f'splitjudge_retries_total{{task="{each}"}}' in metrics for each in tasks[:-1])
+        assert re.search("^splitjudge_analysis_failures_total [1-9]", metrics, re.MULTILINE)
         eventually(lambda: assert_stalled(judge, "judge_heartbeat"))
         eventually(lambda: change() == 500 and assert_stalled(serve, "routes"))
         assert [role.is_ready() for role in (worker, judge, serve)] == [False, False, True]
@@ -174,3 +185,38 @@ def test_tasks_of_every_role_that_fail_or_hang_say_so_and_recover(new_stack, tmp
                 eventually(partial(stack.sql, "SELECT FROM stalls WHERE task = %s", task))
                 assert httpx.get(f"{role.url}/healthz").status_code == 200
         eventually(has_recovered)
+
+
+def test_a_workers_two_processes_end_together_and_share_its_connections(new_stack, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import splitjudge.telemetry.progress as progress\nprogress.PATIENCE_SECONDS = 3\n"
+        "import splitjudge.streams.roles as roles\nroles._STALLED_SECONDS = 3"
+    )
+
+    def start():
+        (role,) = stack.start("worker", variables={"PYTHONPATH": str(tmp_path), "PGAPPNAME": "w"})
+        parent = psutil.Process(role.process.pid)
+        return role, parent, *parent.children()
+
+    with new_stack(database_connections=4) as stack:
+        role, parent, child = start()
+        child.suspend()
+        eventually(lambda: assert_stalled(role, "analysis"))
+        eventually(lambda: httpx.get(f"{role.url}/healthz").status_code == 503)
+        child.resume()
+        eventually(role.is_ready)
+        assert 2 <= len(stack.sql("SELECT FROM pg_stat_activity WHERE application_name = 'w'")) <= 4
+        # As Ctrl-C and systemd do.
+        child.terminate()
+        parent.terminate()
+        assert parent.wait(60) == 0 and is_gone(child)
+        assert "crashed" not in role.log.read_text()
+
+        role, parent, child = start()
+        child.kill()
+        assert parent.wait(60) == 1
+        assert stack.sql("SELECT FROM stalls WHERE (task, cause) = ('exit', 'ChildProcessError')")
+
+        role, parent, child = start()
+        parent.kill()
+        eventually(lambda: is_gone(child))

@@ -54,21 +54,25 @@ def test_restarts_on_a_backlog_and_a_changelog_skip_no_record(new_stack):
         Recount(records).check(stack)
 
 
-@pytest.mark.slow
-def test_a_saved_table_is_used_once_and_no_file_of_it_stays(new_stack, tmp_path):
-    records = messy_records(2000, seed=4)
-    with new_stack("serve", "judge", table_dir=tmp_path) as stack:
-        stack.apply(CONFIG)
-        for half in (0, 1):
-            produce(stack, records[half::2])
-            (worker,) = stack.start("worker")
-            stack.drain()
-            assert not list(tmp_path.iterdir())
-            worker.stop()
-            (tmp_path / f"{stack.topic('sticky-changelog')}-0.json").write_text("[0, {}]")
-        assert len(list(tmp_path.iterdir())) > 1
-        stack.start("worker")
-        Recount(records).check(stack)
+def test_the_table_reads_a_released_changelog_and_uses_a_saved_file_once(new_stack, tmp_path):
+    # Both releases wrote this.
+    entry = b'{"variant":"terse","epoch":2,"since":1700000000.5,"agents":{"support":"control"}}'
+    with new_stack(table_dir=tmp_path, partitions=1) as stack:
+        for key, value in (("e/u/1", entry), ("e/gone", entry), ("e/gone", None)):
+            stack.produce("sticky-changelog", value, key=key)
+        (worker,) = stack.start("worker")
+        stack.produce("turns", {"run_id": "r", "user_id": "u", "agent": "a"})
+        stack.drain()
+        worker.stop()
+        (saved,) = tmp_path.iterdir()
+        assert json.loads(saved.read_text()) == [2, {"e/u/1": json.loads(entry)}]
+
+        saved.write_text(altered := saved.read_text().replace("terse", "saved"))
+        (tmp_path / f"{stack.topic('sticky-changelog')}-0.json").write_text("[0, {}]")
+        worker.start()
+        eventually(lambda: not list(tmp_path.iterdir()))
+        worker.stop()
+    assert [each.read_text() for each in tmp_path.iterdir()] == [altered]
 
 
 @pytest.mark.slow

@@ -1,7 +1,6 @@
 """Makes aiokafka fetch only what is asked for, and unpacks a bounded amount of it at a time.
 
 Left to itself, it keeps one fetch of every partition in memory, where the records grow old.
-This uses its private parts.
 """
 
 from collections.abc import Awaitable, Callable
@@ -13,7 +12,7 @@ from aiokafka.protocol.fetch import FetchRequest
 
 # The larger a batch, the more of its turns share a user, whose rows are then written once.
 FETCH_BYTES = 10 * 1024 * 1024
-# While a fetch is too much for one batch, the other partitions get this much, and so their turn.
+# While a fetch is too much for one batch, the other partitions still get this much.
 _BYTES_BESIDE_IT = 1024 * 1024
 _MOST_RECORDS = 10_000
 # Kafka's limits count compressed bytes. These bound what is unpacked of them at a time.
@@ -32,8 +31,8 @@ class Fetches:
     def __init__(self, fetcher: Any, drain: Drain) -> None:
         self._fetcher, self._drain = fetcher, drain
         self._wanted: set[Any] = set()
-        self._last_turn: dict[Any, int] = {}
-        self._turns = count(1)
+        self._last_served: dict[Any, int] = {}
+        self._sequence = count(1)
         self._plan_all, fetcher._get_actions_per_node = fetcher._get_actions_per_node, self._plan
 
     async def take(self, partitions: set[Any], timeout: float) -> Fetched:
@@ -45,7 +44,7 @@ class Fetches:
             if not self._has_more():
                 self._wanted = set()
         for tp in fetched:
-            self._last_turn[tp] = next(self._turns)
+            self._last_served[tp] = next(self._sequence)
             if tp in self._fetcher._records:
                 self._fetcher._records.move_to_end(tp)
         return fetched
@@ -78,7 +77,7 @@ class Fetches:
         """Kafka fills a fetch in the order asked, so whoever has waited longest comes first."""
         asked = [(topic, each) for topic, partitions in request.topics for each in partitions]
         wanted = [(topic, each) for topic, each in asked if (topic, each[0]) in self._wanted]
-        wanted.sort(key=lambda pair: self._last_turn.get((pair[0], pair[1][0]), 0))
+        wanted.sort(key=lambda pair: self._last_served.get((pair[0], pair[1][0]), 0))
         runs = groupby(wanted, key=lambda pair: pair[0])
         request._topics = [(topic, [each for _, each in run]) for topic, run in runs]
         if self._has_more():

@@ -1,4 +1,4 @@
-"""Watches the consumer from outside: its lag, its progress, and which logs it is reading."""
+"""Watches the consumer from outside: its lag, its progress, and whether a topic is replaced."""
 
 import structlog
 
@@ -9,13 +9,13 @@ from ...sinks.kafka.logs import adopt_offsets, read_logs
 from ...sinks.kafka.producer import Producer
 from ...telemetry import metrics
 from ...telemetry.progress import PATIENCE_SECONDS, PROGRESS
-from .consumer import BatchApp
+from ..adapter.consumer import BatchApp
 from .sticky import StickyTable
 
 log = structlog.get_logger()
 
 
-class Watch:
+class Monitor:
     def __init__(
         self, app: BatchApp, database: Database, producer: Producer, table: StickyTable
     ) -> None:
@@ -25,23 +25,24 @@ class Watch:
         self._waiting_since: dict[object, float] = {}
 
     async def begin(self) -> None:
-        """Before the first fetch, so that no offset is stored under a later log's name."""
+        """Before the first fetch, so that no offset is stored under a later topic's id."""
         await self._claim()
-        self._app.logs = await read_logs(self._producer, self._app.settings)
-        await adopt_offsets(self._database, self._app.logs, self._app.settings)
+        self._app.topic_ids = await read_logs(self._producer, self._app.settings)
+        await adopt_offsets(self._database, self._app.topic_ids, self._app.settings)
 
-    async def logs(self) -> None:
+    async def check_topics(self) -> None:
         for topic, found in (await read_logs(self._producer, self._app.settings)).items():
-            if found != self._app.logs[topic] and self._app.pulse.has_beaten:
+            if found != self._app.topic_ids[topic] and self._app.pulse.has_beaten:
                 log.warning("the topic was replaced, and is read from its start", topic=topic)
                 if topic == self._table.changelog_topic_name:
-                    self._app.logs[topic] = found
-                    self._table.begin_again()
+                    self._app.topic_ids[topic] = found
+                    self._table.reset_state()
+                    self._app.forget_changelog_offsets()
                 else:
                     await self._app.consumer.follow(topic, found)
         await self._claim()
 
-    async def consumer(self) -> None:
+    async def check_consumer(self) -> None:
         app = self._app
         app.raise_if_stopped()
         if not app.pulse.has_beaten:

@@ -3,8 +3,6 @@
 Stock Faust starts four tasks for each record, acknowledges records whose agent raised, and drops
 queued records around a rebalance. Here each Faust event is a list of batches. Each names the exact
 range of offsets that it covers, so an agent can prove that nothing was skipped before it.
-
-Only this file and fetches.py use private parts of Faust and aiokafka. Both are pinned exactly.
 """
 
 import asyncio
@@ -25,8 +23,8 @@ from faust.types.tuples import ConsumerMessage
 
 from ...schemas.connections import kafka_options
 from ...schemas.settings import Settings
+from ..ingest.batches import Batch
 from ..loops import Pulse
-from .batches import Batch
 from .fetches import FETCH_BYTES, Fetches
 
 # With fewer, Postgres often idles while each waits for Python.
@@ -38,7 +36,8 @@ _WORTH_A_TRANSACTION = 1000
 _FETCH_WAIT_MS = 100
 _LONGEST_HOLD_SECONDS = 1
 _QUIET_SECONDS = 2
-_VOUCH_SECONDS = 5
+# An idle partition's offset is written to Postgres again this often.
+_RESTATE_SECONDS = 5
 _ASKS, _ASK_SECONDS = 3, 5
 
 
@@ -106,7 +105,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
     async def follow(self, topic: str, log: str) -> None:
         """Runs in this thread, and never waits: no record of one log gets the other's name."""
         app: Any = self.app
-        app.logs[topic] = log
+        app.topic_ids[topic] = log
         consumer = self._ensure_consumer()
         for tp in consumer.assignment():
             if tp.topic == topic:
@@ -148,7 +147,7 @@ class _Thread(driver.AIOKafkaConsumerThread):
                     self._rewound[tp] = start
                 is_last = state.timestamp and end >= (state.lso or 0)
                 complete_at = state.timestamp / 1000 if is_last else None
-                log = app.logs.get(tp.topic)
+                log = app.topic_ids.get(tp.topic)
                 batches.append(Batch(tp.topic, tp.partition, log, start, end, records, complete_at))
                 self._delivered_at[tp] = now
         return batches
@@ -173,7 +172,7 @@ class BatchConsumer(driver.Consumer):
         return (
             not batch.records
             and self.stored.get(tp) == batch.end
-            and time.monotonic() - self._stored_at[tp] < _VOUCH_SECONDS
+            and time.monotonic() - self._stored_at[tp] < _RESTATE_SECONDS
         )
 
     async def rewind(self, batch: Batch, offset: int) -> None:
@@ -240,7 +239,7 @@ class BatchConsumer(driver.Consumer):
                 and groups[-1][0].topic == batch.topic
                 and sum(len(each.records) for each in groups[-1]) < _WORTH_A_TRANSACTION
                 # Recovery follows each partition's own events, of which an empty one can end it.
-                and not self._is_changelog_tp(TP(batch.topic, batch.partition))
+                and batch.topic not in self.app.tables.changelog_topics
             ):
                 groups[-1].append(batch)
             else:
@@ -285,7 +284,8 @@ class BatchApp(faust.App):
 
     def __init__(self, settings: Settings, pulse: Pulse, partitions: int) -> None:
         self.settings, self.pulse = settings, pulse
-        self.logs: dict[str, str] = {}
+        # By name. A topic that is deleted and made again has another id, and other offsets.
+        self.topic_ids: dict[str, str] = {}
         super().__init__(
             settings.consumer_group,
             broker="kafka://unused",
@@ -319,6 +319,13 @@ class BatchApp(faust.App):
     def batches(self, topic: str) -> Any:
         """A topic whose values are lists of batches."""
         return self.topic(topic, schema=PassThrough())
+
+    def forget_changelog_offsets(self) -> None:
+        """For a changelog that was made again: Faust must not look for the old offsets in it."""
+        recovery: Any = self.tables.recovery  # type: ignore[attr-defined]
+        for offsets in (recovery.active_offsets, recovery.active_highwaters):
+            for tp in offsets:
+                offsets[tp] = -1
 
     def raise_if_stopped(self) -> None:
         if self.should_stop:
