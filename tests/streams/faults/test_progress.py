@@ -189,7 +189,8 @@ def test_tasks_of_every_role_that_fail_or_hang_say_so_and_recover(new_stack, tmp
 
 def test_a_workers_two_processes_end_together_and_share_its_connections(new_stack, tmp_path):
     (tmp_path / "sitecustomize.py").write_text(
-        "import splitjudge.telemetry.progress as progress\nprogress.PATIENCE_SECONDS = 3\n"
+        "import splitjudge.telemetry.progress as progress\n"
+        "progress.Progress.expect.__defaults__ = 3, ''\n"
         "import splitjudge.streams.roles as roles\nroles._STALLED_SECONDS = 3"
     )
 
