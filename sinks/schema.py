@@ -1,5 +1,7 @@
 """Runs the numbered SQL files in migrations/, each once, and keeps other releases off them."""
 
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import LiteralString, cast
@@ -8,12 +10,15 @@ from psycopg import errors
 
 from ..schemas.errors import Refusal
 from ..telemetry.clock import REAL_TIME
+from .batches import batched_table, run_next_batch
 from .database import Connection, Database, Lock, rows, value
 
 _Clash = (errors.DuplicateTable, errors.DuplicateObject, errors.DuplicateFunction)
 
 _OLDEST_VERSION = 15
 _FIRST = "0001_events.sql"
+# After it, the roles of 0.1.0 cannot read their configuration, and so do nothing.
+_BREAKS_WITH_0_1 = "0023_one_release.sql"
 _OWN_DATABASE = "give splitjudge a database of its own"
 _NOT_MIGRATED = "the database is not up to date: run `splitjudge migrate`"
 # Several times as long as a worker or judge of 0.1.0 goes without a write.
@@ -29,53 +34,87 @@ def on_own_schema(database: Database) -> Database:
     return database.only_with(_OWN_VIEW)
 
 
-async def migrate_tables(db: Connection) -> list[str]:
-    """Applies what is missing, in the caller's transaction, and returns the names."""
-    await db.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.MIGRATION.value])
-    await _require_suitable(db)
-    try:
+async def upgrade_in_steps(database: Database, tell: Callable[[str], None]) -> None:
+    """Commits each missing file, or batch of one, by itself. No role works until `migrate_tables`.
+
+    So an interruption loses little, and no step keeps another's locks, such as one on `keys`.
+    """
+    while True:
+        async with database.transaction() as db, _migrating(db):
+            if not await _exists(db, "migrations") or not await _take_step(db, tell):
+                return
+
+
+async def migrate_tables(db: Connection) -> None:
+    """Applies all that is missing in the caller's transaction, and lets the roles in."""
+    async with _migrating(db):
         await db.execute(
             "CREATE TABLE IF NOT EXISTS migrations"
             " (name text PRIMARY KEY, applied_at timestamptz NOT NULL DEFAULT now())"
         )
-        if missing := await _missing(db):
-            await _shut_out_roles(db, len(_SHIPPED) - len(missing))
-        for file in missing:
-            await db.execute(file.read_bytes())
-            await db.execute("INSERT INTO migrations (name) VALUES (%s)", [file.name])
-        if not await value(db, "SELECT to_regclass(%s)", [_OWN_VIEW]):
+        while await _take_step(db, lambda _: None):
+            pass
+        if not await _exists(db, _OWN_VIEW):
             await db.execute(
                 f"CREATE VIEW {_OWN_VIEW} AS SELECT true AS is_current;"
                 f" GRANT SELECT ON {_OWN_VIEW} TO PUBLIC"
             )
-    except _Clash as error:
-        raise Refusal(f"{error.diag.message_primary}: {_OWN_DATABASE}") from None
-    except (errors.InsufficientPrivilege, errors.ReadOnlySqlTransaction) as error:
-        raise Refusal(
-            f"{error.diag.message_primary}: migrate as the database's owner, on the primary"
-        ) from None
-    return [file.name for file in missing]
 
 
 async def require_migrated(db: Connection) -> None:
     await require_installed(db)
-    if await _missing(db):
+    if await _missing(db) or not await _exists(db, _OWN_VIEW):
         raise Refusal(_NOT_MIGRATED)
 
 
 async def require_installed(db: Connection) -> None:
     """By any release."""
     await _require_suitable(db)
-    if not await value(db, "SELECT to_regclass('migrations')"):
+    if not await _exists(db, "migrations"):
         raise Refusal(_NOT_MIGRATED)
 
 
-async def _shut_out_roles(db: Connection, applied: int) -> None:
-    view = cast(LiteralString, f"schema_{applied}")
-    if await value(db, "SELECT to_regclass(%s)", [view]):
+@asynccontextmanager
+async def _migrating(db: Connection) -> AsyncIterator[None]:
+    await db.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.MIGRATION.value])
+    await _require_suitable(db)
+    try:
+        yield
+    except _Clash as error:
+        raise Refusal(f"{error.diag.message_primary}: {_OWN_DATABASE}") from None
+    except (errors.InsufficientPrivilege, errors.ReadOnlySqlTransaction) as error:
+        raise Refusal(
+            f"{error.diag.message_primary}: migrate as the database's owner, on the primary"
+        ) from None
+
+
+async def _take_step(db: Connection, tell: Callable[[str], None]) -> bool:
+    """Applies the next file, or its next batch. False if there is none."""
+    if not (missing := await _missing(db)):
+        return False
+    await _shut_out_roles(db, missing)
+    name, script = missing[0].name, missing[0].read_bytes()
+    if not await _exists(db, "migration_progress"):
+        tell(name)
+    if not (table := batched_table(script)):
+        await db.execute(script)
+    elif (percent := await run_next_batch(db, script, table)) is not None:
+        tell(f"{name}: {percent}% of {table}")
+        return True
+    await db.execute("INSERT INTO migrations (name) VALUES (%s)", [name])
+    return True
+
+
+async def _shut_out_roles(db: Connection, missing: list[Traversable]) -> None:
+    view = cast(LiteralString, f"schema_{len(_SHIPPED) - len(missing)}")
+    if await _exists(db, view):
         await db.execute(f"DROP VIEW {view}")
-    elif await value(db, "SELECT to_regclass('judge_processes')"):
+    elif missing[0].name <= _BREAKS_WITH_0_1 and await _exists(db, "judge_processes"):
         await _require_silence(db)
+
+
+async def _exists(db: Connection, relation: str) -> bool:
+    return await value(db, "SELECT to_regclass(%s) IS NOT NULL", [relation])
 
 
 async def _require_silence(db: Connection) -> None:
@@ -121,7 +160,7 @@ async def _require_suitable(db: Connection) -> None:
     ours = found["columns"] == ["name", "applied_at"] and await value(
         db, "SELECT true FROM migrations WHERE name::text = %s", [_FIRST]
     )
-    # A database that the last release accepted must keep opening.
+    # The checks below came later than some of our databases, which must keep opening.
     if ours:
         return
     if found["encoding"] != "UTF8":

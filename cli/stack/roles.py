@@ -4,7 +4,7 @@ import asyncio
 import gc
 import logging
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Annotated
 
 import typer
@@ -26,12 +26,12 @@ def migrate(
         bool, typer.Option("--move-prefix", help="Hand the database over to this topic prefix.")
     ] = False,
 ) -> None:
-    """Create or upgrade the tables and topics. Safe to run twice."""
+    """Create or upgrade the tables and topics. Safe to interrupt, and to run twice."""
     from ...control.admin import installation
 
-    applied = asyncio.run(installation.migrate(load_settings(), move_prefix=move_prefix))
-    if applied:
-        print(f"Applied {', '.join(applied)}.")
+    # Many batches make one percent, and each line is printed once.
+    tell = cache(lambda step: print(f"Applying {step}", flush=True))
+    asyncio.run(installation.migrate(load_settings(), move_prefix=move_prefix, tell=tell))
     print("The tables and topics are now up to date.")
 
 

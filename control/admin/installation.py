@@ -1,33 +1,41 @@
 """`migrate`: tables, topics and the built-in catalogue."""
 
+from collections.abc import Callable
+
 from ...judges.catalogue import catalogue, default_rubric
 from ...schemas.config.prompts import PromptSpec
 from ...schemas.settings import Settings
 from ...sinks.config.configuration import add_rubric_version, begin_change, read_rubric
-from ...sinks.config.prefix import claim_prefix
+from ...sinks.config.prefix import claim_prefix, require_prefix
 from ...sinks.config.prompts import add_version, list_templates
 from ...sinks.database import Connection, open_database
 from ...sinks.kafka.topics import migrate_topics
-from ...sinks.schema import migrate_tables
+from ...sinks.schema import migrate_tables, upgrade_in_steps
 from ..experiments.defaults import follow_defaults
 from ..judging.benchmarks import install_cases
 
 BUILT_IN = "built-in"
 
 
-async def migrate(settings: Settings, *, move_prefix: bool = False) -> list[str]:
-    """Returns the SQL files that were applied. It is safe to run twice at once."""
-    async with open_database(settings) as database, database.transaction() as db:
-        applied = await install_tables(db)
-        await claim_prefix(db, settings.topic_prefix, moving=move_prefix)
+async def migrate(
+    settings: Settings, *, move_prefix: bool = False, tell: Callable[[str], None] = lambda _: None
+) -> None:
+    """It is safe to interrupt, and to run twice at once. `tell` hears how an upgrade goes."""
+    async with open_database(settings) as database:
+        if not move_prefix:
+            async with database.transaction() as db:
+                await require_prefix(db, settings.topic_prefix)
+        await upgrade_in_steps(database, tell)
+        async with database.transaction() as db:
+            await install_tables(db)
+            await claim_prefix(db, settings.topic_prefix, moving=move_prefix)
     # Last, so that a refused database or prefix leaves no topics behind.
     await migrate_topics(settings)
-    return applied
 
 
-async def install_tables(db: Connection) -> list[str]:
+async def install_tables(db: Connection) -> None:
     """What is installed already, and perhaps edited since, is left alone."""
-    applied = await migrate_tables(db)
+    await migrate_tables(db)
     await begin_change(db)
     agents = catalogue()
     for rubric in (default_rubric(), *(each.rubric for each in agents)):
@@ -40,4 +48,3 @@ async def install_tables(db: Connection) -> list[str]:
             await add_version(db, spec, BUILT_IN, built_in=True)
     await install_cases(db)
     await follow_defaults(db)
-    return applied

@@ -32,4 +32,6 @@ async def require_prefix(db: Connection, prefix: str) -> None:
 
 
 async def _owner(db: Connection) -> str | None:
+    if not await value(db, "SELECT to_regclass('topic_prefix')"):
+        return None
     return await value(db, f"SELECT prefix FROM topic_prefix WHERE database = {_HERE}")
