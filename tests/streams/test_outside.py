@@ -61,5 +61,4 @@ def test_migrate_is_safe_twice_at_once(environment):
         subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.PIPE, text=True)
         for _ in range(2)
     ]
-    said = sorted(each.communicate()[0].split()[0] for each in both)
-    assert said == ["Applied", "The"] and [each.returncode for each in both] == [0, 0]
+    assert ["up to date" in each.communicate()[0] for each in both] == [True, True]

@@ -1,20 +1,16 @@
-"""Writes the files in stored/ with the first release. They are made once, and never edited.
-
-pytest tests/upgrade/record.py
-"""
+"""Writes stored/cc0b241/, once: pytest tests/upgrade/record_cc0b241.py"""
 
 import json
 import random
-import re
-import subprocess
 import time
-from pathlib import Path
 
 from splitjudge.local.roles import ROLES
 from tests.released import unpack
 from tests.stack import eventually
+from tests.upgrade.recordings import STORED, save, settle
 
-STORED = Path(__file__).with_name("stored")
+COMMIT = "cc0b241"
+REPORT = STORED / COMMIT / "report.json"
 KNOWN = ["apple", "brick", "cloud", "delta", "eagle"]
 INVENTED = ["fjord", "grape", "hotel", "igloo", "jelly"]
 CONFIG = {
@@ -35,7 +31,7 @@ CASES = [
     {"question": f"Which {n}?", "answer": " ".join(KNOWN[:n] + INVENTED[n:]), "contexts": KNOWN}
     for n in range(1, 6)
 ]
-ANSWERS = ("/experiments/tone/results", "/experiments", "/runs/run-0", "/config")
+ANSWERS = ("/experiments/tone/results", "/experiments", "/runs/run-0", "/config", "/reports")
 
 
 def send_turns(stack, rng, numbers):
@@ -56,14 +52,8 @@ def send_turns(stack, rng, numbers):
             stack.send(run | {"user_id": who["user_id"], "rating": rng.randint(1, 5)})
 
 
-def settle(stack):
-    stack.drain()
-    eventually(lambda: not stack.sql("SELECT FROM judgments WHERE status = 'pending'"))
-    stack.drain()
-
-
 def test_record(new_stack, tmp_path):
-    released, rng = unpack(tmp_path, "cc0b241"), random.Random(1)
+    released, rng = unpack(tmp_path, COMMIT), random.Random(1)
     with new_stack(migrated=False) as stack:
         released.cli(stack, "migrate")
         released.start(stack, *ROLES)
@@ -84,19 +74,8 @@ def test_record(new_stack, tmp_path):
             "from splitjudge.evals import evaluate\n"
             f"cases = {CASES}\n"
             "report = evaluate(cases, agent='support', metrics=['context_overlap'], cache=None)\n"
-            f"open({str(STORED / 'report.json')!r}, 'w').write(report.model_dump_json(indent=1))"
+            f"open({str(REPORT)!r}, 'w').write(report.model_dump_json(indent=1))"
         )
-        stack.post("/reports", json.loads((STORED / "report.json").read_text()))
-        answers = {path: stack.get(path) for path in (*ANSWERS, "/reports")}
-        (STORED / "answers.json").write_text(json.dumps(answers, indent=1) + "\n")
-        dump(stack, STORED / "database.sql")
-
-
-def dump(stack, file):
-    for role in stack.roles.values():
-        role.stop()
-    url = stack.variables["SPLITJUDGE_DATABASE_URL"]
-    options = "--no-owner", "--no-privileges", "--inserts", "--rows-per-insert=1000"
-    text = subprocess.check_output(["pg_dump", *options, url], text=True)
-    # Without psql's own commands, any client can load it.
-    file.write_text(re.sub(r"(?m)^\\(un)?restrict .*\n", "", text))
+        stack.post("/reports", json.loads(REPORT.read_text()))
+        callers = [{"user_id": f"user-{number}", "agent": "support"} for number in range(100)]
+        save(stack, COMMIT, ANSWERS, callers)
