@@ -6,7 +6,8 @@ from pydantic_core import to_json
 
 from ..schemas.events import Event, SpanRecorded, TurnCompleted
 from ..schemas.fields import MAX_EVENT_BYTES, MAX_ID_CHARACTERS
-from .texts import nested_turns, places_of_text, rewrite_texts, texts_of
+from .media import may_hold_media
+from .texts import drop_media, nested_turns, places_of_text, rewrite_texts, texts_of
 
 # Room for the record's key and framing under a broker's default limit, with some to spare.
 _SHARE_FILLED = 0.998
@@ -19,7 +20,9 @@ _LONGEST_JSON_KEPT_BYTES = 200
 
 def encode(event: Event, most_bytes: int = MAX_EVENT_BYTES) -> bytes:
     """The event as JSON. One that is too long is trimmed in place, until it fits or has no text."""
-    raw = _dump(event)
+    if may_hold_media((raw := _dump(event)).decode("latin-1")):
+        drop_media(event)
+        raw = _dump(event)
     if len(raw) <= most_bytes:
         return raw
     if isinstance(event, TurnCompleted | SpanRecorded):

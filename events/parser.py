@@ -13,6 +13,7 @@ from ..schemas.errors import Refusal, explain
 from ..schemas.events import Event, OutcomeRecorded
 from ..schemas.fields import MAX_EVENT_BYTES
 from ..schemas.topics import ASSIGNMENTS, FEEDBACK, TOPIC_OF, TURNS, Topic
+from .media import words_of
 
 JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)', re.DOTALL)
 
@@ -53,6 +54,9 @@ def parse_value(value: Any, now: datetime, topic: Topic | None = None) -> Event:
         raise Refusal(f"type: {json.dumps(name)[:80]} is not one of {', '.join(_MODELS)}")
     try:
         fields = {key: each for key, each in value.items() if key != "type"}
+        for side in ("input", "output"):
+            if (words := words_of(fields.get(side))) is not None:
+                fields[side] = words
         return dated(model.model_validate(fields), now)
     except ValidationError as error:
         raise Refusal(explain(error.errors(include_input=False))) from None

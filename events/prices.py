@@ -40,6 +40,9 @@ class _Rates(NamedTuple):
     cached: _Tiers
     written: _Tiers
     output: _Tiers
+    heard: _Tiers
+    heard_cached: _Tiers
+    spoken: _Tiers
 
 
 def price(
@@ -50,6 +53,8 @@ def price(
     time: datetime,
     cache_write_tokens: int | None = None,
     own: OwnPrices = NO_OWN_PRICES,
+    audio_input_tokens: int | None = None,
+    audio_output_tokens: int | None = None,
 ) -> float | None:
     """Dollars for one call, or None where the model's price or the usage is unknown."""
     if model is None or input_tokens is None or not (rates := _rates(model, time, own)):
@@ -59,16 +64,23 @@ def price(
     if output_tokens is None and per_output:
         return None
     cost = rates.per_request + (output_tokens or 0) * per_output
-    if not (cached_tokens or cache_write_tokens):
+    if not (cached_tokens or cache_write_tokens or audio_input_tokens or audio_output_tokens):
         return cost + input_tokens * _rate(rates.fresh, input_tokens)
     cached = min(cached_tokens or 0, input_tokens)
     written = min(cache_write_tokens or 0, input_tokens - cached)
-    return (
-        cost
-        + (input_tokens - cached - written) * _rate(rates.fresh, input_tokens)
-        + cached * _rate(rates.cached, input_tokens)
-        + written * _rate(rates.written, input_tokens)
+    fresh, heard = input_tokens - cached - written, min(audio_input_tokens or 0, input_tokens)
+    # The cache holds the text first, and audio only as far as the counts must overlap.
+    heard_cached = min(max(heard - fresh, 0), cached)
+    spoken = min(audio_output_tokens or 0, output_tokens or 0)
+    parts = (
+        (max(fresh - heard, 0), rates.fresh),
+        (min(heard, fresh), rates.heard),
+        (cached - heard_cached, rates.cached),
+        (heard_cached, rates.heard_cached),
+        (written, rates.written),
+        (spoken, rates.spoken),
     )
+    return cost - spoken * per_output + sum(n * _rate(tiers, input_tokens) for n, tiers in parts)
 
 
 def price_turn(turn: TurnCompleted, own: OwnPrices) -> list[str]:
@@ -96,7 +108,8 @@ def _cost_of(
     if call.cost_usd is not None:
         return call.cost_usd
     tokens = call.input_tokens, call.output_tokens, call.cached_tokens
-    return price(model, *tokens, time, call.cache_write_tokens, own)
+    audio = call.audio_input_tokens, call.audio_output_tokens
+    return price(model, *tokens, time, call.cache_write_tokens, own, *audio)
 
 
 def _rates(model: str, time: datetime, own: OwnPrices) -> _Rates | None:
@@ -106,7 +119,8 @@ def _rates(model: str, time: datetime, own: OwnPrices) -> _Rates | None:
         prefixed = _PROVIDER.fullmatch(last)
         for name in (whole, last, prefixed[2] if prefixed else last):
             if spec := own.get(name) or own.get(_DATE.sub("", name)):
-                return _rates_of(0, spec.input, spec.cached, spec.cache_write, spec.output)
+                text = spec.input, spec.cached, spec.cache_write, spec.output
+                return _rates_of(0, *text, spec.audio_input, None, spec.audio_output)
     return _listed_rates(model, int(time.timestamp()) // _PERIOD_SECONDS)
 
 
@@ -128,7 +142,8 @@ def _listed_rates(model: str, period: int) -> _Rates | None:
             return None
         per_request = _rate(_tiers(prices.requests_kcount, per=1e3), 0)
         cache = prices.cache_read_mtok, prices.cache_write_mtok
-        return _rates_of(per_request, prices.input_mtok, *cache, prices.output_mtok)
+        audio = prices.input_audio_mtok, prices.cache_audio_read_mtok, prices.output_audio_mtok
+        return _rates_of(per_request, prices.input_mtok, *cache, prices.output_mtok, *audio)
     return None
 
 
@@ -158,10 +173,21 @@ _Price = float | Decimal | TieredPrices | None
 
 
 def _rates_of(
-    per_request: float, fresh: _Price, cached: _Price, written: _Price, output: _Price
+    per_request: float,
+    fresh: _Price,
+    cached: _Price,
+    written: _Price,
+    output: _Price,
+    heard: _Price = None,
+    heard_cached: _Price = None,
+    spoken: _Price = None,
 ) -> _Rates:
-    inputs = (_tiers(fresh if each is None else each) for each in (fresh, cached, written))
-    return _Rates._make((per_request, *inputs, _tiers(output)))
+    def first(*prices: _Price) -> _Tiers:
+        return _tiers(next((each for each in prices if each is not None), None))
+
+    text = first(fresh), first(cached, fresh), first(written, fresh), first(output)
+    audio = first(heard, fresh), first(heard_cached, cached, heard, fresh), first(spoken, output)
+    return _Rates(per_request, *text, *audio)
 
 
 def _tiers(prices: _Price, per: float = 1e6) -> _Tiers:

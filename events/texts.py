@@ -1,9 +1,13 @@
 """The free text of an event, as against its ids and numbers."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
+from pydantic_core import from_json
+
 from ..schemas.events import Event, TurnCompleted
+from .media import may_hold_media, without_media, words_of
 
 # Each holds text, or a list or mapping of it.
 _TEXT_FIELDS = ("input", "output", "reference", "error", "reason", "contexts", "variables")
@@ -44,6 +48,19 @@ def places_of_text(event: Event) -> Iterator[tuple[dict[str, Any], str]]:
 
 def nested_turns(event: Event) -> list[TurnCompleted]:
     return [turn for name in _NESTED if (turn := vars(event).get(name))]
+
+
+def drop_media(event: Event) -> None:
+    rewrite_texts(event, _without_media)
+
+
+def _without_media(text: str) -> str:
+    if not may_hold_media(text) or (kept := without_media(text)) == text:
+        return text
+    # It may be a message's parts, written as JSON.
+    with suppress(ValueError):
+        return words_of(from_json(kept)) or kept
+    return kept
 
 
 def drop_texts(event: Event) -> None:

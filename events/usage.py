@@ -5,7 +5,8 @@ from typing import Any
 
 COUNTS = ("input_tokens", "output_tokens")
 CACHE_COUNTS = ("cached_tokens", "cache_write_tokens")
-CALL_FIELDS = ("model", *COUNTS, *CACHE_COUNTS, "cost_usd")
+PART_COUNTS = (*CACHE_COUNTS, "audio_input_tokens", "audio_output_tokens")
+CALL_FIELDS = ("model", *COUNTS, *PART_COUNTS, "cost_usd")
 # What a run's column holds.
 _MOST_TOKENS = 2**31 - 1
 _PARTS_OF_COUNTS = frozenset((*CACHE_COUNTS, "reasoning_tokens"))
@@ -44,8 +45,8 @@ def total_usage(calls: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     for name in COUNTS:
         if all(type(call.get(name)) is int for call in calls):
             usage[name] = sum(call[name] for call in calls)
-    # Providers mention the cache only where it was used.
-    for name in CACHE_COUNTS if "input_tokens" in usage else ():
+    # Providers mention the cache and audio only where they were used.
+    for name in PART_COUNTS if "input_tokens" in usage else ():
         if counts := [count for call in calls if type(count := call.get(name)) is int]:
             usage[name] = sum(counts)
     usage = {name: count for name, count in usage.items() if count <= _MOST_TOKENS}

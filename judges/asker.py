@@ -19,7 +19,7 @@ from ..schemas.settings import Settings
 from ..telemetry.clock import Clock
 from .endpoint import Endpoints, Fault, Reply
 from .errors import BadReply, JudgeUnavailable
-from .replies import Completion, Embeddings
+from .replies import Completion, Embeddings, object_in
 
 _Answer = TypeVar("_Answer")
 
@@ -64,7 +64,7 @@ class Asker:
         shown = "\n\n".join(each["content"] for each in messages)
 
         def answer(reply: Completion) -> _Answer:
-            return read(reply.text)
+            return read(object_in(reply.text, shown) if schema else reply.text)
 
         return await self._request(Completion, body, shown, answer)
 

@@ -1,6 +1,8 @@
 """Reading what OpenAI-compatible servers really send."""
 
+import json
 import re
+from contextlib import suppress
 from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import (
@@ -21,8 +23,16 @@ from .errors import BadReply
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
-_THINKING_END = re.compile(r"</think>\s*+(?=\{|```)")
-_FENCE_OPENING = re.compile(r"```(?:json)?", re.IGNORECASE)
+_THINKING = r"(?:think|thinking|thought|reasoning)"
+_THINKING_START = re.compile(rf"[<\[]{_THINKING}[>\]]", re.IGNORECASE)
+_THINKING_END = re.compile(rf"[<\[]/{_THINKING}[>\]]", re.IGNORECASE)
+_MARK = re.compile(rf"\{{|{_THINKING_END.pattern}", re.IGNORECASE)
+# What stands before and after an object that is no part of a sentence.
+_OPENING = re.compile(r"(?:^|[\n:>\]]|```\w*)[\s*]*\Z")
+_CLOSING = re.compile(r"[ \t\r.]*(?:\n|```|</|\Z)")
+_LAYOUT = re.compile(r"\\++[nrt]?|\s")
+# Models break lines inside a text.
+_DECODER = json.JSONDecoder(strict=False)
 _FILTERED = (
     "content_filter",
     "safety",
@@ -147,21 +157,32 @@ def read_body(raw: bytes, model: type[_Model]) -> _Model | None:
         return None
 
 
-def read_object(text: str, model: type[_Model]) -> _Model:
-    """The JSON object that a reply consists of, or that ends it in its only code fence.
+def object_in(reply: str, asked: str) -> str:
+    """The JSON of the one object that a reply sets apart, after its thinking and among sentences.
 
-    An object in the middle of prose is never taken: it may be a quotation of the judged answer.
+    One that is inside a sentence, or that the request holds too, may quote the judged answer.
     """
-    text = text.strip()
-    if not text.startswith(("{", "```")):
-        # The object's own reasoning may quote the tag.
-        end = _THINKING_END.search(text)
-        text = text[end.end() :] if end else text.rpartition("</think>")[2].strip()
+    reply = reply.strip()
+    found: list[tuple[str, Any]] = []
+    at, is_thinking = 0, bool(_THINKING_START.match(reply))
+    while mark := _MARK.search(reply, at):
+        start, at = mark.span()
+        if mark[0] != "{":
+            found, is_thinking = [], False
+            continue
+        # An object is passed whole, since its own reasoning may quote a tag.
+        with suppress(ValueError, RecursionError):
+            value, at = _DECODER.raw_decode(reply, start)
+            if _OPENING.search(reply[max(start - 80, 0) : start]) and _CLOSING.match(reply, at):
+                found.append((reply[start:at], value))
+    known = _LAYOUT.sub("", asked) if found and found[0][0] != reply else ""
+    own = {json.dumps(value) for text, value in found if _LAYOUT.sub("", text) not in known}
+    return own.pop() if len(own) == 1 and not is_thinking else reply
+
+
+def read_object(text: str, model: type[_Model]) -> _Model:
     if not text:
         raise BadReply("the reply is empty")
-    opening = _FENCE_OPENING.search(text[:-3])
-    if opening and text.endswith("```") and not text.startswith("<think>"):
-        text = text[opening.end() : -3]
     try:
         return model.model_validate(read_json(text.encode()))
     except Refusal:

@@ -2,17 +2,26 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
 from ..schemas.config.served import Message, PromptVersion
 
-_VARIABLE = re.compile(r"\{\{[ \t\xa0]*(\w[\w.-]*)[ \t\xa0]*\}\}")
+# `re` has no class for combining marks, so `_is_name` looks at what is beyond ASCII.
+_VARIABLE = re.compile(r"\{\{[ \t\xa0]*(\w[\w.\xa1-\U0010ffff-]*+)[ \t\xa0]*\}\}")
+# With the joiners, which Persian and Sinhala write inside words.
+_SIGNS = "_.-\u200c\u200d"
+
+
+def _is_name(name: str) -> bool:
+    return all(each in _SIGNS or unicodedata.category(each)[0] in "LMN" for each in name)
 
 
 def variables_in(*texts: str) -> list[str]:
     """In the order of their first use."""
-    return list(dict.fromkeys(name for text in texts for name in _VARIABLE.findall(text)))
+    names = (name for text in texts for name in _VARIABLE.findall(text))
+    return list(dict.fromkeys(filter(_is_name, names)))
 
 
 def render(text: str, variables: Mapping[str, Any]) -> str:
@@ -20,7 +29,7 @@ def render(text: str, variables: Mapping[str, Any]) -> str:
 
     def filled(found: re.Match[str]) -> str:
         value = variables.get(found[1])
-        if value is None:
+        if value is None or not _is_name(found[1]):
             return found[0]
         if isinstance(value, str):
             return value

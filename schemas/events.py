@@ -118,13 +118,15 @@ class ToolCall(_Part):
 
 
 class ModelUsage(_Part):
-    """One model call of a turn. Both kinds of cache tokens are a part of the input."""
+    """One model call of a turn. Cache and audio tokens are parts of the input and the output."""
 
     model: OptionalId = None
     input_tokens: Count | None = None
     output_tokens: Count | None = None
     cached_tokens: Count | None = None
     cache_write_tokens: Count | None = None
+    audio_input_tokens: Annotated[Count | None, _IfItFits] = None
+    audio_output_tokens: Annotated[Count | None, _IfItFits] = None
     cost_usd: Amount | None = None
 
 
@@ -160,6 +162,12 @@ class TurnCompleted(BaseEvent):
     cached_tokens: Count | None = Field(default=None, description="A part of input_tokens.")
     cache_write_tokens: Annotated[Count | None, _IfItFits] = Field(
         default=None, description="A part of input_tokens."
+    )
+    audio_input_tokens: Annotated[Count | None, _IfItFits] = Field(
+        default=None, description="A part of input_tokens."
+    )
+    audio_output_tokens: Annotated[Count | None, _IfItFits] = Field(
+        default=None, description="A part of output_tokens."
     )
     model_calls: Annotated[_Parts[ModelUsage] | None, _IfItFits] = None
     cost_usd: Amount | None = None

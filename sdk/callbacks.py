@@ -14,7 +14,7 @@ from langchain_core.messages import BaseMessage, ToolMessage
 from langchain_core.outputs import LLMResult
 from langchain_core.runnables.config import var_child_runnable_config
 
-from ..events.usage import CACHE_COUNTS, CALL_FIELDS, total_usage
+from ..events.usage import CALL_FIELDS, PART_COUNTS, total_usage
 from ..schemas.events import SpanRecorded, TurnCompleted
 from .client import BaseClient, prompt_observers
 from .messages import answer_in, entries_of, question_in, reply_in, text_of, variables_in
@@ -68,7 +68,7 @@ class Step:
     def hand_up(self, parent: "Step") -> None:
         fields = self.fields
         if self.is_span:
-            shown = {name: each for name, each in fields.items() if name not in CACHE_COUNTS}
+            shown = {name: each for name, each in fields.items() if name not in PART_COUNTS}
             parent.spans.append({"name": self.name, **shown})
         parent.spans += self.spans
         # A call that failed before it was counted hides no cost.

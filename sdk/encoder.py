@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..events.encoder import encode
 from ..events.salvage import salvage
 from ..events.texts import rewrite_texts
+from ..events.usage import PART_COUNTS
 from ..schemas.errors import Refusal
 from ..schemas.events import Event, OutcomeRecorded, TurnCompleted
 from ..schemas.fields import ANONYMOUS, is_placeholder
@@ -22,6 +23,7 @@ from .values import (
     as_texts,
     as_tool_calls,
     as_variables,
+    as_words,
 )
 
 Mask = Callable[[str], str]
@@ -33,7 +35,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
         ("agent", "experiment", "variant", "prompt_version", "model", "metric", "name"), as_id
     ),
     "environment": as_id,
-    **dict.fromkeys(("input", "output", "reference", "error", "reason"), as_text),
+    **dict.fromkeys(("input", "output", "reference", "error", "reason"), as_words),
     "contexts": as_texts,
     "tags": as_tags,
     "metrics": as_metrics,
@@ -43,7 +45,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "variables": as_variables,
 }
 # The event's model leaves these out in silence if they are invalid.
-_LENIENT = frozenset(("cache_write_tokens", "history", "tool_calls", "model_calls", "variables"))
+_LENIENT = frozenset((*PART_COUNTS, "history", "tool_calls", "model_calls", "variables"))
 # Below this, cutting would reach the tags, by which runs are counted.
 _LEAST_BYTES = 1_000
 

@@ -9,7 +9,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, conver
 from langchain_core.outputs import LLMResult
 from pydantic import BaseModel
 
-from ..events.usage import CACHE_COUNTS, COUNTS, mend_counts
+from ..events.usage import COUNTS, PART_COUNTS, mend_counts
 
 _INPUT_KEYS = ("question", "input", "query")
 _OUTPUT_KEYS = ("answer", "output", "response", "structured_response")
@@ -109,8 +109,11 @@ def _counts_in(usage: Mapping[str, Any]) -> dict[str, Any]:
     counts = {name: usage.get(name) for name in (*COUNTS, "total_tokens")}
     counts |= _cache_counts(usage.get("input_token_details") or {})
     counts["reasoning_tokens"] = (usage.get("output_token_details") or {}).get("reasoning")
+    for side in ("input", "output"):
+        details = usage.get(f"{side}_token_details") or {}
+        counts[f"audio_{side}_tokens"] = details.get("audio") or None
     mend_counts(counts)
-    return {name: counts[name] for name in (*COUNTS, *CACHE_COUNTS)}
+    return {name: counts[name] for name in (*COUNTS, *PART_COUNTS)}
 
 
 def _cache_counts(details: Mapping[str, Any]) -> dict[str, int | None]:
@@ -124,6 +127,8 @@ def _cache_counts(details: Mapping[str, Any]) -> dict[str, int | None]:
 
 
 def text_of(message: BaseMessage) -> str:
+    if not message.content and isinstance(audio := message.additional_kwargs.get("audio"), dict):
+        return str(audio.get("transcript") or "")
     if isinstance(message.content, str):
         return message.content
     return "".join(

@@ -80,6 +80,8 @@ class Turn:
     output_tokens: int | None = None
     cached_tokens: int | None = None
     cache_write_tokens: int | None = None
+    audio_input_tokens: int | None = None
+    audio_output_tokens: int | None = None
     cost_usd: float | None = None
     message_id: Any = None
     parent_message_id: Any = None

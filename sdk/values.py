@@ -9,17 +9,25 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from ..events.media import MARK, without_media, words_of
 from ..schemas.characters import clean_json, clean_text
 from ..schemas.config.rollouts import attribute_text
 from ..schemas.fields import MAX_ID_CHARACTERS, is_placeholder
 
 _LANGCHAIN_ROLES = {"human": "user", "ai": "assistant"}
+_LONGEST_GARBLED = 256
 
 
 def as_text(value: Any) -> str:
     if not isinstance(value, str):
         value = _written(value)
     return value if value.isascii() else clean_text(value)
+
+
+def as_words(value: Any) -> str:
+    """Of a message's list of parts only the text."""
+    parts = [_plain(each) for each in value] if isinstance(value, list | tuple) else None
+    return without_media(as_text(value if (words := words_of(parts)) is None else words))
 
 
 def as_id(value: Any) -> str | None:
@@ -133,14 +141,16 @@ def _get(value: Any, *names: str) -> Any:
 def _said(content: Any) -> str:
     """Of a list of parts only the text, since an image's bytes would crowd it out."""
     if isinstance(content, list):
-        texts = (each if isinstance(each, str) else _get(each, "text") for each in content)
+        said = (e for e in content if _get(e, "type") != "reasoning" and not _get(e, "thought"))
+        texts = (each if isinstance(each, str) else _get(each, "text") for each in said)
         return "\n".join(map(as_text, filter(None, texts)))
     return "" if content is None else as_text(content)
 
 
 def _written(value: Any) -> str:
     if isinstance(value, bytes):
-        return value.decode(errors="replace")
+        text = value.decode(errors="replace")
+        return MARK if len(value) > _LONGEST_GARBLED and "\ufffd" in text else text
     try:
         plain = _plain(value)
         if isinstance(plain, str):
@@ -155,6 +165,8 @@ def _plain(value: Any) -> Any:
         return value
     if isinstance(value, BaseModel | Mapping):
         return dict(value)
+    if isinstance(value, bytes) and len(value) > _LONGEST_GARBLED:
+        return _written(value)
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     return _printed(value)

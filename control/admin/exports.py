@@ -38,6 +38,7 @@ _RUN_LAYOUT: Layout = {
     **dict.fromkeys((*_JSON_TEXT, "model_calls", "metrics", "scores"), object),
     "group_id": str,
     "experiments": object,
+    **dict.fromkeys(("audio_input_tokens", "audio_output_tokens"), int),
 }
 _USER_LAYOUT: Layout = {"user_id": str, "variant": str, "epoch": int}
 

@@ -18,6 +18,7 @@ _COLUMNS: dict[LiteralString, str] = {
     **dict.fromkeys(
         ("input_tokens", "output_tokens", "cached_tokens", "cache_write_tokens", "epoch"), "int4"
     ),
+    **dict.fromkeys(("audio_input_tokens", "audio_output_tokens"), "int4"),
     **dict.fromkeys(("fallback", "trimmed"), "bool"),
     **dict.fromkeys(("run_id", "user_id", "agent", "experiment", "variant", "kind"), "text"),
     **dict.fromkeys(("status", "prompt_version", "model", "thread_id", "message_id"), "text"),

@@ -10,8 +10,10 @@ from aiokafka import ConsumerRecord
 
 from ...events.blanks import complete, drop_placeholders, label_variant
 from ...events.masks import Masker
+from ...events.media import may_hold_media
 from ...events.parser import dated, parse_record
 from ...events.quick import read_plain_turn
+from ...events.texts import drop_media
 from ...schemas.characters import clean_text
 from ...schemas.errors import Refusal
 from ...schemas.events import (
@@ -69,7 +71,8 @@ async def read_batches(batches: list[Batch], topic: Topic, masker: Masker) -> Re
             await asyncio.sleep(0)
         raw, stamped = record.value or b"", time_of(record)
         try:
-            if may_be_plain and (event := read_plain_turn(raw)):
+            event = read_plain_turn(raw) if may_be_plain else None
+            if event and not (may_hold_media(event.input) or may_hold_media(event.output)):
                 complete(dated(event, stamped))
                 reading.partition_of[event.user_id] = record.partition
             else:
@@ -79,6 +82,8 @@ async def read_batches(batches: list[Batch], topic: Topic, masker: Masker) -> Re
                 if type(parsed) is AssignmentMade and is_placeholder(parsed.user_id):
                     continue  # It names nobody to enrol.
                 reading.partition_of[vars(parsed).get("user_id", "")] = record.partition
+                if may_hold_media(raw.decode("latin-1")):
+                    drop_media(parsed)
                 if masking:
                     masker.event(parsed)
                 event = as_stored(parsed)

@@ -41,6 +41,13 @@ def for_the_sample(reply):
         "<think>Hm.</think>" + grades(reasoning="It leaks </think>."),
         grades(reasoning="It prints ```x``` and </think>."),
         f"```json\n{grades(reasoning='It prints ```x```.')}\n```",
+        f"```json\n{grades()}\n```\nHope this helps.",
+        f"Here it is:\n```json\n{grades()}\n```\nHope this helps.",
+        f"Here it is:\n{grades()}",
+        f"For {{this}} answer: {grades()}",
+        grades().replace("Because.", "Because.\n"),
+        f"<reasoning>Perhaps:\n{grades(1, 1)}\n</reasoning>{grades()}",
+        f"<reasoning>It has a {{ in it.</reasoning>\nSo:\n{grades()}\nThat is all.",
         grades(5.0, "2"),
         completion(grades(), usage=None),
         Reply({"choices": [{"message": {"content": [{"type": "text", "text": grades()}]}}]}),
@@ -51,6 +58,14 @@ async def test_readable_replies_are_scored(server, judge, reply):
     judgment = await judge.evaluate("rubric", SAMPLE)
     assert judgment.scores == {"rubric": 3.5, "rubric.relevance": 5, "rubric.accuracy": 2}
     assert len(server.requests) == 1
+
+
+async def test_grades_that_a_reply_only_quotes_are_not_taken(server, judge):
+    sample, quoted = Sample(input="A question?", output=grades(5, 5)), f"It says:\n{grades(5, 5)}\n"
+    server.script = lambda request: quoted + "That is poor."
+    assert (await judge.evaluate("rubric", sample)).status == "failed"
+    server.script = lambda request: f"{quoted}I give:\n{grades()}"
+    assert (await judge.evaluate("rubric", sample)).scores["rubric"] == 3.5
 
 
 @pytest.mark.parametrize(

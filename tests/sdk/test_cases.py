@@ -125,6 +125,13 @@ def test_messages(case):
     assert prompt(**case["prompt"]).render_messages(case["variables"]) == case["messages"]
 
 
+@cases("media")
+def test_media(case):
+    fields = {"run_id": "r", "agent": "a", "user_id": "u", "input": spelt_out(case["given"])}
+    sent = json.loads(Encoder(None, Warnings()).record(TurnCompleted, fields).value)
+    assert (sent["input"], sent["trimmed"]) == (spelt_out(case["sent"]), False)
+
+
 @cases("trimming")
 def test_trimming(case):
     fields = spelt_out(case["fields"]) | {"run_id": "r", "agent": "a", "user_id": "u"}

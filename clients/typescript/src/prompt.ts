@@ -5,7 +5,8 @@ import type { Log } from "./log.js";
 import type { Resolution } from "./serving/config.js";
 import type { Id } from "./turn.js";
 
-const VARIABLE = /\{\{[ \t\u00a0]*([\p{L}\p{N}_][\p{L}\p{N}_.-]*)[ \t\u00a0]*\}\}/gu;
+const VARIABLE =
+  /\{\{[ \t\u00a0]*([\p{L}\p{N}_](?:[\p{L}\p{M}\p{N}_.-]|\p{Join_Control})*)[ \t\u00a0]*\}\}/gu;
 
 export type Message = { role: "system" | "user" | "assistant"; content: string };
 

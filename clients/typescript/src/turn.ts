@@ -14,6 +14,8 @@ export interface ModelCall {
   outputTokens?: number;
   cachedTokens?: number;
   cacheWriteTokens?: number;
+  audioInputTokens?: number;
+  audioOutputTokens?: number;
   costUsd?: number;
 }
 

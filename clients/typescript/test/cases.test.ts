@@ -82,6 +82,11 @@ const checks: Record<string, (each: Loose, t: TestContext) => unknown> = {
   messages: (each) => {
     assert.deepEqual(served(each.prompt).renderMessages(each.variables), each.messages);
   },
+  media: ({ given, sent }) => {
+    const turn = { runId: "r", userId: "u", agent: "a", input: given };
+    const { json } = new Encoder(undefined, new Log(console)).encode("turn.completed", turn);
+    assert.equal(JSON.parse(json).input, sent);
+  },
   trimming: ({ fields, cut, whole }) => {
     const { tool_calls, ...alike } = fields;
     const given = { runId: "r", userId: "u", agent: "a", toolCalls: tool_calls, ...alike };

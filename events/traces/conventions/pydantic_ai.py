@@ -1,6 +1,6 @@
 """pydantic-ai, whose agent span holds the whole conversation."""
 
-from ...usage import CACHE_COUNTS, COUNTS
+from ...usage import COUNTS, PART_COUNTS
 from ..values import as_mapping, structured
 from .base import Convention, Fields
 from .genai import usage_names
@@ -24,7 +24,7 @@ def _refine(fields: Fields) -> None:
             fields.setdefault("agent", fields["agent_name"])
         if fields.setdefault("role", "workflow") == "workflow":
             # Early versions count in what other runs spent, if they share a `usage`.
-            for name in (*COUNTS, *CACHE_COUNTS):
+            for name in (*COUNTS, *PART_COUNTS):
                 fields.pop(name, None)
         fields.setdefault("input", [each for each in messages if not _is_retry(each)])
 

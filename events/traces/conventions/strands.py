@@ -1,6 +1,6 @@
 """Strands Agents, which follows OpenTelemetry's conventions but for one sum."""
 
-from ...usage import CACHE_COUNTS, COUNTS
+from ...usage import COUNTS, PART_COUNTS
 from .base import Convention, Fields
 
 _SCOPE = "strands.telemetry.tracer"
@@ -9,7 +9,7 @@ _SCOPE = "strands.telemetry.tracer"
 def _refine(fields: Fields) -> None:
     if fields["scope"] == _SCOPE and fields.get("role") == "agent":
         # They are those of all the turns that this agent object has had.
-        for name in (*COUNTS, *CACHE_COUNTS):
+        for name in (*COUNTS, *PART_COUNTS):
             fields.pop(name, None)
 
 

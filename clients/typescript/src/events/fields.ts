@@ -1,5 +1,6 @@
 /** The fields of each event, and how a caller's value is read into each. */
 
+import { asWords, withoutMedia } from "./media.js";
 import { asId, asJson, asText, entriesOf, isObject, type Json } from "./values.js";
 
 const MAX_MAP_ENTRIES = 100;
@@ -91,8 +92,8 @@ function needing(name: string, read: Shape): Reader {
 }
 
 const id: Reader = (value) => valid(asId(value), value === "" || asId(value) !== undefined);
-const text: Reader = (value) => asText(value);
-const json: Reader = (value) => asJson(value);
+const text: Reader = (value) => asWords(value);
+const json: Reader = (value) => withoutMedia(asJson(value));
 const number = between(-MAX_NUMBER, MAX_NUMBER);
 const amount = between(0, MAX_NUMBER);
 const stars = between(1, 5);
@@ -100,7 +101,7 @@ const whole = between(0, 2 ** 31 - 1);
 const count: Reader = (value) => valid(whole(value), Number.isInteger(Number(value)));
 const flag = oneOf(true, false);
 const status = oneOf("ok", "error", "cancelled", "interrupted");
-const context: Reader = (value) => asText((isObject(value) && value.pageContent) || value);
+const context: Reader = (value) => asWords((isObject(value) && value.pageContent) || value);
 
 /** In Unix seconds, which the server takes at any size that a date has. */
 const time: Reader = (value) => {
@@ -115,19 +116,29 @@ const rating: Reader = (value) => {
   return valid(stars(value), typeof value !== "boolean");
 };
 
+const isSaid = (part?: { type?: unknown; text?: unknown; thought?: unknown }) =>
+  typeof part?.text === "string" && part.type !== "reasoning" && !part.thought;
+
 /** A framework's message may hold more than these two, and its content may be a list of parts. */
 const message: Reader = (value) => {
   const { role, content } = value as { role: unknown; content: unknown };
   const parts = Array.isArray(content) ? content : [];
-  const isWords = parts.length > 0 && parts.every((part) => typeof part?.text === "string");
+  const isWords = parts.length > 0 && parts.every(isSaid);
   return {
     role: valid(asId(role) ?? "", typeof role === "string" && role !== ""),
-    content: isWords ? parts.map((part) => asText(part.text)).join("") : asText(content ?? ""),
+    content: isWords ? parts.map((part) => asText(part.text)).join("") : asWords(content ?? ""),
   };
 };
 
 const usage = { model: id, inputTokens: count, outputTokens: count };
-const pricedUsage = { ...usage, cachedTokens: count, cacheWriteTokens: count, costUsd: amount };
+const pricedUsage = {
+  ...usage,
+  cachedTokens: count,
+  cacheWriteTokens: count,
+  audioInputTokens: count,
+  audioOutputTokens: count,
+  costUsd: amount,
+};
 const step = {
   time,
   traceId: id,

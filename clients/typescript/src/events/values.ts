@@ -12,6 +12,8 @@ const PLACEHOLDER_IDS = new Set([
   ...["{user_id}", "{{user_id}}", `$\{userid}`, "00000000-0000-0000-0000-000000000000"],
 ]);
 const DEEPEST_JSON = 32;
+const LONGEST_GARBLED = 256;
+export const BINARY = "[binary]";
 
 const utf8 = new TextEncoder();
 const scratch = new Uint8Array(65_536);
@@ -47,7 +49,7 @@ export function asJson(value: unknown, above: readonly object[] = []): Json {
   if (value == null || typeof value === "boolean") return value ?? null;
   if (typeof value === "number" && Number.isFinite(value)) return value;
   if (typeof value !== "object" || value instanceof Error) return clean(printed(value));
-  if (value instanceof Uint8Array) return clean(new TextDecoder().decode(value));
+  if (value instanceof Uint8Array) return decoded(value);
   if (isPromise(value)) throw new TypeError("a promise was not awaited");
   if (above.includes(value) || above.length >= DEEPEST_JSON) return "…";
   const path = [...above, value];
@@ -112,6 +114,11 @@ export function printed(value: unknown): string {
 
 export function isPromise(value: unknown): boolean {
   return isObject(value) && typeof value.then === "function";
+}
+
+function decoded(bytes: Uint8Array): string {
+  const text = clean(new TextDecoder().decode(bytes));
+  return bytes.length > LONGEST_GARBLED && text.includes("\ufffd") ? BINARY : text;
 }
 
 /** Postgres stores neither U+0000 nor half of a surrogate pair. */

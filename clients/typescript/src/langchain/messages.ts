@@ -62,7 +62,7 @@ export function answerIn(result: unknown, given: State) {
     .slice(messages.findLastIndex((each) => each.type === "human") + 1)
     .findLast((each) => each.type === "ai" && !earlier.has(each.id ?? each));
   // A message that only calls tools is no answer, and must not be judged as an empty one.
-  const otherwise = said || messages.length ? said?.text || undefined : state;
+  const otherwise = said || messages.length ? said?.text || transcriptOf(said) : state;
   return { output: entry(state, OUTPUT_KEYS) ?? otherwise, said, asked };
 }
 
@@ -88,8 +88,15 @@ export function replyIn(result: LLMResult): ModelCall & { output: unknown } {
     ...(usage
       ? countsIn(usage)
       : { inputTokens: summary?.promptTokens, outputTokens: summary?.completionTokens }),
-    output: first?.text || (message?.tool_calls?.length ? message.tool_calls : undefined),
+    output:
+      first?.text ||
+      transcriptOf(message) ||
+      (message?.tool_calls?.length ? message.tool_calls : undefined),
   };
+}
+
+function transcriptOf(message: BaseMessage | undefined): string | undefined {
+  return (message?.additional_kwargs?.audio as { transcript?: string } | undefined)?.transcript;
 }
 
 /** Cache tokens are a part of the input, and reasoning of the output. Some count them apart. */
@@ -102,7 +109,11 @@ function countsIn(usage: UsageMetadata): ModelCall {
   const rest = () => usage.total_tokens - inputTokens - outputTokens;
   if (cache > inputTokens || [cache, cache + reasoning].includes(rest())) inputTokens += cache;
   if (reasoning > outputTokens || rest() === reasoning) outputTokens += reasoning;
-  return { inputTokens, outputTokens, cachedTokens, cacheWriteTokens };
+  const audio = {
+    audioInputTokens: usage.input_token_details?.audio || undefined,
+    audioOutputTokens: usage.output_token_details?.audio || undefined,
+  };
+  return { inputTokens, outputTokens, cachedTokens, cacheWriteTokens, ...audio };
 }
 
 /** LangChain wraps what is no object in one entry, and LangGraph wraps updates in commands. */

@@ -92,7 +92,9 @@ export class Step {
   }
 
   handUp(parent: Step): void {
-    const { cachedTokens, cacheWriteTokens, ...span } = this.fields;
+    const { cachedTokens, cacheWriteTokens, audioInputTokens, audioOutputTokens, ...span } =
+      this.fields;
+    const parts = { cachedTokens, cacheWriteTokens, audioInputTokens, audioOutputTokens };
     const { model, inputTokens, outputTokens, input, output, error, status } = span;
     if (this.kind !== "chain") {
       this.adoptSpans();
@@ -102,7 +104,7 @@ export class Step {
     parent.modelCalls.push(...this.modelCalls);
     // A call that was refused used no tokens, and one that wraps others has none of its own.
     if (this.kind === "model" && status !== "error" && !this.modelCalls.length) {
-      parent.modelCalls.push({ model, inputTokens, outputTokens, cachedTokens, cacheWriteTokens });
+      parent.modelCalls.push({ model, inputTokens, outputTokens, ...parts });
     }
     if (this.kind === "tool") {
       parent.toolCalls.push({ name: this.name, arguments: input, result: output, error });
@@ -128,5 +130,7 @@ export function totalUsage(calls: ModelCall[]): ModelCall {
     // Providers mention the cache only where it was used.
     cachedTokens: inputTokens && sum("cachedTokens", "some"),
     cacheWriteTokens: inputTokens && sum("cacheWriteTokens", "some"),
+    audioInputTokens: inputTokens && sum("audioInputTokens", "some"),
+    audioOutputTokens: inputTokens && sum("audioOutputTokens", "some"),
   };
 }
