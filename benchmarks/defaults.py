@@ -22,7 +22,7 @@ from splitjudge.policy.scope import is_outside
 from splitjudge.schemas.config.experiments import Experiment, ExperimentSpec
 from splitjudge.schemas.events import TurnCompleted
 from splitjudge.schemas.metrics import LIVE_METRICS, is_built_in, range_of
-from splitjudge.sinks.analysis.members import is_of_quality
+from splitjudge.sinks.analysis.plans import is_of_quality
 from splitjudge.sinks.totals.fold import UserTurns
 from splitjudge.sinks.totals.slices import MOST_USERS
 from splitjudge.stats.checks import Check, Finding

@@ -47,6 +47,8 @@ class Check(StrEnum):
     UNEQUAL_DEPTH_UNSAID = auto()
     OVER_LIMIT = auto()
     OTHER_HARM = auto()
+    HARMFUL_TOGETHER = auto()
+    WEAKER_TOGETHER = auto()
     SEGMENT_HARM = auto()
     SEGMENT_UNSEEN = auto()
     MIXED_USERS = auto()
@@ -70,4 +72,5 @@ class Finding:
     figures: tuple[float, ...] = ()
     # It speaks of the metric as corrected by audits.
     audited: bool = False
+    # Whom it is about: a segment, or the users of another experiment's variant.
     segment: str = ""

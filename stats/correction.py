@@ -20,6 +20,8 @@ class Audited:
 
     pairs: Pairs
     others: Moments
+    # The audits beyond one a pair, where a pair is a group's.
+    further: int = 0
 
 
 AuditsByEpoch = Mapping[int, Audited]
@@ -47,7 +49,7 @@ def corrected_mean(audited: Audited, weight: float) -> tuple[float, float]:
 def corrected_arm(arm: AuditsByEpoch) -> ByEpoch:
     """Each epoch as the plain sample, one value an audit, with its corrected mean and variance."""
     epochs = {number: each for number, each in arm.items() if each.pairs.n}
-    if not (audits := count_audits(arm)):
+    if not (audits := sum(each.pairs.n for each in epochs.values())):
         return {}
     # One weight for the arm, from the spread within epochs. The judge's variance is that of the
     # audited turns: the others' is of users' means, which vary less.
@@ -98,7 +100,7 @@ def as_if_audited(judged: ByEpoch) -> ByEpoch:
 
 
 def count_audits(arm: AuditsByEpoch) -> int:
-    return sum(each.pairs.n for each in arm.values())
+    return sum(each.pairs.n + each.further for each in arm.values())
 
 
 def judge_errors(arm: AuditsByEpoch) -> ByEpoch:

@@ -18,8 +18,8 @@ class Turns(NamedTuple):
 
     # 0 for the control and 1 for the challenger.
     arm: np.ndarray
-    # Users are numbered from 0. Their conversations, and the turns of each, are numbered from 1.
-    user: np.ndarray
+    # Units are numbered from 0. A user's conversations, and the turns of each, are from 1.
+    unit: np.ndarray
     epoch: np.ndarray
     conversation: np.ndarray
     depth: np.ndarray
@@ -31,7 +31,7 @@ class Turns(NamedTuple):
 
 def at_equal_depth(turns: Turns) -> AtEqualDepth:
     happened = turns.value != 0
-    users = (turns.user[happened & (turns.arm == arm)] for arm in (0, 1))
+    users = (turns.unit[happened & (turns.arm == arm)] for arm in (0, 1))
     repeats = max(len(each) / max(len(np.unique(each)), 1) for each in users)
     is_an_event = repeats < _ABOUT_ONCE and not happened.all()
     return AtEqualDepth(_levelled(turns), _levelled(turns.where(turns.depth == 1)), is_an_event)
@@ -62,7 +62,7 @@ def _in_one_epoch(turns: Turns) -> list[Moments]:
     arms = []
     for arm in (0, 1):
         own = (turns.arm == arm) & (weights[place] > 0)
-        users = int(np.count_nonzero(np.bincount(turns.user[own])))
-        variance = float((np.bincount(turns.user[own], pull[own]) ** 2).sum())
+        users = int(np.count_nonzero(np.bincount(turns.unit[own])))
+        variance = float((np.bincount(turns.unit[own], pull[own]) ** 2).sum())
         arms.append(Moments(users, float(weights @ means[:, arm]), variance * users * (users - 1)))
     return arms

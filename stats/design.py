@@ -1,7 +1,7 @@
 """What the mathematics is given: an experiment's plan, and each variant's users."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from .caps import Bins
@@ -11,7 +11,7 @@ from .effects import ByEpoch
 from .guardrails import Margin, Scale
 from .limits import Limit
 from .moments import Moments
-from .sequences import Confidence
+from .sequences import TUNING, Confidence
 
 # The control's, then the challenger's.
 Pair = tuple[ByEpoch, ByEpoch]
@@ -79,6 +79,18 @@ class Design:
     watched: Mapping[str, Scale] = field(default_factory=dict)
     # Those of all these whose value for a user is a mean of turns.
     per_turn: Collection[str] = ()
+    tuning: float = TUNING
+    group_size: float | None = None
+
+    def of_groups(self, groups: int, users: int, min_groups: int) -> "Design":
+        """Most groups come early and no more follow, so every sequence is tuned to their number."""
+        return replace(
+            self,
+            min_users=min_groups,
+            planned_users=None,
+            tuning=min(max(groups, 1), TUNING),
+            group_size=max(users / max(groups, 1), 1),
+        )
 
     @property
     def deciding(self) -> list[str]:
@@ -86,14 +98,14 @@ class Design:
 
     @property
     def confidence(self) -> Confidence:
-        return Confidence(self.alpha).shared_by(self.challengers)
+        return Confidence(self.alpha, self.tuning, self.group_size).shared_by(self.challengers)
 
     @property
     def audit_confidence(self) -> Confidence:
-        return Confidence(self.alpha, AUDIT_TUNING).shared_by(self.challengers)
+        return replace(self.confidence, tuning=min(self.tuning, AUDIT_TUNING))
 
     def planned_confidence(self, share: float) -> Confidence:
         """For "ship", on a metric that this share of all users brings to the comparison."""
         if self.planned_users is None or not share:
             return self.confidence
-        return Confidence(self.confidence.alpha, self.planned_users * share)
+        return replace(self.confidence, tuning=self.planned_users * share)

@@ -1,6 +1,7 @@
 """The ways in which a plain comparison of two arms' means can mislead."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from math import log1p, sqrt
 
 from .checks import Check, Finding
@@ -12,7 +13,7 @@ from .moments import Moments, total
 from .sequences import Confidence
 
 # A health check is there to catch real faults: it is stricter, and lets small gaps pass.
-_HEALTH = Confidence(0.01)
+_HEALTH_ALPHA = 0.01
 RATE_TOLERANCE = 0.02
 # Where fewer users have a value, their mean alone may not be what was meant.
 _NEARLY_EVERYONE = 0.9
@@ -37,7 +38,7 @@ def uneven_rates(design: Design, control: Arm, variant: Arm) -> Iterator[Finding
     for metric in design.deciding:
         if (with_a_value := shares(metric)) != with_a_turn:
             rates[Finding(Check.USERS_WITH_A_VALUE, metric)] = with_a_value
-    health = _HEALTH.shared_by(design.challengers)
+    health = replace(design.confidence, alpha=_HEALTH_ALPHA).shared_by(design.challengers)
     return (name for name, both in rates.items() if differs(*both, RATE_TOLERANCE, 1, health))
 
 

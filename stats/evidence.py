@@ -178,8 +178,9 @@ class _Weighing:
             growths.append(reading.growth)
         if None in growths:
             return sum(max(MIN_AUDITS - count, 0) for count in counts) or None
-        growth, assumed = max(filter(None, growths), default=1), (total(a.values()) for a in arms)
-        return sum(max(ceil(a.n * growth) - n, 0) for a, n in zip(assumed, counts, strict=True))
+        growth = max(filter(None, growths), default=1)
+        assumed = counts if isinstance(correction.effect, Effect) else (MIN_AUDITS,) * 2
+        return sum(max(ceil(a * growth) - n, 0) for a, n in zip(assumed, counts, strict=True))
 
     def _doubted(
         self, judged: Effect | Unknown, readings: Mapping[str, Reading]

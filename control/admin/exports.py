@@ -41,6 +41,7 @@ _RUN_LAYOUT: Layout = {
     **dict.fromkeys(("audio_input_tokens", "audio_output_tokens"), int),
 }
 _USER_LAYOUT: Layout = {"user_id": str, "variant": str, "epoch": int}
+_GROUP_LAYOUT: Layout = {"group_id": str, "users": int}
 
 
 async def export(
@@ -116,9 +117,10 @@ async def _cases(database: Database, masker: Masker, wanted: RunFilter) -> Async
 
 
 async def _users(database: Database, experiment: str, format: Format) -> AsyncIterator[bytes]:
-    async with user_values(database, experiment) as (metrics, users):
+    async with user_values(database, experiment) as (metrics, by_group, users):
+        first = _GROUP_LAYOUT | _USER_LAYOUT if by_group else _USER_LAYOUT
         # A metric may have the name of one of the first columns.
-        names = {each: f"metric.{each}" if each in _USER_LAYOUT else each for each in metrics}
+        names = {each: f"metric.{each}" if each in first else each for each in metrics}
 
         async def pages() -> AsyncIterator[list[Row]]:
             page = []
@@ -129,6 +131,6 @@ async def _users(database: Database, experiment: str, format: Format) -> AsyncIt
                     page = []
             yield page
 
-        layout = {**_USER_LAYOUT, **dict.fromkeys(names.values(), float)}
+        layout = {**first, **dict.fromkeys(names.values(), float)}
         async for piece in write(pages(), layout, format):
             yield piece

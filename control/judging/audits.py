@@ -12,7 +12,7 @@ from ...schemas.errors import Conflict, NotFound, Refusal
 from ...schemas.results.audits import AuditAnswer, AuditTask
 from ...schemas.results.judgments import Sample
 from ...sinks.analysis import verdicts
-from ...sinks.analysis.members import audited_metrics, range_in
+from ...sinks.analysis.plans import audited_metrics, range_in
 from ...sinks.database import Connection, Row
 from ...sinks.events.offsets import hold_off_erasure
 from ...sinks.judgments import audits

@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Mapping
 
 from ...schemas.config.experiments import Experiment
+from ...schemas.config.plans import MIN_GROUPS, Plan
 from ...schemas.metrics import Direction, family
 from ...schemas.results.verdicts import Comparison, Segment
-from ...sinks.analysis.members import audited_metrics, measure_of
-from ...sinks.analysis.reduction import SegmentSums
+from ...sinks.analysis.plans import audited_metrics, measure_of
+from ...sinks.analysis.reduction import SegmentSums, Sums
 from ...stats.checks import Check, Finding
 from ...stats.design import Arm, Design
 from ...stats.doubts import segment_confidence
@@ -19,7 +20,9 @@ from .facts import Facts
 from .limits import limits_of, scale_of
 
 
-def design_of(experiment: Experiment, quality: Mapping[str, Direction] | None = None) -> Design:
+def design_of(
+    experiment: Experiment, quality: Mapping[str, Direction] | None = None, sums: Sums | None = None
+) -> Design:
     """`quality` has the metrics of quality that its users have."""
     plan = experiment.plan
     margins = {}
@@ -34,7 +37,7 @@ def design_of(experiment: Experiment, quality: Mapping[str, Direction] | None = 
         if metric not in (plan.primary, *margins) and family(metric) not in margins
     }
     must_audit = audited_metrics(experiment) if plan.require_audits else experiment.model_judged
-    return Design(
+    design = Design(
         primary=plan.primary,
         scale=scale_of(experiment, plan.primary),
         margins=margins,
@@ -56,6 +59,11 @@ def design_of(experiment: Experiment, quality: Mapping[str, Direction] | None = 
             )
         },
     )
+    if not (sums and sums.by_group):
+        return design
+    # Where the groups were found out, and not planned, the default speaks of users.
+    is_unsaid = plan.unit is None and plan.min_users == Plan().min_users
+    return design.of_groups(sums.units, sums.users, MIN_GROUPS if is_unsaid else plan.min_users)
 
 
 def arm_of(experiment: Experiment, label: str, facts: Facts) -> Arm:
@@ -68,11 +76,11 @@ def arm_of(experiment: Experiment, label: str, facts: Facts) -> Arm:
     }
     return Arm(
         label,
-        sums.users.total(),
+        sums.units.total(),
         sums.metrics,
         rates | {Finding(Check.FALLBACKS): sums.fallback_rate},
         {m: audits_by_period(experiment, label, m, facts) for m in audited_metrics(experiment)},
-        users_by_epoch=sums.users,
+        users_by_epoch=sums.units,
         totals=sums.totals,
         segments={_named(each): each.variants[label].metrics for each in facts.sums.segments},
         magnitudes=sums.magnitudes,
@@ -108,10 +116,10 @@ def discredit(comparisons: Iterable[Comparison], audited: Iterable[Comparison]) 
 
 
 def write_segments(
-    experiment: Experiment, segments: list[SegmentSums], overall: list[Comparison]
+    experiment: Experiment, sums: Sums, segments: list[SegmentSums], overall: list[Comparison]
 ) -> list[Segment]:
     """Their intervals share one alpha."""
-    confidence = segment_confidence(design_of(experiment), len(segments))
+    confidence = segment_confidence(design_of(experiment, sums=sums), len(segments))
     control, *challengers = (variant.label for variant in experiment.variants)
 
     def comparison(segment: SegmentSums, label: str, metric: str) -> Comparison:
@@ -122,7 +130,7 @@ def write_segments(
         Segment(
             tag=each.tag,
             value=each.value,
-            users=each.users,
+            users=each.units,
             comparisons=[
                 comparison(each, label, metric)
                 for label in challengers

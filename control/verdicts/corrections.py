@@ -6,7 +6,8 @@ from statistics import fmean
 from ...schemas.config.experiments import Experiment
 from ...schemas.results.verdicts import AuditSummary, Comparison, Corrected
 from ...sinks.analysis.epochs import periods_of
-from ...sinks.analysis.members import audited_metrics
+from ...sinks.analysis.plans import audited_metrics
+from ...sinks.database import Row
 from ...stats.agreement import NEAR
 from ...stats.correction import (
     MIN_AUDITS,
@@ -30,17 +31,27 @@ def audits_by_period(
 ) -> AuditsByEpoch:
     """Audits are few, so all epochs in a row with the same weights count as one."""
     everyone, period_of = facts.sums.variants[label].metrics.get(metric, {}), periods_of(experiment)
-    periods = defaultdict(list)
+    periods = defaultdict(lambda: defaultdict(list))
     for audit in facts.audits.get((label, metric), []):
-        periods[period_of[audit["epoch"]]].append(audit)
+        periods[period_of[audit["epoch"]]][audit["unit"]].append(audit)
     return {
         period: Audited(
-            Pairs.of((each["value"], each["judge_score"]) for each in audits),
+            Pairs.of(_pair(audits, facts.sums.by_group) for audits in units.values()),
             total(each for epoch, each in everyone.items() if period_of[epoch] == period)
-            - Moments.of(each["user_mean"] for each in audits if each["user_mean"] is not None),
+            - Moments.of(
+                e[0]["unit_mean"] for e in units.values() if e[0]["unit_mean"] is not None
+            ),
+            sum(map(len, units.values())) - len(units),
         )
-        for period, audits in periods.items()
+        for period, units in periods.items()
     }
+
+
+def _pair(audits: list[Row], by_group: bool) -> tuple[float, float]:
+    """People's score of a unit, and the judge's. All of a group's audits tell the judge's error."""
+    human, judge = (fmean(each[name] for each in audits) for name in ("value", "judge_score"))
+    whole = audits[0]["unit_mean"] if by_group else None
+    return (human, judge) if whole is None else (whole + human - judge, whole)
 
 
 def summarise_audits(experiment: Experiment, label: str, facts: Facts) -> AuditSummary | None:

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from ...schemas.config.experiments import Experiment
-from ...sinks.analysis.contributions import Kind
 from ...sinks.analysis.depths import turns_by_depth
-from ...sinks.analysis.members import own_metrics
+from ...sinks.analysis.figures import Kind
+from ...sinks.analysis.plans import own_metrics
 from ...sinks.database import Connection
 from ...stats.depth import Turns, at_equal_depth
 from ...stats.design import AtEqualDepth
@@ -18,13 +18,13 @@ from .facts import Facts
 
 
 async def with_depths(db: Connection, experiment: Experiment, facts: Facts) -> Facts:
-    design, depths = design_of(experiment, facts.quality), {}
+    design, depths = design_of(experiment, facts.quality, facts.sums), {}
     control = arm_of(experiment, experiment.control.label, facts)
     # A disabled variant's users add no more turns, and nothing is left to decide about it.
     for label in (each.label for each in experiment.variants[1:] if not each.disabled):
         variant, asked = arm_of(experiment, label, facts), set[str]()
         if stays_differ(control, variant):
-            weigh(design, control, variant, facts.sums.users, asked.add)
+            weigh(design, control, variant, facts.sums.units, asked.add)
         depths[label] = {
             metric: await _read(db, experiment, facts, label, metric) for metric in sorted(asked)
         }

@@ -6,10 +6,10 @@ from datetime import datetime
 
 from ...schemas.config.experiments import Experiment
 from ...schemas.metrics import Direction, declared
-from ...sinks.analysis.members import is_of_quality
+from ...sinks.analysis.plans import is_of_quality
 from ...sinks.analysis.recent import Freshness, freshness
 from ...sinks.analysis.reduction import Sums, reduce
-from ...sinks.config.configuration import read_own_metrics
+from ...sinks.config.configuration import read_experiment, read_own_metrics
 from ...sinks.database import Connection, Row
 from ...sinks.events.scope import LeftOut, left_out
 from ...sinks.judgments import audits
@@ -33,6 +33,8 @@ class Facts:
     left_out: LeftOut
     # Those whose clients were served the defaults.
     other_environments: list[str]
+    # The experiments that some of its units are in too.
+    others: list[Experiment]
     # The metrics of quality that its users have.
     quality: dict[str, Direction]
     # For every metric seen or named in the plan.
@@ -51,6 +53,7 @@ async def gather(db: Connection, experiment: Experiment, now: datetime, complete
     seen = {metric for variant in sums.variants.values() for metric in variant.metrics}
     better: dict[str, Direction] = {m: d.better if (d := declared(m)) else "higher" for m in seen}
     better |= known
+    beside = {other for variant in sums.variants.values() for other, _, _ in variant.beside}
     return Facts(
         now,
         complete,
@@ -60,6 +63,7 @@ async def gather(db: Connection, experiment: Experiment, now: datetime, complete
         await freshness(db, experiment),
         await left_out(db, experiment),
         await other_environments(db, experiment),
+        [other for id in sorted(beside) if (other := await read_experiment(db, id))],
         {
             metric: better[metric]
             for metric in sorted(seen)

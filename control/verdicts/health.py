@@ -28,9 +28,10 @@ def write_health(experiment: Experiment, facts: Facts) -> Health:
     return Health(
         sample_ratio_alarm=alarm,
         mixed_users=sums.mixed_users,
+        drawn_twice_users=sums.drawn_twice,
         unknown_variant_users=sums.unknown_variant_users,
         fallbacks=sum(each.fallbacks for each in sums.variants.values()),
-        problems=list(map(problem, problems)),
+        problems=[problem(each, units=sums.noun) for each in problems],
         warnings=list(_warnings(experiment, facts)),
         **facts.freshness._asdict(),
     )
@@ -45,7 +46,7 @@ def problems_of(experiment: Experiment, facts: Facts) -> list[Finding]:
         problems.append(Finding(Check.FRESHNESS))
     tagged = dict.fromkeys(experiment.plan.segments, 0)
     for segment in sums.segments:
-        tagged[segment.tag] += segment.users * (segment.rest or segment.value is not None)
+        tagged[segment.tag] += segment.units * (segment.rest or segment.value is not None)
     with_a_turn = (arm.metrics.get("error_rate", {}).values() for arm in sums.variants.values())
     return [*problems, *unseen_segments(tagged, sum(total(each).n for each in with_a_turn))]
 
@@ -53,7 +54,7 @@ def problems_of(experiment: Experiment, facts: Facts) -> list[Finding]:
 def _has_ratio_alarm(experiment: Experiment, facts: Facts) -> bool:
     return ratio_alarm(
         [
-            (epoch.weights.get(label, 0), variant.users[epoch.number])
+            (epoch.weights.get(label, 0), variant.units[epoch.number])
             for label, variant in facts.sums.variants.items()
         ]
         for epoch in experiment.epochs

@@ -4,8 +4,9 @@ from collections import defaultdict
 from statistics import fmean
 
 from ...schemas.config.experiments import Experiment
-from ...sinks.analysis.members import range_in
+from ...sinks.analysis.plans import range_in
 from ...sinks.analysis.recent import recent_values
+from ...sinks.analysis.tallies import is_by_group
 from ...sinks.database import Connection
 from ...stats.checks import Check, Finding
 from ...stats.guardrails import Scale
@@ -15,11 +16,11 @@ from ...stats.limits import Limit, passes_limit
 async def passed_limits(db: Connection, experiment: Experiment) -> dict[str, list[Finding]]:
     """By variant."""
     live = [variant.label for variant in experiment.variants[1:] if not variant.disabled]
-    passed = defaultdict(list)
+    passed, by_group = defaultdict(list), await is_by_group(db, experiment.id)
     for metric, limit in limits_of(experiment).items() if live else ():
-        control = await recent_values(db, experiment, experiment.control.label, metric)
+        control = await recent_values(db, experiment, experiment.control.label, metric, by_group)
         for label in live:
-            values = await recent_values(db, experiment, label, metric)
+            values = await recent_values(db, experiment, label, metric, by_group)
             if passes_limit(control, values, limit):
                 figures = fmean(values), limit.value, fmean(control)
                 passed[label].append(Finding(Check.HARD_LIMIT, metric, figures))

@@ -17,7 +17,7 @@ _SHARES = {
 _CLAUSES = {
     Check.HARD_LIMIT: "over five minutes its {metric} was {shown[0]}, past the limit of {1:g},"
     " while the control's was {shown[2]}",
-    Check.SAMPLE_RATIO: "users are not split as the weights say",
+    Check.SAMPLE_RATIO: "{units} are not split as the weights say",
     Check.BREACH: "{metric} is worse than the control's by more than its margin",
     Check.WORSE: "{metric} is worse by {shown[0]} (between {shown[1]} and {shown[2]})",
     Check.WORSE_FOR_ALL: "{metric} is worse by {shown[0]} for every user",
@@ -29,10 +29,11 @@ _CLAUSES = {
     Check.DEADLINE: "the deadline has passed",
     Check.DISABLED: "{label} was disabled",
     Check.NO_DATA: "{metric} has no values yet in one of the variants",
-    Check.TOO_FEW_USERS: f"{{metric}} needs {MIN_EPOCH_USERS} users of each variant in one epoch",
+    Check.TOO_FEW_USERS: f"{{metric}} needs {MIN_EPOCH_USERS} {{units}} of each variant in one"
+    " epoch",
     Check.NO_VARIANCE: "{metric} does not vary between users, so it has no interval",
     Check.TOO_FEW_AUDITS: f"{{metric}} needs {MIN_AUDITS} audits of each variant, in shared epochs",
-    Check.MIN_USERS: "the smaller variant has {0:,} of the {1:,} users needed",
+    Check.MIN_USERS: "the smaller variant has {0:,} of the {1:,} {units} needed",
     Check.MIN_DURATION: "the minimum duration has not passed",
     Check.NO_DIFFERENCE: "{metric} shows no clear difference",
     Check.GUARDRAIL_UNKNOWN: "the guardrail on {metric} is not yet known to be safe",
@@ -48,7 +49,11 @@ _CLAUSES = {
     " the mean of {metric}, so set its `per_user` to sum, any or mean, and restart the experiment",
     Check.OTHER_HARM: "{metric} is worse by {shown[0]} in {label}, which no guardrail's margin"
     " accepts",
-    Check.SEGMENT_UNSEEN: "only {0:,} of {1:,} users have the tag {segment}, which the plan names"
+    Check.HARMFUL_TOGETHER: "{label} and {segment} do harm together: {metric} is worse by"
+    " {shown[0]} than their effects apart would make it",
+    Check.WEAKER_TOGETHER: "{label} and {segment} gain less together than their effects apart add"
+    " up to, by {shown[0]} of {metric}",
+    Check.SEGMENT_UNSEEN: "only {0:,} of {1:,} {units} have the tag {segment}, which the plan names"
     " as a segment, so harm in it cannot be seen",
     Check.JUDGE_BIASED: "the audits show that the judge favours one variant",
     Check.TOTAL_OPPOSED: "the mean of {metric} among the users who have it and its total per user"
@@ -69,29 +74,32 @@ _OPENINGS = {
 }
 
 
-def reason(ruling: Ruling, label: str) -> str:
+def reason(ruling: Ruling, label: str, units: str = "users") -> str:
     first = ruling.findings[0].check
     if first is Check.SAMPLE_RATIO:
-        return "Users are not split as the weights say, so no comparison can be trusted."
+        return f"{units.title()} are not split as the weights say, so no comparison can be trusted."
     if first is Check.ENDED:
         return f"The experiment ended before {label} was decided."
     between = {"ship": ", ", "keep_control": ", and "}.get(ruling.decision, "; ")
-    clauses = between.join(_filled(_CLAUSES[each.check], each, label) for each in ruling.findings)
+    clauses = between.join(
+        _filled(_CLAUSES[each.check], each, label, units) for each in ruling.findings
+    )
     return f"{_OPENINGS[ruling.decision].format(label)}: {clauses}."
 
 
-def problem(finding: Finding, label: str = "") -> str:
+def problem(finding: Finding, label: str = "", units: str = "users") -> str:
     """As `health` has it, apart from any one variant's reason."""
     share = _SHARES.get(finding.check)
     template = f"{share} differs in {{label}}" if share else _CLAUSES[finding.check]
-    return _filled(template, finding, label)
+    return _filled(template, finding, label, units)
 
 
-def _filled(template: str, finding: Finding, label: str) -> str:
+def _filled(template: str, finding: Finding, label: str, units: str) -> str:
     return template.format(
         *finding.figures,
         shown=[figure(each) for each in finding.figures],
         metric=f"{finding.metric} as corrected by audits" if finding.audited else finding.metric,
         label=label,
+        units=units,
         segment=finding.segment,
     )

@@ -16,7 +16,7 @@ _POINT_EVERY = timedelta(hours=1)
 _SHORTENED = "this record was shortened to fit; the results have every metric and segment"
 
 
-def fitted(results: Results, most_bytes: int = MOST_RECORD_BYTES) -> Results:
+def fitted(results: Results, most_bytes: int) -> Results:
     """Too large a record keeps only the deciding metrics or, failing that, the primary."""
     guarded = {each.metric for variant in results.variants for each in variant.guardrails}
     for kept in ({results.primary, *guarded}, {results.primary}):
@@ -56,7 +56,7 @@ async def record_decision(db: Connection, results: Results) -> bool:
         id=results.experiment,
         revision=last.revision + 1 if last else 1,
         time=results.analysed_at,
-        **dict(fitted(results)),
+        **dict(fitted(results, MOST_RECORD_BYTES)),
     )
     # Every experiment begins by waiting, which is no news.
     await verdicts.add_decision(db, record, notify=bool(last or _decided(results)))

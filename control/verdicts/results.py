@@ -16,7 +16,7 @@ from ...schemas.results.verdicts import (
     VariantResult,
     Verdict,
 )
-from ...sinks.analysis.members import audited_metrics
+from ...sinks.analysis.plans import audited_metrics
 from ...stats.checks import Check, Finding
 from ...stats.decision import (
     Circumstances,
@@ -36,6 +36,7 @@ from .comparisons import arm_of, compare_on, design_of, discredit, write_segment
 from .corrections import correct, summarise_audits
 from .facts import Facts
 from .health import problems_of, write_health
+from .interactions import interactions
 from .reasons import problem, reason
 
 _DAY = timedelta(days=1)
@@ -43,20 +44,32 @@ _TRADE_OFFS = ("cost_usd", "tokens", "latency_ms")
 
 
 def write_results(experiment: Experiment, facts: Facts) -> Results:
-    design, health = design_of(experiment, facts.quality), write_health(experiment, facts)
+    design, health = (
+        design_of(experiment, facts.quality, facts.sums),
+        write_health(experiment, facts),
+    )
     control, *challengers = (arm_of(experiment, each.label, facts) for each in experiment.variants)
     variants = [_describe(experiment, each, facts) for each in experiment.variants]
     comparisons = []
     for arm, stored, result in zip(challengers, experiment.variants[1:], variants[1:], strict=True):
         depths = facts.depths.get(arm.label, {})
-        evidence = weigh(design, control, arm, facts.sums.users, depths.get)
+        evidence = weigh(design, control, arm, facts.sums.units, depths.get)
+        found = list(interactions(experiment, design, arm.label, facts))
+        evidence = replace(
+            evidence,
+            harmed_metrics=[
+                *evidence.harmed_metrics,
+                *(e for e in found if e.check is Check.HARMFUL_TOGETHER),
+            ],
+            warnings=[*evidence.warnings, *(e for e in found if e.check is Check.WEAKER_TOGETHER)],
+        )
         own = _compare(experiment, design, evidence, control, arm, facts)
         comparisons += own
         ruling = _rule(experiment, stored, design, evidence, facts, health.sample_ratio_alarm)
         if ruling.decision == "ship":
             ruling = replace(ruling, findings=[*ruling.findings, *_trade_offs(own, variants[0])])
         result.decision, result.checks = ruling.decision, [e.check.value for e in ruling.findings]
-        result.reason = stored.rollback_reason or reason(ruling, arm.label)
+        result.reason = stored.rollback_reason or reason(ruling, arm.label, facts.sums.noun)
         result.evidence = ruling.rests_on
         result.guardrails = _guardrails(experiment, stored, evidence, facts)
         if ruling.decision == "wait" and experiment.status == "running":
@@ -75,7 +88,7 @@ def write_results(experiment: Experiment, facts: Facts) -> Results:
         variants=variants,
         comparisons=comparisons,
         health=health,
-        segments=write_segments(experiment, facts.sums.segments, comparisons),
+        segments=write_segments(experiment, facts.sums, facts.sums.segments, comparisons),
     )
     results.rollout = rollout_of(experiment, results)
     return results
@@ -115,7 +128,8 @@ def _describe(experiment: Experiment, variant: StoredVariant, facts: Facts) -> V
         label=variant.label,
         weight=variant.weight,
         disabled=variant.disabled,
-        users=sums.users.total(),
+        users=sums.users,
+        groups=sums.units.total() if facts.sums.by_group else None,
         turns=sums.counts["turns"],
         fallbacks=sums.fallbacks,
         metrics={
@@ -191,12 +205,13 @@ def _guardrails(
 
 
 def _forecast(experiment: Experiment, growth: float | None, facts: Facts) -> Forecast:
-    if growth is None:
+    # Nothing says that more groups will come.
+    if growth is None or (facts.sums.by_group and growth > 1):
         return Forecast(users=None, days=None, judge_tokens=None, judge_usd=None)
     plan, sums, elapsed = experiment.plan, facts.sums, _elapsed(experiment, facts)
     more = growth - 1
     # Users who entered before the launch came over twice their mean lead.
-    before = timedelta(seconds=2 * sums.early.mean * sums.early.n / sums.users)
+    before = timedelta(seconds=2 * sums.early.mean * sums.early.n / sums.units)
     days = max((elapsed + before) / _DAY * more, (plan.min_duration - elapsed) / _DAY, 0)
     return Forecast(
         users=ceil(sums.users * more),

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from datetime import datetime, timedelta
+from functools import partial
 from weakref import WeakValueDictionary
 
 from ...schemas.config.experiments import Experiment
@@ -16,6 +17,7 @@ from ..experiments.changes import disable_variant, get_experiment
 from ..experiments.rollouts import advance
 from .depths import with_depths
 from .facts import gather
+from .limits import passed_limits
 from .records import extend_history, record_decision
 from .results import write_results
 
@@ -79,7 +81,7 @@ async def refresh_if_free(database: Database, experiment_id: str) -> bool:
 
 
 async def tally(database: Database, experiment_id: str) -> Experiment:
-    """Makes sure that its members' contributions are stored, also if it has long ended."""
+    """Makes sure that its units' contributions are stored, also if it has long ended."""
     async with database.transaction() as db:
         experiment = await get_experiment(db, experiment_id)
         if await tallies.is_tallied(db, experiment_id):
@@ -109,7 +111,10 @@ async def _round(db: Connection, experiment_id: str) -> Results:
     complete = await is_complete(db, experiment)
     if complete:
         await tallies.pass_on_outcomes(db)
-    await tallies.catch_up(db, experiment)
+    # A passed limit need not wait for all the users of a backlog.
+    await tallies.catch_up(
+        db, experiment, None if complete else partial(passed_limits, db, experiment)
+    )
     facts = await with_depths(db, experiment, await gather(db, experiment, now, complete))
     results = write_results(experiment, facts)
     seconds = time.monotonic() - began

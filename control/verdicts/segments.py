@@ -24,6 +24,7 @@ async def results_by(database: Database, experiment_id: str, tag: str) -> Result
             experiment = await tally(database, experiment_id)
             async with database.transaction() as db:
                 await begin_snapshot(db)
-                found = await segments_by(db, experiment, tag, await reduce(db, experiment))
-        segments = write_segments(experiment, found, results.comparisons)
+                sums = await reduce(db, experiment)
+                found = await segments_by(db, experiment, tag, sums)
+        segments = write_segments(experiment, sums, found, results.comparisons)
     return results.model_copy(update={"segments": segments})

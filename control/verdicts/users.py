@@ -3,10 +3,10 @@
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
 
-from ...sinks.analysis.contributions import Kind
-from ...sinks.analysis.members import measure_of
+from ...sinks.analysis.figures import Kind
+from ...sinks.analysis.plans import measure_of
 from ...sinks.analysis.reduction import begin_snapshot, reduce
-from ...sinks.analysis.users import each_member
+from ...sinks.analysis.users import each_unit
 from ...sinks.config.configuration import read_own_metrics
 from ...sinks.database import Database, Row
 from .rounds import refresh, tally
@@ -15,8 +15,10 @@ from .rounds import refresh, tally
 @asynccontextmanager
 async def user_values(
     database: Database, experiment_id: str
-) -> AsyncIterator[tuple[list[str], AsyncIterator[Row]]]:
-    """The metrics' names, and each user as {user_id, variant, epoch, values}, by id.
+) -> AsyncIterator[tuple[list[str], bool, AsyncIterator[Row]]]:
+    """The metrics' names, whether groups are the unit, and each unit by its id.
+
+    A unit is {user_id, group_id, users, variant, epoch, values}.
 
     `values` has every metric, capped as in the verdict, and None where the user has no value.
     """
@@ -37,9 +39,12 @@ async def user_values(
             return amount if bound is None else max(min(amount, bound), -bound)
 
         def user(member: Row) -> Row:
-            amounts = dict(zip(member.pop("series"), member.pop("amounts"), strict=True))
+            names = member.pop("series")
+            amounts = dict(zip(names, member.pop("amounts"), strict=True))
+            counts = dict(zip(names, member.pop("counts"), strict=True))
+            member["users"] = counts.get(Kind.USERS.of(), 1)
             values = {metric: value(metric, amounts) for metric in metrics}
             return member | {"epoch": sums.epochs[member["epoch"]], "values": values}
 
-        async with aclosing(each_member(db, experiment)) as members:
-            yield metrics, (user(member) async for member in members)
+        async with aclosing(each_unit(db, experiment, sums.by_group)) as members:
+            yield metrics, sums.by_group, (user(member) async for member in members)

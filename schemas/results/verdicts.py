@@ -91,6 +91,8 @@ class VariantResult(BaseModel):
     weight: float
     disabled: bool
     users: int
+    # Where they are the unit. Each metric's and each segment's `users` then counts groups.
+    groups: int | None = None
     turns: int
     fallbacks: int
     metrics: dict[str, MetricSummary]
@@ -139,6 +141,8 @@ class Segment(BaseModel):
 class Health(BaseModel):
     sample_ratio_alarm: bool | None
     mixed_users: int
+    # Those who had a draw as a guest and another under their account. The earlier one stands.
+    drawn_twice_users: int = 0
     # Users whose first variant is not one of the experiment's.
     unknown_variant_users: int
     fallbacks: int

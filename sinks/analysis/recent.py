@@ -2,44 +2,19 @@
 
 from collections import defaultdict
 from datetime import datetime
+from statistics import fmean
 from typing import LiteralString, NamedTuple
 
 from ...schemas.config.experiments import Experiment
-from ..database import Connection, Row, rows, value
+from ..database import Connection, value
 from ..events.offsets import lag_seconds
 from ..totals.slices import MOST_USERS, WINDOW, Series
-from .members import MEMBERS, OUTCOME_COUNTS, measure_of, own_metrics, scope
-from .tallies import by_key
+from .plans import measure_of, scope
+from .stages import by_key, stage, typed
 
 # Feedback that has found no run is counted among so many of the latest.
 _MOST_UNMATCHED = 10_000
 
-_SLICES: LiteralString = """
-    SELECT user_id, sum(total) AS total, sum(count) AS count, bool_or(is_nonzero) AS is_nonzero
-    FROM (
-        SELECT * FROM slices
-        WHERE series = %(series)s::uuid AND arrived_at > now() - %(window)s AND position <= (
-            SELECT max(position) FROM (
-                SELECT DISTINCT position FROM slices
-                WHERE series = %(series)s::uuid AND arrived_at > now() - %(window)s
-                ORDER BY position LIMIT %(most)s
-            ) lowest
-        )
-    ) recent GROUP BY user_id
-    HAVING NOT EXISTS (
-        SELECT FROM overrides
-        WHERE experiment = %(experiment)s AND overrides.user_id = recent.user_id OFFSET 0
-    )
-"""
-_OUTCOMES: LiteralString = f"""
-    SELECT outcomes.user_id, sum(value) AS total, count(*), bool_or(value <> 0) AS is_nonzero
-    FROM (
-        SELECT * FROM outcomes WHERE stored_at > now() - %(window)s AND metric = %(metric)s
-    ) outcomes, LATERAL (
-        SELECT * FROM {MEMBERS} members WHERE user_id = outcomes.user_id OFFSET 0
-    ) member
-    WHERE member.variant = %(variant)s AND {OUTCOME_COUNTS} GROUP BY outcomes.user_id
-"""
 _LAST_TURN: LiteralString = """
     SELECT to_timestamp(greatest((
         SELECT max(start) FROM buckets
@@ -66,42 +41,53 @@ class Freshness(NamedTuple):
     unmatched_feedback: int
 
 
+class _Part(NamedTuple):
+    """Some of one id's latest values."""
+
+    user_id: str
+    group_id: str
+    total: float
+    values: int
+    is_nonzero: bool
+
+
 async def recent_values(
-    db: Connection, experiment: Experiment, variant: str, metric: str
+    db: Connection, experiment: Experiment, variant: str, metric: str, by_group: bool
 ) -> list[float]:
-    """The value of each user who was served the variant lately, from what has arrived since."""
-    given = scope(experiment) | {"window": WINDOW, "most": MOST_USERS}
+    """The value of each unit that was served the variant lately, from what has arrived since."""
+    given = scope(experiment) | {"window": WINDOW, "most": MOST_USERS, "metric": metric}
     measure = measure_of(experiment, metric)
 
-    async def sliced(name: str) -> list[Row]:
+    async def sliced(name: str) -> list[_Part]:
         series = Series(experiment.id, experiment.agent, variant, name).digest
-        return await rows(db, _SLICES, given | {"series": series})
+        return await typed(db, _Part, stage("recent_slices"), given | {"series": series})
 
     async with by_key(db):
         parts = await sliced(metric)
-        if metric in own_metrics(experiment):
-            parts += await rows(db, _OUTCOMES, given | {"metric": metric, "variant": variant})
+        if metric in given["own"]:
+            parts += await typed(db, _Part, stage("recent_outcomes"), given | {"variant": variant})
         present = await sliced("turns") if measure.counts_everyone else []
-    users = defaultdict(list, {each["user_id"]: [] for each in present})
-    # Where some users stand for all, a value of another would come without those who have none.
-    is_sample = len(present) >= MOST_USERS
+    users = defaultdict(list, {(each.user_id, each.group_id * by_group): [] for each in present})
     for part in parts:
-        if not is_sample or part["user_id"] in users:
-            users[part["user_id"]].append(part)
+        # Where some users stand for all, another's value would come without those who have none.
+        if (user := (part.user_id, part.group_id * by_group)) in users or len(present) < MOST_USERS:
+            users[user].append(part)
 
-    def of_user(own: list[Row]) -> float:
+    def of_user(own: list[_Part]) -> float:
         if measure.per_user == "any":
-            return any(each["is_nonzero"] for each in own)
-        total = sum(each["total"] for each in own)
+            return any(each.is_nonzero for each in own)
+        total = sum(each.total for each in own)
         is_total = measure.per_user == "sum" or metric == "turns"
-        return total if is_total else total / sum(each["count"] for each in own)
+        return total if is_total else total / sum(each.values for each in own)
 
-    cap = measure.cap or float("inf")
-    return [max(min(of_user(own), cap), -cap) for own in users.values()]
+    cap, units = measure.cap or float("inf"), defaultdict(list)
+    for (user_id, group_id), own in users.items():
+        units[group_id or (user_id,)].append(max(min(of_user(own), cap), -cap))
+    return list(map(fmean, units.values()))
 
 
 async def freshness(db: Connection, experiment: Experiment) -> Freshness:
-    given = scope(experiment) | {"own": own_metrics(experiment), "most": _MOST_UNMATCHED}
+    given = scope(experiment) | {"most": _MOST_UNMATCHED}
     return Freshness(
         await value(db, _LAST_TURN, given),
         max((await lag_seconds(db)).values(), default=0),

@@ -12,10 +12,10 @@ from ...stats.caps import capped, wild_bound
 from ...stats.effects import MIN_EPOCH_USERS
 from ...stats.moments import Moments, total
 from ..database import Connection, Row, rows
-from .contributions import WITHOUT_SCORE, Kind
-from .contributions import mean_of as mean_of
 from .epochs import joined_epochs
-from .members import is_evaluated, measure_of, range_in
+from .figures import WITHOUT_SCORE, Kind
+from .plans import is_evaluated, measure_of, range_in
+from .tallies import is_by_group
 
 # Of the metrics that no configuration names, those with the most users.
 MOST_METRICS = 100
@@ -29,7 +29,7 @@ _OTHER_METRICS: LiteralString = """
     SELECT series FROM cells
     WHERE experiment = %(experiment)s AND tag = 0 AND starts_with(series, 'value:')
         AND series <> ALL(%(named)s)
-    GROUP BY series ORDER BY sum(users) DESC, series LIMIT %(most)s + 1
+    GROUP BY series ORDER BY sum(units) DESC, series LIMIT %(most)s + 1
 """
 _OF_EVERYONE: LiteralString = """
     SELECT * FROM cells WHERE experiment = %(experiment)s AND tag = 0
@@ -38,12 +38,12 @@ _OF_EVERYONE: LiteralString = """
 _OF_SEGMENTS: LiteralString = """
     WITH own AS (SELECT * FROM cells WHERE experiment = %(experiment)s AND tag > 0), largest AS (
         SELECT tag, array_agg(segment) AS segments FROM (
-            SELECT tag, segment, rank() OVER (PARTITION BY tag ORDER BY sum(users) DESC, segment)
+            SELECT tag, segment, rank() OVER (PARTITION BY tag ORDER BY sum(units) DESC, segment)
             FROM own WHERE series = 'value:turns' AND variant IS NOT NULL GROUP BY tag, segment
         ) ranked WHERE rank <= %(most)s GROUP BY tag
     )
     SELECT tag, CASE WHEN NOT rest THEN segment END AS segment, rest, variant, epoch, series, bin,
-        sum(users)::bigint AS users, 0 AS count, sum(total) AS total, sum(squares) AS squares
+        sum(units)::bigint AS units, 0 AS count, sum(total) AS total, sum(squares) AS squares
     FROM own JOIN largest USING (tag),
         LATERAL (SELECT array_position(segments, segment) IS NULL AS rest) pooled
     WHERE variant IS NOT NULL
@@ -57,13 +57,16 @@ _Binned = dict[str, dict[str, dict[int, dict[int, Moments]]]]
 
 @dataclass
 class VariantSums:
-    """One variant's users. Moments are of users' values, by epoch."""
+    """One variant's units. Moments are of units' values, by epoch."""
 
-    users: Counter[int] = field(default_factory=Counter)
+    units: Counter[int] = field(default_factory=Counter)
+    users: int = 0
     metrics: dict[str, ByEpoch] = field(default_factory=dict)
     # How many values are behind each metric, and how many users' were capped.
     counts: Counter[str] = field(default_factory=Counter)
     capped: Counter[str] = field(default_factory=Counter)
+    # By another experiment, its variant and the metric.
+    beside: dict[tuple[str, str, str], ByEpoch] = field(default_factory=dict)
     # Of the metrics whose `per_user` is not said.
     totals: dict[str, ByEpoch] = field(default_factory=dict)
     # By metric, epoch and bin, before any cap.
@@ -91,8 +94,8 @@ class SegmentSums(NamedTuple):
     variants: dict[str, VariantSums]
 
     @property
-    def users(self) -> int:
-        return sum(each.users.total() for each in self.variants.values())
+    def units(self) -> int:
+        return sum(each.units.total() for each in self.variants.values())
 
 
 @dataclass
@@ -104,7 +107,9 @@ class Sums:
     epochs: dict[int, int]
     segments: list[SegmentSums] = field(default_factory=list)
     has_more_metrics: bool = False
+    by_group: bool = False
     mixed_users: int = 0
+    drawn_twice: int = 0
     unknown_variant_users: int = 0
     # Of those who entered before the launch, by how many seconds.
     early: Moments = field(default_factory=Moments)
@@ -114,7 +119,15 @@ class Sums:
 
     @property
     def users(self) -> int:
-        return sum(each.users.total() for each in self.variants.values())
+        return sum(each.users for each in self.variants.values())
+
+    @property
+    def noun(self) -> str:
+        return "groups" if self.by_group else "users"
+
+    @property
+    def units(self) -> int:
+        return sum(each.units.total() for each in self.variants.values())
 
 
 async def begin_snapshot(db: Connection) -> None:
@@ -130,6 +143,7 @@ async def reduce(db: Connection, experiment: Experiment, declared: Collection[st
     others = [each["series"] for each in await rows(db, _OTHER_METRICS, given)]
     named += others[:MOST_METRICS]
     sums = _sum_up(experiment, await rows(db, _OF_EVERYONE, given))
+    sums.by_group = await is_by_group(db, experiment.id)
     sums.has_more_metrics = len(others) > MOST_METRICS
     if plan.segments:
         cells = defaultdict(list)
@@ -152,14 +166,14 @@ def segments_of(
         for key, own in cells.items()
     )
     return sorted(
-        found, key=lambda e: (tags.index(e.tag), e.rest, -e.users, e.value is None, e.value or "")
+        found, key=lambda e: (tags.index(e.tag), e.rest, -e.units, e.value is None, e.value or "")
     )
 
 
 def _cell(row: Row) -> Cell:
-    mean = _EXACT.divide(row["total"], row["users"])
+    mean = _EXACT.divide(row["total"], row["units"])
     squares = _EXACT.subtract(row["squares"], _EXACT.multiply(mean, row["total"]))
-    values = Moments(row["users"], float(mean), max(float(squares), 0.0))
+    values = Moments(row["units"], float(mean), max(float(squares), 0.0))
     return Cell(row["series"], row["variant"], row["epoch"], row["bin"], values)
 
 
@@ -221,29 +235,37 @@ def _variant(
     found: dict[str, ByEpoch] = defaultdict(dict)
     for series, arms in binned.items():
         kind, _, metric = series.partition(":")
+        bound = bounds.get(series)
+        if kind == Kind.BESIDE:
+            other, theirs, metric = metric.split("/", 2)
+            sums.beside[other, theirs, metric] = found[series]
+            # A declared cap has been applied already.
+            bound = (
+                None if measure_of(experiment, metric).cap else bounds.get(Kind.VALUE.of(metric))
+            )
         for epoch, bins in sorted(arms.get(label, {}).items()):
-            found[series][epoch], cut = capped(bins, bounds.get(series))
+            found[series][epoch], cut = capped(bins, bound)
             if kind == Kind.VALUE:
                 sums.metrics[metric], sums.magnitudes[metric] = found[series], arms[label]
                 sums.capped[metric] += cut
 
-    def users_of(kind: Kind, metric: str = "") -> Counter[int]:
+    def units_of(kind: Kind, metric: str = "") -> Counter[int]:
         return Counter({epoch: each.n for epoch, each in found[kind.of(metric)].items()})
 
-    sums.users = users_of(Kind.VALUE, "turns")
-    if not sums.users:
+    sums.units = units_of(Kind.VALUE, "turns")
+    if not sums.units:
         return sums
     for metric, measure in experiment.measures.items():
         in_use = metric in experiment.plan.deciding_metrics or Kind.VALUE.of(metric) in binned
         if measure.counts_everyone and in_use:
-            sums.metrics[metric] = _with_zeros(found[Kind.VALUE.of(metric)], sums.users)
+            sums.metrics[metric] = _with_zeros(found[Kind.VALUE.of(metric)], sums.units)
     for metric in experiment.plan.deciding_metrics:
         if Kind.TOTAL.of(metric) in binned:
-            sums.totals[metric] = _with_zeros(found[Kind.TOTAL.of(metric)], sums.users)
-    served = users_of(Kind.VALUE, "error_rate") + users_of(Kind.ONLY_FALLBACKS)
+            sums.totals[metric] = _with_zeros(found[Kind.TOTAL.of(metric)], sums.units)
+    served = units_of(Kind.VALUE, "error_rate") + units_of(Kind.ONLY_FALLBACKS)
     sums.fallback_rate = _with_zeros(found[Kind.FALLBACKS.of()], served)
     for evaluator in _evaluators(experiment, binned):
-        if sampled := users_of(Kind.VALUE, evaluator) + users_of(Kind.NEVER_SCORED, evaluator):
+        if sampled := units_of(Kind.VALUE, evaluator) + units_of(Kind.NEVER_SCORED, evaluator):
             sums.judgments[evaluator] = Counter()
             for rate in _RATES:
                 shares = _with_zeros(found[rate.of(evaluator)], sampled)
@@ -270,6 +292,10 @@ def _sum_up(experiment: Experiment, cells: list[Row]) -> Sums:
         counts[cell["variant"], cell["series"]] += cell["count"]
     for label, variant in sums.variants.items():
         variant.counts.update({m: counts[label, Kind.VALUE.of(m)] for m in variant.metrics})
+        groups = sum(
+            e["units"] for e in known if (e["variant"], e["series"]) == (label, Kind.USERS.of())
+        )
+        variant.users = variant.units.total() - groups + counts[label, Kind.USERS.of()]
         variant.fallbacks = counts[label, Kind.FALLBACKS.of()]
         for evaluator, statuses in variant.judgments.items():
             statuses["scored"] = variant.counts[evaluator]
@@ -278,11 +304,12 @@ def _sum_up(experiment: Experiment, cells: list[Row]) -> Sums:
     def of_kind(kind: Kind) -> list[Row]:
         return [each for each in known if each["series"].startswith(kind.of())]
 
-    sums.mixed_users = sum(each["users"] for each in of_kind(Kind.MIXED))
+    sums.mixed_users = sum(each["count"] for each in of_kind(Kind.MIXED))
+    sums.drawn_twice = sum(each["count"] for each in of_kind(Kind.DRAWN_TWICE))
     sums.early = total(_cell(each).values for each in of_kind(Kind.EARLY))
     sums.judge_tokens = sum(each["count"] for each in of_kind(Kind.SPEND))
     spent = float(sum(each["total"] for each in of_kind(Kind.SPEND)))
     sums.judge_usd = None if of_kind(Kind.UNPRICED) else spent
     everyone = (each for each in cells if each["series"] == Kind.VALUE.of("turns"))
-    sums.unknown_variant_users = sum(each["users"] for each in everyone if each["variant"] is None)
+    sums.unknown_variant_users = sum(each["units"] for each in everyone if each["variant"] is None)
     return sums

@@ -1,117 +1,25 @@
-"""Keeps an experiment's sums in step with its users, at the cost of those who have changed."""
+"""Keeps an experiment's sums in step with its units, at the cost of those that have changed."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
-from typing import LiteralString
+from collections.abc import Awaitable, Callable, Collection
+from typing import Any, NamedTuple
 
 from ...schemas.config.experiments import Experiment
-from ..database import Connection, Row, row, value
-from .contributions import CELLS, contribution, parameters
+from ...stats.caps import BEYOND, EDGES
+from ...stats.groups import were_assigned_whole
+from ..config.configuration import read_experiment
+from ..database import Connection, Row, as_json, row, rows, value
+from .figures import Contribution, Figurer, Kind, other_experiments
+from .plans import scope
+from .stages import by_key, stage, typed
+from .units import Unit, read_units, units_of
 
-_CONTRIBUTED: LiteralString = "epoch, variant, segments, series, amounts, counts"
-_PLACE: LiteralString = "tag, segment, variant, epoch, series, bin"
+_UNITS_AT_ONCE, _GROUPS_AT_ONCE = 5000, 100
 
-_CHANGED: LiteralString = """
-    SELECT md5(user_id)::uuid AS member, user_id
-    FROM (SELECT DISTINCT unnest(users) AS user_id FROM taken ORDER BY 1) users
-    UNION ALL
-    SELECT member, NULL FROM (
-        SELECT unnest(erased) AS member FROM taken
-        EXCEPT
-        SELECT md5(unnest(users))::uuid FROM taken
-        WHERE EXISTS (SELECT FROM taken WHERE erased <> '{}')
-    ) forgotten
-"""
-_EVERYONE: LiteralString = """
-    SELECT md5(user_id)::uuid AS member, user_id FROM assignments WHERE experiment = %(experiment)s
-"""
 
-# One statement sees one moment. Whatever commits later has left its own row in `changes`.
-_CATCH_UP: LiteralString = f"""
-    WITH taken AS (
-        DELETE FROM changes WHERE experiment = %(experiment)s RETURNING users, erased
-    ), signed AS MATERIALIZED (
-        SELECT chosen.member, sides.* FROM ({{chosen}}) chosen, LATERAL (
-            SELECT 1 AS sign, {_CONTRIBUTED} FROM ({{contribution}}) fresh
-            UNION ALL
-            SELECT -1, {_CONTRIBUTED} FROM contributions
-            WHERE experiment = %(experiment)s AND member = chosen.member
-            OFFSET 0
-        ) sides
-    ), kept AS (
-        INSERT INTO contributions (experiment, member, {_CONTRIBUTED})
-        SELECT %(experiment)s, member, {_CONTRIBUTED} FROM signed WHERE sign = 1
-        ON CONFLICT (experiment, member) DO UPDATE SET ({_CONTRIBUTED}) = (
-            excluded.epoch, excluded.variant, excluded.segments,
-            excluded.series, excluded.amounts, excluded.counts
-        )
-    ), dropped AS (
-        DELETE FROM contributions WHERE ctid = ANY(ARRAY(
-            SELECT (SELECT ctid FROM contributions own
-                WHERE experiment = %(experiment)s AND own.member = signed.member)
-            FROM signed GROUP BY member HAVING sum(sign) < 0
-        ))
-    )
-    INSERT INTO cells AS stored
-    SELECT %(experiment)s, md5(ROW({_PLACE})::text)::uuid, * FROM ({CELLS}) added
-    WHERE (users, count, total, squares) <> (0, 0, 0, 0)
-    ON CONFLICT (experiment, id) DO UPDATE SET
-        users = stored.users + excluded.users,
-        count = stored.count + excluded.count,
-        total = trim_scale(stored.total + excluded.total),
-        squares = trim_scale(stored.squares + excluded.squares)
-"""
-
-_FROM_SCRATCH: LiteralString = f"""
-    WITH signed AS (
-        SELECT 1 AS sign, fresh.* FROM ({_EVERYONE}) chosen, LATERAL ({{contribution}}) fresh
-    )
-    {CELLS}
-"""
-
-# Those whose epoch or variant has come to be known since the last round.
-_NOTE_REDEFINED: LiteralString = """
-    INSERT INTO changes (experiment, size, users)
-    SELECT %(experiment)s, count(*), array_agg(user_id) FROM assignments
-    WHERE experiment = %(experiment)s AND (
-        first_epoch > %(known_epochs)s OR first_variant = ANY(%(new_labels)s)
-        OR first_time >= (%(epoch_starts)s::timestamptz[])[%(known_epochs)s::integer + 1]
-    )
-    HAVING count(*) > 0
-"""
-
-# A user who is not yet a member will be noted when they enter.
-_PASS_ON_OUTCOMES: LiteralString = """
-    WITH taken AS (DELETE FROM changes WHERE experiment IS NULL RETURNING metric, users)
-    INSERT INTO changes (experiment, size, users)
-    SELECT id, count(*), array_agg(user_id) FROM (
-        SELECT id, unnest(users) AS user_id FROM taken, experiments
-        WHERE coalesce(body -> 'better' -> metric, body -> 'measures' -> metric) IS NOT NULL
-            AND NOT EXISTS (SELECT FROM results WHERE experiment = id AND final)
-    ) used, LATERAL (
-        SELECT FROM assignments WHERE experiment = id AND user_id = used.user_id OFFSET 0
-    ) entered
-    GROUP BY id
-"""
-
-# An experiment that is launched later begins by reading everyone.
-_SWEEP: LiteralString = """
-    WITH swept AS (
-        DELETE FROM changes WHERE id = ANY(ARRAY(
-            SELECT id FROM changes WHERE experiment IS NOT NULL AND experiment NOT IN (
-                SELECT id FROM experiments EXCEPT SELECT experiment FROM results WHERE final
-            )
-            FOR UPDATE SKIP LOCKED
-        ))
-        RETURNING experiment, erased
-    )
-    DELETE FROM contributions WHERE ctid = ANY(ARRAY(
-        SELECT own.ctid FROM swept, unnest(erased) forgotten, LATERAL (
-            SELECT ctid FROM contributions
-            WHERE experiment = swept.experiment AND member = forgotten OFFSET 0
-        ) own
-    ))
-"""
+class _Changes(NamedTuple):
+    users: list[str]
+    # Digests, as of their units.
+    erased: list[str]
 
 
 async def take_turn(db: Connection, experiment: str, wait: bool = True) -> bool:
@@ -122,77 +30,133 @@ async def take_turn(db: Connection, experiment: str, wait: bool = True) -> bool:
 
 
 async def pass_on_outcomes(db: Connection) -> None:
-    """Notes the users of new outcomes in each experiment that counts them."""
+    """Notes the users of new outcomes and links in each experiment that they may concern."""
     if await value(db, "SELECT EXISTS (SELECT FROM changes WHERE experiment IS NULL)"):
         await db.execute("SELECT pg_advisory_xact_lock(hashtext('outcomes'), 0)")
-        async with by_key(db):
-            await db.execute(_PASS_ON_OUTCOMES)
+        await db.execute(stage("pass_on"))
 
 
 async def sweep(db: Connection) -> None:
-    """Drops the changes that no analysis will take. Erased users leave ended experiments too."""
-    await db.execute(_SWEEP)
+    await db.execute(stage("sweep"))
 
 
 async def is_tallied(db: Connection, experiment: str) -> bool:
     return await row(db, "SELECT 1 FROM tallies WHERE experiment = %s", [experiment]) is not None
 
 
-async def catch_up(db: Connection, experiment: Experiment) -> None:
-    """After `take_turn`. The first time, it reads everyone."""
-    given = parameters(experiment) | {"variants": len(experiment.variants)}
-    known = await row(
-        db, "SELECT epochs, variants FROM tallies WHERE experiment = %s", [experiment.id]
-    )
-    if known != {"epochs": given["epochs"], "variants": given["variants"]}:
-        await _redefine(db, given, known)
-    query = _CATCH_UP.replace("{chosen}", _CHANGED if known else _EVERYONE)
-    async with by_key(db):
-        await db.execute(query.replace("{contribution}", contribution(experiment)).encode(), given)
-        await db.execute("DELETE FROM cells WHERE experiment = %(experiment)s AND users = 0", given)
+async def is_by_group(db: Connection, experiment: str) -> bool:
+    """As of the last `catch_up`."""
+    return bool(await value(db, "SELECT by_group FROM tallies WHERE experiment = %s", [experiment]))
 
 
-async def _redefine(db: Connection, given: Row, known: Row | None) -> None:
-    if known:
-        since = {
-            "known_epochs": known["epochs"],
-            "new_labels": given["labels"][known["variants"] :],
-        }
-        await db.execute(_NOTE_REDEFINED, given | since)
-    await db.execute(
-        """
-        INSERT INTO tallies VALUES (%(experiment)s, %(epochs)s, %(variants)s)
-        ON CONFLICT (experiment) DO UPDATE
-        SET epochs = excluded.epochs, variants = excluded.variants
-        """,
-        given,
-    )
+async def catch_up(
+    db: Connection, experiment: Experiment, is_urgent: Callable[[], Awaitable[object]] | None = None
+) -> None:
+    """After `take_turn`. Once `is_urgent`, the users who are left wait for the next round."""
+    given, by_group = scope(experiment), await _goes_by_group(db, experiment)
+    known = await row(db, "SELECT * FROM tallies WHERE experiment = %s", [experiment.id])
+    ((users, erased),) = await typed(db, _Changes, stage("take_changes"), given)
+    # An erased user's groups are no longer known.
+    if not known or known["by_group"] != by_group or (by_group and erased):
+        users, is_urgent = await _start_over(db, experiment), None
+    elif (known["epochs"], known["variants"]) != (given["epochs"], len(given["labels"])):
+        new = {"known_epochs": known["epochs"], "new_labels": given["labels"][known["variants"] :]}
+        users = sorted({*users, *await value(db, stage("redefined"), given | new)})
+    await _note_definition(db, experiment, by_group)
+    if erased:
+        await _exchange(db, experiment, erased, [])
+    # Many users lead to one group, which is then read once.
+    at_once = len(users) if by_group else _UNITS_AT_ONCE
+    for start in range(0, len(users), at_once or 1):
+        if start and is_urgent and await is_urgent():
+            query = "INSERT INTO changes (experiment, size, users) VALUES (%s, %s, %s)"
+            await db.execute(query, [experiment.id, len(users) - start, users[start:]])
+            break
+        await _recount(db, experiment, users[start : start + at_once], by_group)
+    await db.execute("DELETE FROM cells WHERE experiment = %s AND units = 0", [experiment.id])
 
 
 async def stray_cells(db: Connection, experiment: Experiment) -> list[Row]:
-    """Where the kept sums differ from a reduction of everyone. There are none, once caught up."""
-    query = f"""
-        WITH whole AS ({_FROM_SCRATCH.replace("{contribution}", contribution(experiment))}),
-        kept AS (
-            SELECT {_PLACE}, users, count, total, squares FROM cells
-            WHERE experiment = %(experiment)s
-        )
-        (SELECT 'missing' AS fault, * FROM (TABLE whole EXCEPT TABLE kept) missing)
-        UNION ALL (SELECT 'extra', * FROM (TABLE kept EXCEPT TABLE whole) extra)
-    """
+    """Where the kept sums differ from a reading of everyone. There are none, once caught up."""
+    query, given = "SELECT * FROM cells WHERE experiment = %s", [experiment.id]
+    await take_turn(db, experiment.id)
+    kept = await rows(db, query, given)
+    async with db.transaction(force_rollback=True):
+        await db.execute("DELETE FROM tallies WHERE experiment = %s", given)
+        await catch_up(db, experiment)
+        whole = await rows(db, query, given)
+    by_id = [{each["id"]: each for each in cells} for cells in (kept, whole)]
+    return [e for e in kept + whole if by_id[0].get(e["id"]) != by_id[1].get(e["id"])]
+
+
+def watched_series(experiment: Experiment) -> list[str]:
+    """Those that each segment has too."""
+    return [Kind.VALUE.of(m) for m in dict.fromkeys(["turns", *experiment.plan.deciding_metrics])]
+
+
+async def _goes_by_group(db: Connection, experiment: Experiment) -> bool:
+    plan = experiment.plan
+    if plan.unit or not plan.may_go_by_group:
+        return plan.unit == "group"
     async with by_key(db):
-        return await (await db.execute(query.encode(), parameters(experiment))).fetchall()
+        groups = await rows(db, stage("group_sample"), {"experiment": experiment.id})
+    return were_assigned_whole([each["variants"] for each in groups])
 
 
-@asynccontextmanager
-async def by_key(db: Connection) -> AsyncIterator[None]:
-    """These queries only look up keys, but the statistics of a young table suggest otherwise."""
+async def _start_over(db: Connection, experiment: Experiment) -> list[str]:
+    """Returns everyone."""
+    await db.execute("DELETE FROM cells WHERE experiment = %s", [experiment.id])
+    await db.execute("DELETE FROM contributions WHERE experiment = %s", [experiment.id])
+    query = "SELECT ARRAY(SELECT DISTINCT user_id FROM assignments WHERE experiment = %s)"
+    return sorted(await value(db, query, [experiment.id]))
+
+
+async def _note_definition(db: Connection, experiment: Experiment, by_group: bool) -> None:
     await db.execute(
-        "SET LOCAL enable_seqscan = off; SET LOCAL enable_bitmapscan = off;"
-        " SET LOCAL enable_memoize = off; SET LOCAL work_mem = '32MB'"
+        """
+        INSERT INTO tallies AS known (experiment, epochs, variants, by_group)
+        VALUES (%s, %s, %s, %s)
+        ON CONFLICT (experiment) DO UPDATE
+        SET (epochs, variants, by_group) = (excluded.epochs, excluded.variants, excluded.by_group)
+        WHERE known IS DISTINCT FROM excluded
+        """,
+        [experiment.id, len(experiment.epochs), len(experiment.variants), by_group],
     )
-    yield
-    await db.execute(
-        "SET LOCAL enable_seqscan TO DEFAULT; SET LOCAL enable_bitmapscan TO DEFAULT;"
-        " SET LOCAL enable_memoize TO DEFAULT; SET LOCAL work_mem TO DEFAULT"
-    )
+
+
+async def _recount(db: Connection, experiment: Experiment, ids: list[str], by_group: bool) -> None:
+    async with by_key(db):
+        units = await units_of(db, experiment, ids, by_group)
+        for is_group, at_once in ((False, 2 * _UNITS_AT_ONCE), (True, _GROUPS_AT_ONCE)):
+            alike = [each for each in units if each.is_group == is_group]
+            for some in (alike[start : start + at_once] for start in range(0, len(alike), at_once)):
+                fresh = await _contributions(db, experiment, some, by_group)
+                await _exchange(db, experiment, [each.digest for each in some], fresh)
+
+
+async def _contributions(
+    db: Connection, experiment: Experiment, units: list[Unit], by_group: bool
+) -> list[Contribution]:
+    found = await read_units(db, experiment, units, by_group)
+    named = other_experiments(user for users in found.values() for user in users)
+    others = {id: other for id in sorted(named) if (other := await read_experiment(db, id))}
+    figurer = Figurer(experiment, others)
+    return list(filter(None, map(figurer.contribution, found, found.values())))
+
+
+async def _exchange(
+    db: Connection, experiment: Experiment, digests: Collection[str], fresh: list[Contribution]
+) -> None:
+    caps = {Kind.VALUE.of(name): each.cap for name, each in experiment.measures.items() if each.cap}
+    given: dict[str, Any] = {
+        "experiment": experiment.id,
+        "units": f"{{{','.join(digests)}}}",
+        "contributions": as_json(fresh),
+        "watched": watched_series(experiment),
+        "capped": list(caps),
+        "caps": list(caps.values()),
+        "beyond": BEYOND,
+        "edges": len(EDGES),
+        "negated_edges": [-edge for edge in reversed(EDGES)],
+    }
+    await db.execute(stage("exchange"), given)

@@ -1,13 +1,17 @@
-"""Reads the members' contributions one by one: for an export, and for a tag that no plan names."""
+"""Reads the units' contributions one by one: for an export, and for a tag that no plan names."""
 
 from collections import defaultdict
 from collections.abc import AsyncGenerator
 from typing import LiteralString
 
 from ...schemas.config.experiments import Experiment
+from ...stats.moments import Moments
 from ..database import Connection, Row, rows
-from .contributions import LONGEST_SEGMENT, as_moments, parameters
+from .figures import LONGEST_SEGMENT
+from .plans import scope
 from .reduction import MOST_SEGMENTS, Cell, SegmentSums, Sums, segments_of
+from .stages import stage
+from .tallies import watched_series
 
 _AT_A_TIME = 2000
 
@@ -20,34 +24,36 @@ _PLAN_FOR_EVERYONE: LiteralString = """
     SET LOCAL enable_mergejoin = off
 """
 _TAGGED: LiteralString = """
-    SELECT user_id, variant, first_tags ->> %(tag)s AS segment FROM user_turns
-    WHERE experiment = %(experiment)s AND agent = %(agent)s
+    SELECT DISTINCT ON (unit, variant) unit, variant, first_tags ->> %(tag)s AS segment
+    FROM turns_by_unit
+    WHERE experiment = %(experiment)s AND agent = %(agent)s AND first_tags ? %(tag)s
+    ORDER BY unit, variant,
+        coalesce((tag_times -> %(tag)s)::numeric, extract(epoch FROM first_time)), 3
 """
 
 
-async def each_member(db: Connection, experiment: Experiment) -> AsyncGenerator[Row, None]:
-    """By user id, with their variant, epoch, `series` and `amounts`."""
-    query = """
-        SELECT user_id, own.variant, own.epoch, series, amounts
-        FROM assignments, LATERAL (
-            SELECT * FROM contributions
-            WHERE experiment = assignments.experiment AND member = md5(user_id)::uuid OFFSET 0
-        ) own
-        WHERE assignments.experiment = %s AND own.variant IS NOT NULL ORDER BY user_id
-    """
-    async with db.cursor("members") as cursor:
-        await cursor.execute(query, [experiment.id])
-        while members := await cursor.fetchmany(_AT_A_TIME):
-            for member in members:
-                yield member
+async def each_unit(
+    db: Connection, experiment: Experiment, by_group: bool
+) -> AsyncGenerator[Row, None]:
+    async with db.cursor("units") as cursor:
+        await cursor.execute(stage("units"), {"experiment": experiment.id, "by_group": by_group})
+        while units := await cursor.fetchmany(_AT_A_TIME):
+            for unit in units:
+                yield unit
+
+
+def _as_moments(found: list[float]) -> Moments:
+    """Reads the aggregate `moments`."""
+    n, total, squares = found
+    return Moments(int(n), total / n, squares) if n else Moments()
 
 
 async def segments_by(
     db: Connection, experiment: Experiment, tag: str, sums: Sums
 ) -> list[SegmentSums]:
     """Call it last in its transaction: it changes how queries are planned."""
-    given = parameters(experiment) | {"tag": tag, "most": MOST_SEGMENTS}
-    watched = given["watched"]
+    given = scope(experiment) | {"tag": tag, "most": MOST_SEGMENTS}
+    watched = watched_series(experiment)
     numbers = range(len(watched))
     for number, series in enumerate(watched):
         given |= {
@@ -65,11 +71,9 @@ async def segments_by(
             SELECT left(segment, {LONGEST_SEGMENT}) COLLATE "C" AS segment, own.variant, epoch,
                 {", ".join(f"a{n}" for n in numbers)}
             FROM (
-                SELECT member, variant, epoch, {amounts} FROM contributions
+                SELECT unit, variant, epoch, {amounts} FROM contributions
                 WHERE experiment = %(experiment)s AND variant IS NOT NULL OFFSET 0
-            ) own LEFT JOIN (
-                SELECT md5(user_id)::uuid AS member, variant, segment FROM ({_TAGGED}) each OFFSET 0
-            ) tagged USING (member, variant)
+            ) own LEFT JOIN ({_TAGGED}) tagged USING (unit, variant)
         ), pooled AS (
             SELECT *, array_position(ARRAY(
                 SELECT segment FROM placed GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT %(most)s
@@ -85,6 +89,6 @@ async def segments_by(
             # They are capped already, and nothing in bin 0 is capped again.
             Cell(series, found["variant"], found["epoch"], 0, values)
             for number, series in enumerate(watched)
-            if (values := as_moments(found[f"m{number}"])).n
+            if (values := _as_moments(found[f"m{number}"])).n
         ]
     return segments_of(experiment, [tag], cells, {}, sums.epochs)

@@ -25,7 +25,7 @@ _SUMS: tuple[LiteralString, ...] = ("user_turns", "user_scores", "left_out_sums"
 _OWN = "experiment = %(experiment)s AND agent = ANY(%(agents)s)"
 _COUNTS = """
     time >= %(counts_from)s::timestamptz AND NOT (%(needs_group)s AND coalesce(group_id, '') = '')
-    AND coalesce(lower(coalesce(environment, '') COLLATE "C") = ANY(%(environments)s::text[]), true)
+    AND is_in_environments(environment, %(environments)s)
 """
 _ALL_COUNTS = f"""
     SELECT NOT EXISTS (

@@ -36,12 +36,12 @@ async def erase_segments(db: Connection, experiment: str, user_id: str) -> None:
         await db.execute(
             """
             WITH own AS (
-                DELETE FROM contributions WHERE experiment = %(id)s AND member = md5(%(user)s)::uuid
-                RETURNING member
+                DELETE FROM contributions WHERE experiment = %(id)s AND unit = md5(%(user)s)::uuid
+                RETURNING unit
             ), held AS (
                 SELECT DISTINCT tag, segment
                 FROM contributions, unnest(segments) WITH ORDINALITY each (segment, tag)
-                WHERE experiment = %(id)s AND member NOT IN (TABLE own)
+                WHERE experiment = %(id)s AND unit NOT IN (TABLE own)
             )
             DELETE FROM cells WHERE experiment = %(id)s AND segment IS NOT NULL
                 AND NOT EXISTS (SELECT FROM held WHERE (tag, segment) = (cells.tag, cells.segment))

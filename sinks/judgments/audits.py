@@ -5,8 +5,7 @@ from datetime import timedelta
 
 from ...schemas.config.experiments import Experiment
 from ...schemas.metrics import family
-from ..analysis.members import MEMBERS, scope
-from ..analysis.reduction import mean_of
+from ..analysis.plans import scope
 from ..database import Connection, Row, row, rows
 
 
@@ -49,32 +48,47 @@ async def count_drawn(db: Connection, experiment: str) -> Counter[tuple[str, str
 async def draw(
     db: Connection, experiment: Experiment, metric: str, variant: str, holder: str
 ) -> Row | None:
-    """Draws a user who has not been audited, then one of their judged turns that has its text."""
+    """Draws a user who has not been audited, then one of their judged turns that has its text.
+
+    Where groups are the unit, the user is of a random group among those with the fewest audits.
+    """
     return await row(
         db,
-        f"""
-        WITH shuffled AS MATERIALIZED (
-            SELECT user_id FROM user_scores
+        """
+        WITH candidates AS MATERIALIZED (
+            SELECT user_id, group_id, CASE WHEN by_group THEN group_id ELSE '' END AS cluster
+            FROM user_turns LEFT JOIN tallies USING (experiment)
             WHERE experiment = %(experiment)s AND agent = %(agent)s AND variant = %(variant)s
-                AND metric = %(metric)s AND count > 0
-            ORDER BY random()
+        ), clusters AS MATERIALIZED (
+            SELECT cluster, random() + (
+                SELECT count(*) FROM audits
+                WHERE (experiment, metric, group_id) = (%(experiment)s, %(metric)s, cluster)
+            ) AS place
+            FROM candidates WHERE cluster <> '' GROUP BY cluster
+        ), shuffled AS MATERIALIZED (
+            SELECT user_id, group_id FROM candidates LEFT JOIN clusters USING (cluster)
+            ORDER BY coalesce(place, 1), random()
         ), chosen AS (
             -- Users are tried in that order, up to the first who has such a turn.
-            SELECT turn.* FROM shuffled, LATERAL (
-                SELECT runs.run_id, runs.user_id, scores.value, runs.output
+            SELECT turn.*, shuffled.* FROM shuffled, LATERAL (
+                SELECT runs.run_id, scores.value, runs.output
                 FROM judgments
                 JOIN runs USING (run_id)
                 JOIN scores USING (run_id)
                 WHERE judgments.experiment = %(experiment)s AND NOT requested
                     AND judgments.user_id = shuffled.user_id AND evaluator = %(evaluator)s
-                    AND runs.agent = %(agent)s AND runs.variant = %(variant)s
-                    AND NOT fallback AND output IS NOT NULL
+                    AND coalesce(runs.group_id, '') = shuffled.group_id
+                    AND runs.agent = %(agent)s AND judgments.variant = %(variant)s
+                    AND NOT of_fallback AND output IS NOT NULL
                     AND metric = %(metric)s AND counted AND NOT scores.superseded
                     AND EXISTS (
-                        SELECT FROM {MEMBERS} members
-                        WHERE user_id = shuffled.user_id AND variant = %(variant)s
+                        SELECT FROM assignments WHERE experiment = %(experiment)s
+                            AND user_id = shuffled.user_id AND first_variant = %(variant)s
                     )
                     AND NOT EXISTS (
+                        SELECT FROM overrides
+                        WHERE experiment = %(experiment)s AND user_id = shuffled.user_id
+                        UNION ALL
                         SELECT FROM audits
                         WHERE experiment = %(experiment)s AND user_id = shuffled.user_id
                             AND metric = %(metric)s
@@ -83,10 +97,12 @@ async def draw(
             ) turn
             LIMIT 1
         )
-        INSERT INTO audits
-            (experiment, metric, variant, user_id, run_id, judge_score, answer_length, holder)
-        SELECT %(experiment)s, %(metric)s, %(variant)s, user_id, run_id, value, length(output),
-            %(holder)s
+        INSERT INTO audits (
+            experiment, metric, variant, user_id, group_id, run_id, judge_score, answer_length,
+            holder
+        )
+        SELECT %(experiment)s, %(metric)s, %(variant)s, user_id, group_id, run_id, value,
+            length(output), %(holder)s
         FROM chosen RETURNING *
         """,
         scope(experiment)
@@ -126,19 +142,19 @@ async def last_review(db: Connection, experiment: str, holder: str) -> Row | Non
 
 
 async def reviewed(db: Connection, experiment: Experiment) -> list[Row]:
-    """Each finished audit of a user who counts, with the mean of all that user's judged turns."""
+    """Each finished audit of a unit that counts, with the judge's mean for that unit."""
     return await rows(
         db,
-        f"""
-        SELECT metric, variant, epoch, value, judge_score, answer_length, (
-            SELECT {mean_of("total", "count")} FROM user_scores
-            WHERE (experiment, user_id, agent, variant, metric)
-                = (%(experiment)s, audits.user_id, %(agent)s, audits.variant, audits.metric)
-        ) AS user_mean
-        FROM audits, LATERAL (
-            SELECT epoch FROM {MEMBERS} members
-            WHERE user_id = audits.user_id AND variant = audits.variant LIMIT 1
-        ) member
+        """
+        SELECT metric, variant, unit, epoch, value, judge_score, answer_length,
+            amounts[array_position(series, 'value:' || metric)] AS unit_mean
+        FROM audits JOIN tallies USING (experiment)
+        LEFT JOIN links ON guest_id = audits.user_id, LATERAL (
+            SELECT unit, epoch, series, amounts FROM contributions
+            WHERE experiment = %(experiment)s AND variant = audits.variant AND unit = unit_digest(
+                CASE WHEN by_group THEN group_id END, coalesce(links.user_id, audits.user_id)
+            ) OFFSET 0
+        ) counted
         WHERE experiment = %(experiment)s AND value IS NOT NULL
         """,
         scope(experiment),

@@ -10,7 +10,7 @@ from ....control.experiments.ramps import rollout_of
 from ....control.verdicts.rounds import current_results, interval_history, stored_results
 from ....schemas.metrics import family, is_judged
 from ....schemas.records import Window
-from ....sinks.analysis.members import audited_metrics
+from ....sinks.analysis.plans import audited_metrics
 from ....sinks.config.configuration import list_experiments, read_snapshot
 from ....sinks.judgments.history import worst_judgments
 from ....sinks.judgments.processes import judge_state

@@ -16,7 +16,7 @@ SUMMED = {"name": "revenue", "per_user": "sum"}
 
 
 async def exported(trial):
-    async with user_values(trial.database, "e") as (metrics, users):
+    async with user_values(trial.database, "e") as (metrics, _, users):
         return metrics, {user["user_id"]: user async for user in users}
 
 
@@ -44,6 +44,8 @@ async def test_outcomes_count_from_entry_in_their_environment_and_once(trial):
     assert metrics == ["revenue", "error_rate", "turns"]
     assert [each["values"]["revenue"] for each in users.values()] == [30, 0, 500, 0]
     assert users["a0"] == {
+        "group_id": None,
+        "users": 1,
         "user_id": "a0",
         "variant": "a",
         "epoch": 1,

@@ -203,7 +203,7 @@ async def test_a_round_that_hangs_delays_no_quick_one(trial):
 
 
 async def test_very_many_metric_names_leave_the_record_small(trial, monkeypatch):
-    monkeypatch.setattr(records.fitted, "__defaults__", (10_000,))
+    monkeypatch.setattr(records, "MOST_RECORD_BYTES", 10_000)
     await trial.launch(auto_rollback=True)
     await harm(trial)
     await trial.store(

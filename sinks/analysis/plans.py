@@ -1,39 +1,15 @@
-"""Who counts in an experiment: the one definition that analysis and audits share."""
+"""What an experiment's plan says of its metrics, and the parameters of its queries."""
 
 from collections.abc import Collection, Iterable
-from typing import Any, LiteralString
+from typing import Any
 
 from ...policy.environments import spellings
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.plans import Measure
 from ...schemas.metrics import is_built_in, is_judged, range_of
 
-# An epoch that the experiment never had is treated as none. Epochs are numbered from 1.
-MEMBERS = """(
-    SELECT user_id, first_variant AS variant, first_time, CASE
-        WHEN first_epoch BETWEEN 1 AND %(epochs)s THEN first_epoch
-        ELSE greatest(width_bucket(first_time, %(epoch_starts)s::timestamptz[]), 1)
-    END AS epoch
-    FROM assignments
-    WHERE experiment = %(experiment)s
-        AND (%(starts_at)s::timestamptz IS NULL OR first_time >= %(starts_at)s) AND NOT EXISTS (
-            SELECT FROM overrides
-            WHERE overrides.experiment = %(experiment)s AND overrides.user_id = assignments.user_id
-        )
-)"""
-
-# Whether a row of `outcomes` counts for the one of MEMBERS that is named `member`.
-OUTCOME_COUNTS: LiteralString = """(
-    outcomes.time >= member.first_time
-    AND coalesce(
-        lower(coalesce(outcomes.environment, '') COLLATE "C") = ANY(%(environments)s::text[]), true
-    )
-    AND coalesce(least(outcomes.time, outcomes.stored_at) <= %(ended_at)s, true)
-)"""
-
 
 def scope(experiment: Experiment) -> dict[str, Any]:
-    """The parameters of MEMBERS, and those that its queries have in common."""
     return {
         "experiment": experiment.id,
         "agent": experiment.agent,
@@ -42,6 +18,7 @@ def scope(experiment: Experiment) -> dict[str, Any]:
         "epoch_starts": [epoch.started_at for epoch in experiment.epochs],
         "environments": experiment.environments and spellings(experiment.environments),
         "starts_at": experiment.counts_from,
+        "own": own_metrics(experiment),
         "ended_at": experiment.ended_at,
     }
 

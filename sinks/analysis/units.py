@@ -1,0 +1,169 @@
+"""Reads all that some units did. A unit is a user with all their ids, or a group of such users."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from hashlib import md5
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from ...schemas.config.experiments import Experiment
+from ..database import Connection, as_arrays, value
+from ..events.links import Link
+from ..totals.fold import USER_TURN_COLUMNS
+from .plans import scope
+from .stages import stage, typed
+
+
+class Unit(NamedTuple):
+    id: str
+    is_group: bool = False
+
+    @property
+    def digest(self) -> str:
+        """As `unit_digest` in SQL."""
+        return md5(("\t" * self.is_group + self.id).encode(), usedforsecurity=False).hexdigest()
+
+
+class Entry(NamedTuple):
+    user_id: str
+    group_id: str
+    time: datetime
+    variant: str
+    epoch: int | None
+
+
+class Move(NamedTuple):
+    # Empty where a whole group was moved.
+    user_id: str
+    group_id: str
+
+
+class TurnSums(NamedTuple):
+    user_id: str
+    group_id: str
+    variant: str
+    first_time: datetime | None
+    first_tags: dict[str, str] | None
+    tag_times: dict[str, float] | None
+    # In the order of USER_TURN_COLUMNS.
+    sums: tuple[float, ...]
+
+    @classmethod
+    def of(cls, *columns: Any) -> "TurnSums":
+        return cls(*columns[:6], columns[6:])  # pyright: ignore[reportCallIssue]
+
+
+class ScoreSums(NamedTuple):
+    user_id: str
+    group_id: str
+    variant: str
+    metric: str
+    total: float
+    values: int
+    is_nonzero: bool
+
+
+class Outcome(NamedTuple):
+    user_id: str
+    group_id: str
+    time: datetime
+    metric: str
+    value: float
+
+
+class Judged(NamedTuple):
+    user_id: str
+    group_id: str
+    variant: str
+    evaluator: str
+    status: str
+    is_counted: bool
+    tokens: int
+    cost_usd: float | None
+
+
+@dataclass(slots=True)
+class Doings:
+    """One user's, within one unit."""
+
+    entries: list[Entry] = field(default_factory=list)
+    turns: list[TurnSums] = field(default_factory=list)
+    scores: list[ScoreSums] = field(default_factory=list)
+    outcomes: list[Outcome] = field(default_factory=list)
+    judgments: list[Judged] = field(default_factory=list)
+    # When a guest's id first became theirs.
+    linked_at: datetime | None = None
+
+
+async def units_of(
+    db: Connection, experiment: Experiment, ids: Collection[str], by_group: bool
+) -> list[Unit]:
+    """Those that may change with these ids. A guest's own is among them, since it may be gone."""
+    links = await _links(db, ids)
+    units = {Unit(id) for id in (*ids, *(each.user_id for each in links))}
+    if by_group:
+        given = scope(experiment) | _listed({*(e.id for e in units), *(e.guest_id for e in links)})
+        units |= {Unit(id, True) for id in await value(db, stage("groups_of_users"), given)}
+    return sorted(units)
+
+
+async def read_units(
+    db: Connection, experiment: Experiment, units: Collection[Unit], by_group: bool
+) -> dict[Unit, Collection[Doings]]:
+    """The users of each, without those whom an admin has moved."""
+    given, ids = scope(experiment) | {"by_group": by_group}, {e.id for e in units if not e.is_group}
+    if groups := [each.id for each in units if each.is_group]:
+        ids.update(await value(db, stage("users_of_groups"), given | {"groups": groups}))
+    links = await _links(db, ids)
+    account_of = {each.guest_id: each.user_id for each in links}
+    given |= _listed(ids.union(account_of, account_of.values()))
+    moves = await typed(db, Move, stage("moves"), given)
+    moved = {account_of.get(each.user_id, each.user_id) for each in moves}
+    wanted = set(units) - {Unit(each.group_id, True) for each in moves if not each.user_id}
+    found = defaultdict[Unit, defaultdict[str, Doings]](lambda: defaultdict(Doings))
+    entered = defaultdict[str, list[Entry]](list)
+
+    def doings(user_id: str, group_id: str) -> Doings:
+        user = account_of.get(user_id, user_id)
+        unit = Unit(group_id, True) if by_group and group_id else Unit(user)
+        return found[unit][user] if unit in wanted and user not in moved else Doings()
+
+    def group_at(outcome: Outcome) -> str:
+        """The one that it names, or else the last that its user had entered by then."""
+        own = entered[account_of.get(outcome.user_id, outcome.user_id)]
+        last = max((e for e in own if e.time <= outcome.time), key=_LATENESS, default=None)
+        return outcome.group_id or (last.group_id if last else "")
+
+    for entry in await typed(db, Entry, stage("entries"), given):
+        doings(entry.user_id, entry.group_id).entries.append(entry)
+        if by_group:
+            entered[account_of.get(entry.user_id, entry.user_id)].append(entry)
+    if not found:
+        return {}
+    for turns in await typed(db, TurnSums.of, stage("turns", sums=_SUMS), given):
+        doings(turns.user_id, turns.group_id).turns.append(turns)
+    for scores in await typed(db, ScoreSums, stage("scores"), given):
+        doings(scores.user_id, scores.group_id).scores.append(scores)
+    for judged in await typed(db, Judged, stage("judgments"), given):
+        doings(judged.user_id, judged.group_id).judgments.append(judged)
+    for outcome in await typed(db, Outcome, stage("outcomes"), given) if given["own"] else ():
+        doings(outcome.user_id, group_at(outcome) if by_group else "").outcomes.append(outcome)
+    for link in sorted(links, key=attrgetter("time"), reverse=True):
+        doings(link.user_id, "").linked_at = link.time
+    return {unit: users.values() for unit, users in found.items()}
+
+
+_SUMS = ", ".join(USER_TURN_COLUMNS)
+_LATENESS = attrgetter("time", "group_id")
+
+
+async def _links(db: Connection, ids: Iterable[str]) -> list[Link]:
+    if not await value(db, "SELECT EXISTS (SELECT FROM links)"):
+        return []
+    return await typed(db, Link, stage("links"), _listed(ids))
+
+
+def _listed(ids: Iterable[str]) -> dict[str, object]:
+    return {"ids": as_arrays(zip(sorted(ids)), 1)[0]}
