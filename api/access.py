@@ -1,24 +1,30 @@
 """Who may call what, decided in one place before any body is read; and what a route is given."""
 
 import hmac
+import re
 from dataclasses import dataclass, replace
 from typing import Annotated
 
 from fastapi import Depends, Request
 from starlette.requests import HTTPConnection
 
-from ..control.admin.keys import Caller, Keyring
+from ..control.admin.callers import Caller
+from ..control.admin.keys import Keyring
 from ..control.experiments.assignments import ServingCache
 from ..events.masks import Masker
+from ..schemas.agents import EVERY_AGENT, Agents
+from ..schemas.config.access import Role
 from ..schemas.errors import Forbidden, Refusal
 from ..schemas.settings import Settings
 from ..sinks.database import Database
 from ..sinks.kafka.producer import Producer
+from .boundary.events import Doorkeeper
 
 API = "/api/eval"
 SESSION_COOKIE = "splitjudge_session"
 CSRF_HEADER = "x-csrf-token"
 STATIC = "/static"
+REVIEW_QUEUE = "/review"
 
 OPEN_PATHS = {"/healthz", "/readyz", "/metrics", "/login"}
 # These need only Kafka.
@@ -27,10 +33,19 @@ _SERVING_ROUTES = {("POST", f"{API}/assignments/resolve"), ("GET", f"{API}/confi
 _INGEST_ROUTES = {*_EVENT_ROUTES, *_SERVING_ROUTES, ("POST", f"{API}/reports")}
 _CHANGES = (f"{API}/config", f"{API}/experiments", f"{API}/prompts")
 _FLAGS = "/ofrep/v1/evaluate/flags"
+_REVIEWING = re.compile(
+    rf"GET ({REVIEW_QUEUE}|/experiments/[^/]+/review|{API}/audits/next)"
+    rf"|POST (/logout|{API}/audits)|DELETE {API}/audits/[^/]+"
+)
+_KEYS = re.compile(rf"({API})?/keys\b")
 
 
 class Unauthenticated(Refusal):
     status = 401
+
+
+class OnlyReviews(Forbidden):
+    """A reviewer asked for the first page, and is sent to their queue."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +79,9 @@ class Services:
     keyring: Keyring
     masker: Masker
     serving: ServingCache
+    doorkeeper: Doorkeeper
+    # The caller's. A route that lists things leaves out those of others.
+    agents: Agents = EVERY_AGENT
 
 
 async def authorise(request: HTTPConnection, keyring: Keyring) -> Caller:
@@ -82,15 +100,17 @@ async def authorise(request: HTTPConnection, keyring: Keyring) -> Caller:
     token = request.headers.get(CSRF_HEADER, "").encode()
     if not (bearer or reading or hmac.compare_digest(token, csrf_token(request).encode())):
         raise Forbidden("the CSRF token is missing or wrong; reload the page")
-    allowed = {
+    allowed: dict[Role, bool] = {
         "admin": True,
-        "read": reading or path in ("/logout", f"{API}/forecasts"),
+        "reviewer": bool(_REVIEWING.fullmatch(f"{method} {path}")),
+        "read": (reading and not _KEYS.match(path)) or path in ("/logout", f"{API}/forecasts"),
         "ingest": (method, path) in _INGEST_ROUTES
         or (method == "POST" and path.startswith(_FLAGS)),
     }
-    if not allowed[caller.role]:
-        raise Forbidden(f"a key with the role {caller.role} may not do this")
-    return caller
+    if acting := caller.acting_as(role for role in allowed if allowed[role]):
+        return acting
+    refusal = OnlyReviews if (caller.role, path) == ("reviewer", "/") else Forbidden
+    raise refusal(f"the role {caller.role} may not do this")
 
 
 def _bearer(request: HTTPConnection) -> str:
@@ -105,7 +125,10 @@ def csrf_token(request: HTTPConnection) -> str:
 async def _services(request: Request) -> Services:
     state = request.app.state
     database = state.shares.for_route(request.method, request.scope["path"])
-    return replace(state.services, database=database)
+    caller = getattr(request.state, "caller", None)
+    return replace(
+        state.services, database=database, agents=caller.agents if caller else Agents.of([])
+    )
 
 
 async def _caller(request: Request) -> Caller:

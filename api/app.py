@@ -10,7 +10,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
-from ..control.admin.keys import Caller, Keyring
+from ..control.admin.callers import Caller
+from ..control.admin.keys import Keyring
 from ..control.experiments.assignments import ServingCache
 from ..events.masks import Masker
 from ..schemas.errors import explain
@@ -20,6 +21,8 @@ from ..sinks.kafka.producer import Producer
 from ..sinks.schema import on_own_schema, require_installed, require_migrated
 from ..telemetry import metrics
 from .access import API, Services, Shares
+from .boundary.events import Doorkeeper
+from .boundary.guard import close_the_rest, guarded
 from .console.site import mount_console
 from .gate import Gate, problem
 from .protocols import ofrep, otlp, probes
@@ -32,6 +35,7 @@ from .routes import (
     experiments,
     exports,
     judgments,
+    keys,
     prompts,
     reports,
     results,
@@ -40,18 +44,23 @@ from .routes import (
 
 _UNDER_API = (
     *(events, config, assignments, prompts, experiments),
-    *(results, audits, runs, judgments, benchmarks, reports, exports),
+    *(results, audits, runs, judgments, benchmarks, reports, exports, keys),
 )
 ROUTERS = [*((API, each.router) for each in _UNDER_API), ("", otlp.router), ("", ofrep.router)]
 
 
 @asynccontextmanager
 async def open_app(settings: Settings, trusted: Caller | None = None) -> AsyncIterator[FastAPI]:
-    app = FastAPI(title="splitjudge", version=version("splitjudge"), redoc_url=None)
+    app = FastAPI(
+        title="splitjudge",
+        version=version("splitjudge"),
+        redoc_url=None,
+        dependencies=[Depends(close_the_rest)],
+    )
     # The gate checks keys. This only tells the OpenAPI document that they are needed.
     needs_key = [Depends(HTTPBearer(auto_error=False))]
     for prefix, router in ROUTERS:
-        app.include_router(router, prefix=prefix, dependencies=needs_key)
+        app.include_router(guarded(router, prefix), prefix=prefix, dependencies=needs_key)
     app.include_router(probes.router)
     mount_console(app)
     app.add_middleware(Gate, trusted=trusted)
@@ -73,6 +82,7 @@ async def open_app(settings: Settings, trusted: Caller | None = None) -> AsyncIt
             keyring,
             Masker(settings, metrics.MASK_TIMEOUTS.inc),
             ServingCache(),
+            Doorkeeper(),
         )
         yield app
 

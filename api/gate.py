@@ -10,7 +10,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..control.admin.keys import Caller
+from ..control.admin.callers import Caller
 from ..events.parser import holds_more, read_json
 from ..schemas.characters import clean_json
 from ..schemas.errors import Refusal
@@ -18,7 +18,7 @@ from ..schemas.fields import MAX_REQUEST_BYTES, MAX_REQUEST_CONTAINERS, MAX_REQU
 from ..sinks.database import OtherSchema, Transient
 from ..telemetry import metrics
 from ..telemetry.progress import PROGRESS
-from .access import API, OPEN_PATHS, STATIC, Unauthenticated, authorise
+from .access import API, OPEN_PATHS, REVIEW_QUEUE, STATIC, OnlyReviews, Unauthenticated, authorise
 from .console.page import page
 from .protocols.otlp import TRACES_PATH, otlp_problem
 
@@ -134,6 +134,8 @@ def _answer(request: Request, error: Exception) -> Response | None:
             )
         case Unauthenticated():
             return problem(request, 401, str(error), {"WWW-Authenticate": "Bearer"})
+        case OnlyReviews() if _is_browser_page(request):
+            return RedirectResponse(REVIEW_QUEUE, 303)
         case Refusal():
             return problem(request, error.status, str(error))
         case psycopg.DataError() | psycopg.errors.ProgramLimitExceeded():

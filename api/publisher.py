@@ -5,19 +5,35 @@ from collections.abc import Sequence
 
 from aiokafka.errors import KafkaError
 
+from ..schemas.errors import Refusal
 from ..schemas.events import Event
 from ..telemetry.progress import PROGRESS
 from .access import Services
+from .boundary.guard import beyond
 
 # Shorter than clients' usual timeouts, so that they get a 503 and not a silence.
 _PUBLISH_SECONDS = 8
 
 
-async def publish_events(services: Services, events: Sequence[Event]) -> dict[int, str]:
+class _TooLarge(Refusal):
+    status = 413
+
+
+async def publish_events(services: Services, events: Sequence[Event]) -> dict[int, Refusal]:
     """Masks, trims, and returns once Kafka has them. If it raises, the answer is 503.
 
-    By their places, it returns those that their topic can never take, and why.
+    By their places, it returns those that the caller may not send or their topic can never take.
     """
+    agents, foreign = services.agents, set()
+    if not agents.are_all:
+        foreign = await services.doorkeeper.refused(services.database, agents, events)
+    places = [place for place in range(len(events)) if place not in foreign]
+    too_large = await _send(services, [events[place] for place in places])
+    refused: dict[int, Refusal] = {places[at]: _TooLarge(why) for at, why in too_large.items()}
+    return refused | dict.fromkeys(foreign, beyond(agents))
+
+
+async def _send(services: Services, events: Sequence[Event]) -> dict[int, str]:
     if not events:
         return {}
     if services.masker:

@@ -38,7 +38,7 @@ def call(method: str, path: str, **options: Any) -> Any:
 async def open_api(settings: Settings) -> AsyncIterator[httpx.AsyncClient]:
     if settings.database_url:
         from ..api.app import open_app
-        from ..control.admin.keys import Caller
+        from ..control.admin.callers import Caller
 
         async with open_app(settings, trusted=Caller(actor(), "admin")) as app:
             transport = httpx.ASGITransport(app)

@@ -11,6 +11,7 @@ class Cause(StrEnum):
     NO_PRICE = "no_price"
     LATE_SPAN = "late_span"
     TOO_LARGE = "too_large"
+    OTHER_AGENT = "other_agent"
 
 
 class Notice(NamedTuple):
@@ -34,6 +35,8 @@ _SENTENCES = {
     " End a turn's steps before the turn, and export them at least every 5 seconds",
     Cause.TOO_LARGE: "traces too large to assemble, whose turns have only what their own spans"
     " say: {count:,}. Start a new trace for each turn",
+    Cause.OTHER_AGENT: "turns that were not stored, since their key does not have their agent:"
+    " {count:,}. Set splitjudge.agent on the turn's span, or use a key that has its name",
 }
 
 

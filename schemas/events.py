@@ -17,6 +17,7 @@ from pydantic import (
     model_validator,
 )
 from pydantic.alias_generators import to_camel
+from pydantic.json_schema import SkipJsonSchema
 
 from .fields import (
     MAX_MAP_ENTRIES,
@@ -134,6 +135,15 @@ class BaseEvent(_Part):
     time: Time | None = Field(default=None, description="By default, the Kafka record's timestamp.")
 
 
+class Unattributed(BaseEvent):
+    """An event that names no agent."""
+
+    # The agents of the key that sent it, if that has only some. It counts for no others.
+    only_agents: Annotated[SkipJsonSchema[_Parts[Id] | None], _IfItFits] = Field(
+        default=None, exclude_if=lambda agents: agents is None
+    )
+
+
 class TurnCompleted(BaseEvent):
     """One agent's answer to one input."""
 
@@ -212,7 +222,7 @@ class SpanRecorded(BaseEvent):
     trimmed: Annotated[bool, NullIsDefault] = False
 
 
-class FeedbackSubmitted(BaseEvent):
+class FeedbackSubmitted(Unattributed):
     """One person's rating of a run, or of every run behind one of their messages.
 
     The rating "none" takes their earlier one back.
@@ -233,7 +243,7 @@ class FeedbackSubmitted(BaseEvent):
         return self
 
 
-class ScoreReported(BaseEvent):
+class ScoreReported(Unattributed):
     """A number about a run that is known later, such as an outside evaluator's score."""
 
     type: Literal["score.reported"] = "score.reported"
@@ -242,7 +252,7 @@ class ScoreReported(BaseEvent):
     value: Number
 
 
-class OutcomeRecorded(BaseEvent):
+class OutcomeRecorded(Unattributed):
     """What a user did outside any turn, such as a purchase, known by its id and its metric."""
 
     type: Literal["outcome.recorded"] = "outcome.recorded"

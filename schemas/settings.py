@@ -76,6 +76,12 @@ class Settings(BaseSettings):
     environment: str | None = None
     otlp_request_bytes: PositiveInt = 64 * 2**20
 
+    # Sign-in by OpenID Connect
+    oidc_issuer: _Url | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_groups_claim: str = "groups"
+
     # The worker
     table_dir: Path | None = None
     session_timeout_seconds: Annotated[float, Field(ge=6)] = 15

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .events import SpanRecorded, TurnCompleted
+from .events import SpanRecorded, TurnCompleted, Unattributed
 from .fields import Id, OptionalId, OptionalUserId
 
 # An `agent` span is declared as one. A `workflow` is a framework's span around one answer.
@@ -17,7 +17,7 @@ class TurnPart(TurnCompleted):
     agent: OptionalId = None  # pyright: ignore[reportIncompatibleVariableOverride, reportGeneralTypeIssues]
 
 
-class SpanTraced(SpanRecorded):
+class SpanTraced(SpanRecorded, Unattributed):
     """A span that came over OTLP. Unlike a `span.recorded`, it can make a turn."""
 
     type: Literal["span.traced"] = "span.traced"  # pyright: ignore[reportIncompatibleVariableOverride]

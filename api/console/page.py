@@ -8,6 +8,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
+from ...control.admin.callers import Caller
 from ...control.verdicts.notes import table_notes
 from ...policy.templates import messages_of
 from ...schemas.events import LIVE_KINDS, Status
@@ -59,11 +60,22 @@ _templates.globals.update(
 )
 
 
+def _sections(viewer: Caller) -> list[str]:
+    reader = viewer.acting_as(["admin", "read"])
+    return [
+        *(["experiments", "prompts", "assignments", "agents", "runs"] if reader else []),
+        *(["review"] if viewer.acting_as(["admin", "reviewer"]) else []),
+        *(["keys"] if "admin" in viewer.roles else []),
+        *(["system"] if reader and reader.agents.are_all else []),
+    ]
+
+
 def page(request: Request, template: str, status: int = 200, /, **context: object) -> HTMLResponse:
     caller = getattr(request.state, "caller", None)
     html = _templates.get_template(f"{template}.html").render(
         context,
         viewer=caller,
+        sections=_sections(caller) if caller else [],
         admin=bool(caller and caller.role == "admin"),
         csrf=csrf_token(request) if caller else "",
         origin=str(request.base_url).rstrip("/"),

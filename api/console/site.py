@@ -7,12 +7,14 @@ from fastapi import FastAPI, Response
 from starlette.staticfiles import StaticFiles
 
 from ..access import STATIC
+from ..boundary.guard import guarded
 from .pages import (
     agents,
     assignments,
     audits,
     causes,
     experiments,
+    keys,
     prompts,
     reports,
     runs,
@@ -20,7 +22,10 @@ from .pages import (
     system,
 )
 
-PAGES = (sessions, experiments, audits, causes, prompts, assignments, agents, reports, runs, system)
+PAGES = (
+    *(sessions, experiments, audits, causes, prompts, assignments),
+    *(agents, reports, runs, keys, system),
+)
 
 
 class _Revalidated(StaticFiles):
@@ -34,5 +39,5 @@ class _Revalidated(StaticFiles):
 
 def mount_console(app: FastAPI) -> None:
     for module in PAGES:
-        app.include_router(module.router, include_in_schema=False)
+        app.include_router(guarded(module.router), include_in_schema=False)
     app.mount(STATIC, _Revalidated(directory=Path(__file__).with_name("static")))

@@ -14,6 +14,7 @@ from ...schemas.config.served import Resolution, ServingConfig
 from ...schemas.errors import Refusal, explain
 from ...schemas.fields import Environment, Id
 from ..access import WithServices
+from ..boundary.served import served_to
 
 router = APIRouter(prefix="/ofrep/v1/evaluate/flags", tags=["ofrep"])
 
@@ -60,7 +61,7 @@ async def evaluate_all(request: Request, services: WithServices) -> Response:
     flags = []
     async with services.database.transaction() as db:
         config = await services.serving.for_client(db, user.environment)
-        for agent in sorted(_agents_served(config)):
+        for agent in sorted(_agents_served(served_to(services.agents, config))):
             answer = await assignments.resolve(
                 db, config, user.user_id, agent, user.attributes, enrol=False
             )

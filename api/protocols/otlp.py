@@ -96,7 +96,7 @@ async def _take(request: Request, services: Services, outcome: ExportTracePartia
             with closing(pieces()) as left:
                 while piece := await asyncio.wrap_future(_mapper.submit(next, left, None)):
                     for why in (await publish_events(services, (mapped := piece).events)).values():
-                        piece.reject(why)
+                        piece.reject(str(why))
                     if piece.rejected and not outcome.rejected_spans:
                         outcome.error_message = piece.message
                     if piece.message:

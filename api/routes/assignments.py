@@ -72,7 +72,7 @@ async def get_assignments(
     limit = min(max(limit, 1), MAX_PAGE)
     after_experiment, _, after_user = cursor.partition("/")
     async with services.database.transaction() as db:
-        running = await assignments.running_experiments(db)
+        running = services.agents.own(await assignments.running_experiments(db))
         ids = [experiment] if experiment else [e.id for e in running if agent in (None, *e.agents)]
         found = await list_assignments(db, ids, user_id, (after_experiment, after_user), limit + 1)
     last = found[limit - 1] if len(found) > limit else None

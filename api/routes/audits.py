@@ -18,7 +18,7 @@ async def get_next(experiment: str, services: WithServices, caller: WithCaller) 
     """
     async with services.database.transaction() as db:
         task = await next_audit(db, experiment, caller)
-        if caller.role != "admin":
+        if caller.role == "read":
             await db.rollback()
     if task is None:
         raise NotFound(f"{experiment} has no judged turn left to review")

@@ -20,7 +20,7 @@ async def get_benchmarks(
 ) -> dict[str, list[StoredCase]]:
     """Each case with its latest result."""
     async with services.database.transaction() as db:
-        return {"cases": await list_cases(db, agent)}
+        return {"cases": services.agents.own(await list_cases(db, agent))}
 
 
 @router.post("/benchmarks")
@@ -33,7 +33,9 @@ async def post_benchmarks(
     async with services.database.transaction() as db:
         match body:
             case CreateCase():
-                case = await benchmarks.create_case(db, caller.name, body, services.settings)
+                case = await benchmarks.create_case(
+                    db, caller.name, body, services.settings, caller.agents
+                )
                 return case.model_dump()
             case DeleteCase():
                 await benchmarks.delete_case(db, caller.name, body.id)

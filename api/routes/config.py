@@ -11,6 +11,7 @@ from ...schemas.config.served import ServingConfig
 from ...schemas.fields import Environment
 from ...sinks.events.assignments import moves_tags
 from ..access import WithCaller, WithServices
+from ..boundary.served import served_to
 
 router = APIRouter(tags=["config"])
 
@@ -28,7 +29,7 @@ async def get_config(
         tags = await moves_tags(db, [split.id for split in config.experiments])
     for split in config.experiments:
         split.moves_tag = tags.get(split.id, "")
-    body = config.model_dump_json().encode()
+    body = served_to(services.agents, config).model_dump_json().encode()
     headers = {"ETag": f'"{sha256(body).hexdigest()[:32]}"', "Cache-Control": "no-cache"}
     if headers["ETag"] in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from ...control.admin.keys import Caller
+from ...control.admin.callers import Caller
 from ...events.parser import dated, parse_value, read_json
 from ...schemas.errors import Forbidden, Refusal
 from ...schemas.events import AssignmentMade, Event, FeedbackSubmitted
@@ -50,7 +50,7 @@ async def post_events(request: Request, services: WithServices, caller: WithCall
         except Refusal as refusal:
             errors[index] = str(refusal)
     indexes, refused = list(events), await publish_events(services, list(events.values()))
-    errors |= {indexes[place]: why for place, why in refused.items()}
+    errors |= {indexes[place]: str(why) for place, why in refused.items()}
     rejected = [Rejection(index=index, error=errors[index]) for index in sorted(errors)]
     return Receipt(accepted=len(values) - len(rejected), rejected=rejected)
 
@@ -62,7 +62,7 @@ async def post_feedback(
     """One rating. If its run has not come yet, it waits for it."""
     event = _permitted(dated(feedback, datetime.now(UTC)), caller)
     if refused := await publish_events(services, [event]):
-        raise TooLarge(refused[0])
+        raise refused[0]
     return Receipt(accepted=1)
 
 

@@ -64,7 +64,9 @@ Action = Act | Restart | SetExposure | SetRamp | SetAutoShip
 async def get_experiments(services: WithServices) -> dict[str, Any]:
     """Newest first."""
     async with services.database.transaction() as db:
-        return {"experiments": [shown(each) for each in await list_experiments(db)]}
+        return {
+            "experiments": [shown(each) for each in services.agents.own(await list_experiments(db))]
+        }
 
 
 @router.post("/experiments", status_code=201)

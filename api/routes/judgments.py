@@ -56,10 +56,15 @@ class Judgments(BaseModel):
 @router.get("/rubrics")
 async def list_rubrics(services: WithServices) -> Rubrics:
     """The latest version of each, with the last judgments made under any of its versions."""
+    agents = services.agents
     async with services.database.transaction() as db:
         listed = [
-            {**dict(rubric), "recent_judgments": await recent_by_rubric(db, rubric.id, _RECENT)}
+            {
+                **dict(rubric),
+                "recent_judgments": agents.own(await recent_by_rubric(db, rubric.id, _RECENT)),
+            }
             for rubric in (await read_snapshot(db)).rubrics.values()
+            if (agent := rubric.id.partition("_")[2]) == "default" or agent in agents
         ]
     return Rubrics.model_validate({"rubrics": listed})
 

@@ -77,9 +77,10 @@ Action = CreateTemplate | SetDefault | CreateVariant | DeleteVariant | UpdateWei
 async def get_prompts(services: WithServices, agent: str | None = None) -> dict[str, Any]:
     """Templates with their history, and the variants of running experiments."""
     async with services.database.transaction() as db:
-        running = [each for each in await running_experiments(db) if agent in (None, *each.agents)]
+        own = services.agents.own(await running_experiments(db))
+        running = [each for each in own if agent in (None, *each.agents)]
         return {
-            "templates": await list_templates(db, agent),
+            "templates": services.agents.own(await list_templates(db, agent)),
             "variants": [variant for each in running for variant in shown(each)["variants"]],
         }
 

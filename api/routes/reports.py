@@ -27,7 +27,8 @@ async def get_reports(
     """Newest first, starting below the id `before`. `limit` is clamped to 50."""
     async with services.database.transaction() as db:
         limit = min(limit, _MOST_REPORTS)
-        return {"reports": await list_reports(db, agent, limit, before, branch, outcome)}
+        found = await list_reports(db, agent, limit, before, branch, outcome, services.agents)
+    return {"reports": found}
 
 
 @router.get("/reports/{id}")

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query
 from pydantic import AwareDatetime, BaseModel, TypeAdapter
 
 from ...control.judging.judgments import judgments_of
+from ...schemas.agents import Agents
 from ...schemas.errors import NotFound, Refusal
 from ...schemas.records import VariantTotals, Window
 from ...schemas.results.runs import RunFilter
@@ -61,7 +62,7 @@ async def page(services: WithServices, asked: Annotated[PageRequest, Query()]) -
 async def get_run(services: WithServices, run_id: str) -> dict[str, Any]:
     """One run with its feedback, its judgments (or why it has none) and its first spans."""
     async with services.database.transaction() as db:
-        return await read_detail(db, run_id)
+        return await read_detail(db, run_id, services.agents)
 
 
 async def read_page(db: Connection, wanted: RunFilter, cursor: str | None, limit: int) -> RunPage:
@@ -82,7 +83,7 @@ def cursor_before(time: datetime, run_id: str) -> str:
     return urlsafe_b64encode(_CURSOR.dump_json((time, run_id))).decode()
 
 
-async def read_detail(db: Connection, run_id: str) -> dict[str, Any]:
+async def read_detail(db: Connection, run_id: str, agents: Agents) -> dict[str, Any]:
     run = await read_run(db, run_id)
     if run is None:
         raise NotFound(f"there is no run {run_id}")
@@ -90,7 +91,7 @@ async def read_detail(db: Connection, run_id: str) -> dict[str, Any]:
         "run": _shown(run),
         "feedback": await feedback_on(db, [run_id]),
         "judgments": await judgments_of(db, run),
-        "spans": await spans_of(db, run),
+        "spans": await spans_of(db, run, agents),
     }
 
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from ...schemas.agents import Agents
 from ...schemas.errors import Refusal
 from ...schemas.settings import load_settings
 from ..remote import actor
@@ -25,6 +26,7 @@ Result = TypeVar("Result")
 class Role(StrEnum):
     ingest = "ingest"
     read = "read"
+    reviewer = "reviewer"
     admin = "admin"
 
 
@@ -40,9 +42,16 @@ def list_keys() -> None:
     from ...sinks.config import keys
 
     print_table(
-        ("name", "role", "created", "revoked"),
+        ("name", "role", "created", "revoked", "agents", "last used"),
         [
-            (each["name"], each["role"], _minute(each["created_at"]), _minute(each["revoked_at"]))
+            (
+                each["name"],
+                each["role"],
+                _minute(each["created_at"]),
+                _minute(each["revoked_at"]),
+                str(Agents.of(each["agents"])),
+                _minute(each["last_used_at"]),
+            )
             for each in _in_transaction(keys.list_keys)
         ],
         empty="No key yet: `splitjudge keys create NAME --role ingest` makes one.",
@@ -50,11 +59,18 @@ def list_keys() -> None:
 
 
 @keys.command()
-def create(name: str, role: Role = Role.ingest) -> None:
+def create(
+    name: str,
+    role: Role = Role.ingest,
+    agent: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATTERN", help="Hold it to these agents. Repeat it; * is any text."),
+    ] = None,
+) -> None:
     """Make a key and print it, this once."""
     from ...control.admin.keys import create_key
 
-    print(_in_transaction(lambda db: create_key(db, actor(), name, role.value)))
+    print(_in_transaction(lambda db: create_key(db, actor(), name, role.value, agent or None)))
     print(f"This is the {role} key {name}. It cannot be shown again.", file=sys.stderr)
 
 

@@ -1,46 +1,50 @@
 """Making, revoking and recognising API keys, and the sessions that they open in the console."""
 
 import asyncio
-import hmac
 import secrets
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from datetime import timedelta
-from typing import Literal
+
+import psycopg
+from pydantic import ValidationError
 
 from ...events.masks import digest
-from ...schemas.errors import Conflict, NotFound
+from ...schemas.agents import Agents
+from ...schemas.config.access import KeySpec, Role
+from ...schemas.errors import Conflict, NotFound, Refusal, explain
 from ...schemas.settings import Settings
 from ...sinks.config.audit_log import log_change
-from ...sinks.config.keys import add_key, live_keys, mark_revoked
-from ...sinks.config.sessions import add_session, find_session, remove_session
-from ...sinks.database import Connection, Database, Transient
+from ...sinks.config.keys import add_key, live_keys, mark_revoked, mark_used
+from ...sinks.config.sessions import add_session, find_session, remove_session, session_id
+from ...sinks.database import Connection, Database, Row, Transient
 from ...telemetry.clock import REAL_TIME, Clock
-
-Role = Literal["ingest", "read", "admin"]
+from .callers import COMMAND, PERSON, Caller
+from .people import person_with, provider_digest
 
 SESSION_LIFETIME = timedelta(days=7)
+FIRST_ADMIN = Caller("admin", "admin")
 
 _LOOKUP_SECONDS = 2
 _OUTAGE_SECONDS = 5
+_USE_NOTED_EVERY = timedelta(minutes=1)
 
 
-@dataclass(frozen=True)
-class Caller:
-    name: str
-    role: Role
-    # The id of their session, if they are signed in to the console.
-    session: str | None = None
-
-
-_FIRST_ADMIN = Caller("admin", "admin")
-
-
-async def create_key(db: Connection, actor: str, name: str, role: Role) -> str:
+async def create_key(
+    db: Connection, actor: str, name: str, role: Role, agents: Sequence[str] | None = None
+) -> str:
     """The key itself is returned this once, and never stored."""
+    try:
+        spec = KeySpec(name=name, role=role, agents=Agents.of(agents).listed)
+    except ValidationError as error:
+        raise Refusal(explain(error.errors())) from None
+    if spec.name.startswith((PERSON, COMMAND)):
+        raise Refusal(f"name: the audit log keeps {PERSON} for people, and {COMMAND} for commands")
     key = f"sj_{secrets.token_urlsafe(32)}"
-    if not await add_key(db, name, digest(key), role):
+    if not await add_key(db, spec, digest(key), actor):
         raise Conflict(f"a key named {name} exists or existed; choose another name")
-    await log_change(db, actor, "create_key", name, role=role)
+    await log_change(db, actor, "create_key", name, role=role, agents=spec.agents)
     return key
 
 
@@ -53,7 +57,7 @@ async def revoke_key(db: Connection, actor: str, name: str) -> None:
 async def start_session(db: Connection, key: str, caller: Caller) -> str:
     """Returns the cookie, from which the key cannot be found."""
     cookie = secrets.token_urlsafe(32)
-    await add_session(db, _session_id(cookie, digest(key)), caller.name, SESSION_LIFETIME)
+    await add_session(db, session_id(cookie, digest(key)), caller.name, SESSION_LIFETIME)
     return cookie
 
 
@@ -64,17 +68,17 @@ async def end_session(db: Connection, actor: str, id: str) -> None:
     await log_change(db, actor, "end_session", key_name)
 
 
-def _session_id(cookie: str, key_digest: bytes) -> str:
-    return hmac.new(key_digest, cookie.encode(), "sha256").hexdigest()
-
-
 class Keyring:
     """Asks Postgres each time, so a revocation holds at once. It uses one connection at most."""
 
     def __init__(self, database: Database, settings: Settings, clock: Clock = REAL_TIME) -> None:
         self._database, self._clock = database.limited_to(1), clock
-        self._first = digest(key.get_secret_value()) if (key := settings.admin_key) else None
-        self._stored: dict[bytes, Caller] = {}
+        first = settings.admin_key
+        self._first = {digest(first.get_secret_value()): FIRST_ADMIN} if first else {}
+        self._provider = provider_digest(settings)
+        # By each key's digest.
+        self._live = dict(self._first)
+        self._presented: set[bytes] = set()
         self._away_until = 0.0
         # All who ask during one reading share the next.
         self._one_reading = asyncio.Lock()
@@ -82,25 +86,38 @@ class Keyring:
 
     async def identify(self, key: str, *, outlasting_outages: bool = False) -> Caller | None:
         """An outage is raised, or else a key that was live just before it is taken to be so."""
-        presented = digest(key)
-        if presented == self._first:
-            return _FIRST_ADMIN
-        if not (outlasting_outages and presented in self._stored):
+        return await self.holder_of(digest(key), outlasting_outages=outlasting_outages)
+
+    async def holder_of(self, presented: bytes, *, outlasting_outages: bool) -> Caller | None:
+        if presented in self._first:
+            return FIRST_ADMIN
+        if not (outlasting_outages and presented in self._live):
+            self._presented.add(presented)
             await self.refresh()
         elif self._clock.monotonic() > self._away_until:
+            self._presented.add(presented)
             try:
                 await asyncio.wait_for(self.refresh(), _LOOKUP_SECONDS)
             except (*Transient, TimeoutError):
                 self._away_until = self._clock.monotonic() + _OUTAGE_SECONDS
-        return self._stored.get(presented)
+        return self._live.get(presented)
+
+    def find(self, fits: Callable[[bytes], bool]) -> bytes | None:
+        """The digest that fits, among the keys that were live at the last reading."""
+        return next(filter(fits, self._live), None)
 
     async def identify_session(self, cookie: str) -> Caller | None:
         await self.refresh()
-        live = self._stored | ({self._first: _FIRST_ADMIN} if self._first else {})
-        callers = {_session_id(cookie, key): caller for key, caller in live.items()}
+        keys = {session_id(cookie, key): key for key in (*self._live, self._provider)}
         async with self._database.transaction() as db:
-            id = await find_session(db, callers)
-        return replace(callers[id], session=id) if id else None
+            if not (session := await find_session(db, keys)):
+                return None
+            if (key := keys[session["id"]]) == self._provider:
+                caller = await person_with(db, session["key_name"], session["groups"])
+            else:
+                caller = self._live.get(key)
+                self._presented.add(key)
+        return caller and replace(caller, session=session["id"])
 
     async def refresh(self) -> None:
         """Waits for a reading that begins after this call. It goes on if the caller gives up."""
@@ -111,8 +128,23 @@ class Keyring:
 
     async def _read(self) -> None:
         async with self._one_reading:
-            self._next_reading = None
+            self._next_reading, presented, self._presented = None, self._presented, set()
             async with self._database.transaction(on_any_schema=True) as db:
                 keys = await live_keys(db)
-            self._stored = {each["digest"]: Caller(each["name"], each["role"]) for each in keys}
+                used = [key for key in keys if key["digest"] in presented]
+                if names := [key["name"] for key in used if _use_is_news(key)]:
+                    # A key must still work where nothing can be written.
+                    with suppress(psycopg.Error):
+                        await mark_used(db, names)
+            self._live = {key["digest"]: _holder(key) for key in keys} | self._first
             self._away_until = 0.0
+
+
+def _holder(key: Row) -> Caller:
+    """Until `migrate` has run, a key has only a name and a role."""
+    return Caller(key["name"], key["role"], agents=Agents.of(key.get("agents")))
+
+
+def _use_is_news(key: Row) -> bool:
+    last = key.get("last_used_at", key["now"])
+    return last is None or key["now"] - last > _USE_NOTED_EVERY

@@ -25,6 +25,7 @@ from ...sinks.config.audit_log import list_changes, log_change
 from ...sinks.config.prompts import read_defaults, read_template
 from ...sinks.database import Connection
 from ...sinks.traces.prices import write_price
+from ..admin.people import apply_access
 from ..judging.evaluators import save_checks, vet_evaluators
 from ..judging.rubrics import save_rubric
 from . import rollouts
@@ -60,6 +61,7 @@ async def apply_config(
         if await _swap(db, "rubrics", rubric.id, rubric) != rubric:
             await save_rubric(db, actor, rubric)
     await save_checks(db, actor, config.checks)
+    await apply_access(db, actor, config.access)
     for policy in config.judging:
         if await _swap(db, "judging", policy.agent, policy) != policy:
             await configuration.write_policy(db, policy)

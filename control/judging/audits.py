@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any
 
 from ...policy.history import shown_history
+from ...schemas.agents import EVERY_AGENT, Agents
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.rubrics import Criterion
 from ...schemas.errors import Conflict, NotFound, Refusal
@@ -19,7 +20,7 @@ from ...sinks.judgments import audits
 from ...sinks.judgments.context import read_samples
 from ...sinks.runs.details import read_run
 from ...stats.sequences import Interval
-from ..admin.keys import Caller
+from ..admin.callers import Caller
 from ..experiments.changes import get_experiment
 
 # A turn is one reviewer's for this long. Then it comes back, or they would be choosing the sample.
@@ -40,14 +41,14 @@ async def next_audit(db: Connection, experiment_id: str, reviewer: Caller) -> Au
         or await _draw(db, experiment, holder)
         or await audits.offer_again(db, experiment.id, holder, _HOLD, 0)
     )
-    return await _task(db, experiment, audit) if audit else None
+    return await _task(db, experiment, audit, reviewer) if audit else None
 
 
 async def held_audit(db: Connection, audit_id: str, reviewer: Caller) -> AuditTask | None:
     """That turn, if it still waits for this reviewer's score."""
     audit, experiment = await _find(db, audit_id)
     waits = audit["value"] is None and audit["holder"] == _holder(reviewer)
-    return await _task(db, experiment, audit) if waits else None
+    return await _task(db, experiment, audit, reviewer) if waits else None
 
 
 async def review(db: Connection, answer: AuditAnswer, reviewer: Caller) -> None:
@@ -140,7 +141,9 @@ async def _draw(db: Connection, experiment: Experiment, holder: str) -> Row | No
     return None
 
 
-async def _task(db: Connection, experiment: Experiment, audit: Row) -> AuditTask | None:
+async def _task(
+    db: Connection, experiment: Experiment, audit: Row, reviewer: Caller
+) -> AuditTask | None:
     run = await read_run(db, audit["run_id"])
     if run is None:
         return None
@@ -149,7 +152,7 @@ async def _task(db: Connection, experiment: Experiment, audit: Row) -> AuditTask
         metric=audit["metric"],
         scale=_scale(experiment, audit["metric"]),
         criteria=_criteria(experiment, audit["metric"]),
-        **await context_of(db, run["run_id"]),
+        **await context_of(db, run["run_id"], reviewer.agents),
         **{name: run[name] for name in ("input", "output", "contexts", "reference")},
     )
 
@@ -162,8 +165,8 @@ def _criteria(experiment: Experiment, metric: str) -> list[Criterion]:
     return [each for each in pin.rubric.criteria if key in ("", each.key)]
 
 
-async def context_of(db: Connection, run_id: str) -> dict[str, Any]:
+async def context_of(db: Connection, run_id: str, agents: Agents = EVERY_AGENT) -> dict[str, Any]:
     """The conversation around a run, as its judge is shown it."""
-    sample = (await read_samples(db, [run_id])).get(run_id, Sample())
+    sample = (await read_samples(db, [run_id], agents)).get(run_id, Sample())
     history, is_cut = shown_history(sample.history)
     return {"history": history, "history_cut": is_cut, "tool_calls": sample.tool_calls or []}

@@ -13,6 +13,7 @@ from ...dataset.tables import read_records
 from ...events.masks import Masker
 from ...judges.catalogue import catalogue
 from ...policy.history import without_prompts
+from ...schemas.agents import EVERY_AGENT, Agents
 from ...schemas.config.rubrics import Rubric, RubricSpec
 from ...schemas.errors import Conflict, NotFound, Refusal, explain
 from ...schemas.results.benchmarks import (
@@ -51,11 +52,15 @@ async def install_cases(db: Connection) -> None:
 
 
 async def create_case(
-    db: Connection, actor: str, request: CreateCase, settings: Settings
+    db: Connection,
+    actor: str,
+    request: CreateCase,
+    settings: Settings,
+    agents: Agents = EVERY_AGENT,
 ) -> StoredCase:
     fields = request.model_dump(exclude={"action", "run_id"}, exclude_none=True)
     if request.run_id:
-        fields = await _from_run(db, request.run_id) | fields
+        fields = await _from_run(db, request.run_id, agents) | fields
         if not fields["input_prompt"]:
             raise Refusal(f"the run {request.run_id} has no input: give an input_prompt")
     case = _case(fields, Masker(settings))
@@ -100,7 +105,7 @@ async def update_rubric(db: Connection, actor: str, request: UpdateRubric) -> Ru
     return await save_rubric(db, actor, spec, request.base_version)
 
 
-async def _from_run(db: Connection, run_id: str) -> dict[str, Any]:
+async def _from_run(db: Connection, run_id: str, agents: Agents) -> dict[str, Any]:
     await hold_off_erasure(db)
     run = await read_run(db, run_id)
     if run is None:
@@ -109,7 +114,7 @@ async def _from_run(db: Connection, run_id: str) -> dict[str, Any]:
         "agent": run["agent"],
         "input_prompt": run["input"],
         "expected_output": run["reference"],
-        **_given((await read_samples(db, [run_id]))[run_id]),
+        **_given((await read_samples(db, [run_id], agents))[run_id]),
         "source_run_id": run_id,
         "source_user_id": run["user_id"],
     }

@@ -37,6 +37,7 @@ class Span:
     shared: dict[str, Any] = field(default_factory=dict)
     is_sum: bool = False
     flag_set: str | None = None
+    only_agents: list[str] | None = None
     # The MD5 of its output, which outlasts the text and tells a wrapper from a second answer.
     answer: str | None = None
     # It is a stored turn's own span; it has gone into a turn or a count.
@@ -76,6 +77,7 @@ def span_from(event: SpanTraced | TurnCompleted, arrived: float) -> Span:
         span = Span(event.span_id, event.parent_span_id, event.role, event.name, event.source)
         span.said, span.shared = _stated(event.part), _stated(event.resource)
         span.is_sum, span.flag_set = event.is_sum, event.flag_set
+        span.only_agents = event.only_agents
     else:
         span = Span(event.span_id or "", None, "agent", event.agent, event.agent)
         span.said = _stated(event)

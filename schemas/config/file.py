@@ -2,9 +2,10 @@
 
 from typing import Annotated, Self
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from ..fields import NullIsDefault
+from .access import AccessEntry
 from .evaluators import CheckSpec
 from .experiments import ExperimentSpec
 from .plans import MetricSpec
@@ -15,6 +16,11 @@ from .rubrics import RubricSpec
 from .strict import Strict, refuse_repeats
 
 
+def _null_is_empty(entries: object) -> object:
+    """YAML reads a section as null once its last entry is removed."""
+    return [] if entries is None else entries
+
+
 class ConfigFile(Strict):
     prompts: Annotated[list[PromptSpec], NullIsDefault] = []
     rubrics: Annotated[list[RubricSpec], NullIsDefault] = []
@@ -23,6 +29,11 @@ class ConfigFile(Strict):
     metrics: Annotated[list[MetricSpec], NullIsDefault] = []
     prices: Annotated[list[PriceSpec], NullIsDefault] = []
     experiments: Annotated[list[ExperimentSpec], NullIsDefault] = []
+    access: Annotated[list[AccessEntry] | None, BeforeValidator(_null_is_empty)] = Field(
+        default=None,
+        exclude_if=lambda entries: entries is None,
+        description="The whole list of groups. Without this section they stay as they are.",
+    )
 
     @model_validator(mode="after")
     def _entries_differ(self) -> Self:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints, model_validator
 
+from ..agents import EVERY_AGENT, Agents
 from ..events import Status
 from ..fields import Number
 
@@ -40,6 +41,8 @@ class RunFilter(BaseModel):
     since: _Moment | None = None
     until: _Moment | None = None
     q: _Text | None = Field(default=None, description="Text in the input or output, in any case.")
+    # The caller's, which no query can set.
+    _agents: Agents = EVERY_AGENT
 
     @model_validator(mode="before")
     @classmethod
@@ -61,6 +64,14 @@ class RunFilter(BaseModel):
     @property
     def names_its_runs(self) -> bool:
         return bool(self.agent or self.experiment or self.user_id or self.thread_id)
+
+    @property
+    def only_agents(self) -> list[str] | None:
+        return self._agents.listed
+
+    def hold_to(self, agents: Agents) -> Self:
+        self._agents = agents
+        return self
 
     def applied(self) -> dict[str, Any]:
         return self.model_dump(

@@ -1,22 +1,30 @@
 """Who is signed in to the console."""
 
+import hmac
 from collections.abc import Collection
 from datetime import timedelta
 
-from ..database import Connection, Row, rows, value
+from ..database import Connection, Row, row, rows, value
 
 
-async def add_session(db: Connection, id: str, key_name: str, lifetime: timedelta) -> None:
+def session_id(cookie: str, key_digest: bytes) -> str:
+    return hmac.new(key_digest, cookie.encode(), "sha256").hexdigest()
+
+
+async def add_session(
+    db: Connection, id: str, name: str, lifetime: timedelta, groups: list[str] | None = None
+) -> None:
+    """`name` is the key's, or with `groups` the person's."""
     await db.execute("DELETE FROM sessions WHERE expires_at <= now()")
     await db.execute(
-        "INSERT INTO sessions (id, key_name, expires_at) VALUES (%s, %s, now() + %s)",
-        [id, key_name, lifetime],
+        "INSERT INTO sessions (id, key_name, expires_at, groups) VALUES (%s, %s, now() + %s, %s)",
+        [id, name, lifetime, groups],
     )
 
 
-async def find_session(db: Connection, ids: Collection[str]) -> str | None:
-    query = "SELECT id FROM sessions WHERE id = ANY(%s) AND expires_at > now()"
-    return await value(db, query, [list(ids)])
+async def find_session(db: Connection, ids: Collection[str]) -> Row | None:
+    query = "SELECT * FROM sessions WHERE id = ANY(%s) AND expires_at > now()"
+    return await row(db, query, [list(ids)])
 
 
 async def list_sessions(db: Connection) -> list[Row]:

@@ -14,12 +14,14 @@ _MOST_RECHECKED = 5000
 MOST_RUNS_OF_A_MESSAGE = 200
 
 _UPSERT = """
-    INSERT INTO feedback AS stored (target, by_message, author, metric, time, value, source, reason)
-    SELECT r->>0, (r->1)::boolean, r->>2, r->>3, (r->>4)::timestamptz, (r->5)::float8, r->>6, r->>7
+    INSERT INTO feedback AS stored
+        (target, by_message, author, metric, time, value, source, reason, only_agents)
+    SELECT r->>0, (r->1)::boolean, r->>2, r->>3, (r->>4)::timestamptz, (r->5)::float8, r->>6, r->>7,
+        CASE WHEN r->>8 IS NOT NULL THEN ARRAY(SELECT jsonb_array_elements_text(r->8)) END
     FROM jsonb_array_elements(%s::jsonb) r
     ON CONFLICT (target, by_message, author, metric) DO UPDATE SET
         time = excluded.time, value = excluded.value, source = excluded.source,
-        reason = excluded.reason
+        reason = excluded.reason, only_agents = excluded.only_agents
     WHERE (excluded.time, excluded.value, excluded.source)
         > (stored.time, stored.value, stored.source)
     RETURNING target, CASE WHEN by_message THEN author END AS rater
@@ -32,14 +34,14 @@ _JOIN: LiteralString = """
         ) f
     ), pairs AS (
         SELECT f.*, r.* FROM feedback f, LATERAL ({run} WHERE run_id = f.target OFFSET 0) r
-        WHERE NOT f.by_message
+        WHERE NOT f.by_message AND is_among(r.agent, f.only_agents)
             AND f.target = ANY(ARRAY(SELECT jsonb_array_elements_text(%(runs)s::jsonb)))
         UNION ALL
         SELECT f.*, r.* FROM by_message f, LATERAL (
             ({run} WHERE message_id = f.target AND user_id = f.author LIMIT %(most)s)
             UNION ALL
             ({run} WHERE parent_message_id = f.target AND user_id = f.author LIMIT %(most)s)
-        ) r WHERE r.kind <> 'eval-judge'
+        ) r WHERE r.kind <> 'eval-judge' AND is_among(r.agent, f.only_agents)
     ), marked AS (
         UPDATE feedback f SET matched = true FROM pairs p
         WHERE NOT p.matched AND (f.target, f.by_message, f.author, f.metric)
@@ -120,10 +122,11 @@ async def _join_targets(db: Connection, targets: list[Row], totals: Totals) -> s
 
 def _as_row(event: FeedbackSubmitted | ScoreReported) -> tuple:
     if isinstance(event, ScoreReported):
-        return event.run_id, False, "", event.metric, event.time, event.value, "reported", None
+        key = event.run_id, False, "", event.metric
+        return *key, event.time, event.value, "reported", None, event.only_agents
     key = event.run_id or event.message_id, event.run_id is None, event.user_id, "rating"
     rating = TAKEN_BACK if event.rating == "none" else event.rating
-    return *key, event.time, rating, event.source, event.reason
+    return *key, event.time, rating, event.source, event.reason, event.only_agents
 
 
 def _as_score(pair: Row) -> Score:

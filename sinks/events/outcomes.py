@@ -15,8 +15,9 @@ async def store_outcomes(db: Connection, outcomes: Sequence[OutcomeRecorded]) ->
         return 0
     inserted = await db.execute(
         """
-        INSERT INTO outcomes (outcome_id, user_id, metric, value, time, environment, group_id)
-        SELECT outcome_id, user_id, metric, value, time, environment, group_id
+        INSERT INTO outcomes
+            (outcome_id, user_id, metric, value, time, environment, group_id, only_agents)
+        SELECT outcome_id, user_id, metric, value, time, environment, group_id, only_agents
         FROM jsonb_populate_recordset(NULL::outcomes, %s::jsonb) ON CONFLICT DO NOTHING
         """,
         [as_json([vars(each) for each in sorted(outcomes, key=_key_of)])],

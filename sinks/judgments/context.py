@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ...policy.history import MOST_CHARACTERS, MOST_MESSAGES
+from ...schemas.agents import EVERY_AGENT, Agents
 from ...schemas.results.judgments import Sample
 from ..database import Connection, Row, rows
 
@@ -24,6 +25,7 @@ _SAMPLES = """
                     WHERE thread_id = run.thread_id AND user_id = run.user_id AND time < run.time
                         AND kind IN ('chat', 'kb') AND (message_id = run.message_id) IS NOT TRUE
                         AND (parent_message_id = run.parent_message_id) IS NOT TRUE
+                        AND is_among(agent, %(agents)s)
                     ORDER BY time DESC, run_id DESC LIMIT %(messages)s
                 ) parts ORDER BY exchange, time DESC, run_id DESC
             ) earlier, LATERAL (
@@ -35,11 +37,13 @@ _SAMPLES = """
 """
 
 
-async def read_samples(db: Connection, run_ids: Collection[str]) -> dict[str, Sample]:
+async def read_samples(
+    db: Connection, run_ids: Collection[str], agents: Agents = EVERY_AGENT
+) -> dict[str, Sample]:
     if not run_ids:
         return {}
     limits = {"characters": MOST_CHARACTERS + 1, "messages": MOST_MESSAGES + 1}
-    found = await rows(db, _SAMPLES, {"ids": list(run_ids), **limits})
+    found = await rows(db, _SAMPLES, {"ids": list(run_ids), "agents": agents.listed, **limits})
     return {each.pop("run_id"): _sample(each) for each in found}
 
 

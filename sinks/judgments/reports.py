@@ -5,6 +5,7 @@ from datetime import UTC
 from hashlib import md5
 
 from ...events.texts import rewritten
+from ...schemas.agents import EVERY_AGENT, Agents
 from ...schemas.results.reports import (
     CaseResult,
     Outcome,
@@ -46,19 +47,21 @@ async def list_reports(
     before: int | None = None,
     branch: str | None = None,
     outcome: Outcome | None = None,
+    agents: Agents = EVERY_AGENT,
 ) -> list[PublishedReport]:
     """Newest first, starting below the id `before`."""
     found = await rows(
         db,
         """
         SELECT id, body FROM reports
-        WHERE agent = coalesce(%(agent)s, agent) AND id < %(before)s
+        WHERE agent = coalesce(%(agent)s, agent) AND id < %(before)s AND is_among(agent, %(agents)s)
             AND (%(branch)s::text IS NULL OR branch = %(branch)s)
             AND (%(outcome)s::text IS NULL OR body->>'outcome' = %(outcome)s)
         ORDER BY id DESC LIMIT %(limit)s
         """,
         {
             "agent": agent,
+            "agents": agents.listed,
             "before": before or 2**63 - 1,
             "branch": branch,
             "outcome": outcome,

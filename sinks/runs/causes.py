@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from ...schemas.agents import Agents
 from ...schemas.metrics import Direction, family
 from ..database import Connection, Row, as_json, rows, value
 from .details import WHOLE_RUN
@@ -23,7 +24,7 @@ _COMMONEST = r"""
 """
 _OF_THREAD = """
     thread_id = %(thread)s AND (%(user)s::text IS NULL OR user_id = %(user)s)
-        AND kind IN ('chat', 'kb')
+        AND kind IN ('chat', 'kb') AND is_among(agent, %(agents)s)
 """
 
 
@@ -97,23 +98,25 @@ async def commonest_complaints(db: Connection, arm: Arm, limit: int) -> list[Row
 
 
 async def read_thread(
-    db: Connection, thread: str, user: str | None, start: int, limit: int
+    db: Connection, thread: str, user: str | None, agents: Agents, start: int, limit: int
 ) -> list[Row]:
     """Oldest first."""
     return await rows(
         db,
         f"SELECT {WHOLE_RUN} FROM runs WHERE {_OF_THREAD}"
         " ORDER BY time, run_id OFFSET %(start)s LIMIT %(limit)s",
-        {"thread": thread, "user": user, "start": start, "limit": limit},
+        {"thread": thread, "user": user, "agents": agents.listed, "start": start, "limit": limit},
     )
 
 
-async def place_in_thread(db: Connection, thread: str, user: str | None, run_id: str) -> int:
+async def place_in_thread(
+    db: Connection, thread: str, user: str | None, agents: Agents, run_id: str
+) -> int:
     return await value(
         db,
         f"SELECT count(*) FROM runs WHERE {_OF_THREAD}"
         " AND (time, run_id) < (SELECT time, run_id FROM runs WHERE run_id = %(run)s)",
-        {"thread": thread, "user": user, "run": run_id},
+        {"thread": thread, "user": user, "agents": agents.listed, "run": run_id},
     )
 
 

@@ -1,5 +1,6 @@
 """One run, and its spans."""
 
+from ...schemas.agents import Agents
 from ..database import Connection, Row, row, rows
 
 SHOWN_SPANS = 20
@@ -19,8 +20,11 @@ async def read_run(db: Connection, run_id: str) -> Row | None:
     return await row(db, f"SELECT {WHOLE_RUN} FROM runs WHERE run_id = %s", [run_id])
 
 
-async def spans_of(db: Connection, run: Row, limit: int = SHOWN_SPANS) -> list[Row]:
-    """The first spans below the run's own, or of its whole trace if it names no span."""
+async def spans_of(db: Connection, run: Row, agents: Agents, limit: int = SHOWN_SPANS) -> list[Row]:
+    """The first spans below the run's own, or of its whole trace if it names no span.
+
+    Spans name no agent, so a trace that has a run of others than these agents shows none.
+    """
     return await rows(
         db,
         """
@@ -33,7 +37,15 @@ async def spans_of(db: Connection, run: Row, limit: int = SHOWN_SPANS) -> list[R
             SELECT trace.span_id FROM trace JOIN below ON trace.parent_span_id = below.span_id
         )
         SELECT * FROM spans WHERE trace_id = %(trace_id)s AND span_id IN (SELECT * FROM below)
+            AND NOT EXISTS (
+                SELECT FROM runs WHERE trace_id = %(trace_id)s AND NOT is_among(agent, %(agents)s)
+            )
         ORDER BY time, span_id LIMIT %(limit)s
         """,
-        {"trace_id": run["trace_id"], "span_id": run["span_id"], "limit": limit},
+        {
+            "trace_id": run["trace_id"],
+            "span_id": run["span_id"],
+            "limit": limit,
+            "agents": agents.listed,
+        },
     )

@@ -89,6 +89,7 @@ async def read_past(
     outcomes = f"""
         SELECT user_id, {_SINCE_START}, value FROM outcomes
         WHERE metric = %(metric)s AND coalesce(environment = %(environment)s, true) AND {_CHOSEN}
+            AND is_among(%(agent)s, only_agents)
         ORDER BY outcomes.time
     """
     for each in [] if is_built_in(metric) else await rows(db, outcomes, asked):

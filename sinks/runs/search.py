@@ -61,7 +61,8 @@ async def strands_of(db: Connection, wanted: RunFilter) -> list[RunFilter]:
         return [wanted.model_copy(update={"variant": label}) for label in labels]
     if wanted.names_its_runs:
         return [wanted]
-    return [wanted.model_copy(update={"agent": each["name"]}) for each in await rows(db, _AGENTS)]
+    own = await rows(db, f"{_AGENTS} AND is_among(name, %s)", [wanted.only_agents])
+    return [wanted.model_copy(update={"agent": each["name"]}) for each in own]
 
 
 async def find_runs(
@@ -69,7 +70,7 @@ async def find_runs(
 ) -> list[Row]:
     time, run_id = before or ("infinity", "")
     parameters: dict[str, Any] = strand.model_dump() | {
-        **{"time": time, "run_id": run_id, "limit": limit},
+        **{"time": time, "run_id": run_id, "limit": limit, "agents": strand.only_agents},
         "q": strand.q and _in_any_case(strand.q),
         **{f"tag{number}": _readings(tag) for number, tag in enumerate(strand.tag)},
     }
@@ -112,7 +113,7 @@ async def page_runs(
 def _conditions(
     wanted: RunFilter, table: LiteralString, scored: LiteralString
 ) -> list[LiteralString]:
-    conditions: list[LiteralString] = ["kind <> 'eval-benchmark'"]
+    conditions: list[LiteralString] = ["kind <> 'eval-benchmark'", "is_among(agent, %(agents)s)"]
     for name in _EQUAL:
         if getattr(wanted, name):
             conditions.append(cast(LiteralString, f"{name} = %({name})s"))

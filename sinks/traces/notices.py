@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from ...events.notices import Cause, Notice, sentence
+from ...schemas.agents import EVERY_AGENT, Agents
 from ..database import Connection, as_json, rows
 
 _SOURCES_A_CAUSE = 20
@@ -39,7 +40,7 @@ async def fold_notices(db: Connection) -> None:
     )
 
 
-async def notices(db: Connection) -> list[str]:
+async def notices(db: Connection, agents: Agents = EVERY_AGENT) -> list[str]:
     """Sentences on the last day's, each with what to set. A price given since ends its notice."""
     found = await rows(
         db,
@@ -48,12 +49,12 @@ async def notices(db: Connection) -> list[str]:
             SELECT cause, source, model, sum(count)::bigint AS count,
                 row_number() OVER (PARTITION BY cause ORDER BY sum(count) DESC, source) AS place
             FROM notices
-            WHERE time > now() - interval '1 day' AND cause = ANY(%s)
+            WHERE time > now() - interval '1 day' AND cause = ANY(%s) AND is_among(source, %s)
                 AND lower(model) NOT IN (SELECT model FROM prices)
             GROUP BY cause, source, model
         ) counted WHERE place <= %s ORDER BY cause, place
         """,
-        [[cause.value for cause in Cause], _SOURCES_A_CAUSE + 1],
+        [[cause.value for cause in Cause], agents.listed, _SOURCES_A_CAUSE + 1],
     )
     return [
         sentence(Notice(Cause(each["cause"]), each["source"], each["model"]), each["count"])

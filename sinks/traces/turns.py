@@ -11,6 +11,7 @@ from ...events.notices import Cause, Notice
 from ...events.traces.assembly import Assembly, assemble
 from ...events.traces.trace import Span, span_from
 from ...policy.snapshot import Snapshot
+from ...schemas.agents import Agents
 from ...schemas.runs import Run, run_of, turn_of
 from ...schemas.traces import SpanTraced
 from ..database import Connection, Row
@@ -80,6 +81,7 @@ async def _assemble(
             # One bad trace stops nothing. The error's text may quote a user's.
             log.error("a trace could not be assembled", trace=id, error=type(error).__name__)
             assemblies[id] = Assembly(notices=[Notice(Cause.NO_TURN, source)])
+        _hold_to_their_keys(assemblies[id], spans, source)
         assemblies[id].notices += notices if complete_at else []
     await parts.put_back(db, assemblies)
     await add_notices(db, (notice for each in assemblies.values() for notice in each.notices))
@@ -89,3 +91,11 @@ async def _assemble(
         # Its spans' texts together may be too long for a turn.
         encode(turn)
     return list(map(run_of, turns))
+
+
+def _hold_to_their_keys(assembly: Assembly, spans: Sequence[Span], source: str) -> None:
+    """A turn's agent may be known only now, from the name of its span or its service."""
+    held = {span.id: Agents.of(span.only_agents) for span in spans if span.only_agents}
+    own = [t for t in assembly.turns if t.span_id not in held or t.agent in held[t.span_id]]
+    assembly.notices += [Notice(Cause.OTHER_AGENT, source)] * (len(assembly.turns) - len(own))
+    assembly.turns = own

@@ -63,7 +63,7 @@ def test_without_a_key_only_the_probes_and_the_sign_in_page_answer(stack, routes
 def test_too_low_a_role_is_forbidden(stack, routes):
     reader, sender = client_with(stack, "read"), client_with(stack, "ingest")
     for name, method, url, _ in routes:
-        is_change = method != "get" and not name.endswith("/forecasts")
+        is_change = (method != "get" or "/keys" in name) and not name.endswith("/forecasts")
         assert (reader.request(method, url).status_code == 403) == is_change, name
         is_open = name in FOR_INGEST or "/ofrep/" in name
         assert (sender.request(method, url).status_code == 403) != is_open, name

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from typer.testing import CliRunner
 
-from splitjudge.control.admin.keys import Caller
+from splitjudge.control.admin.callers import Caller
 from splitjudge.control.experiments.config import apply_config
 from splitjudge.control.judging.audits import next_audit, review
 from splitjudge.control.judging.judgments import judgments_of

@@ -35,10 +35,10 @@ _LISTED_REPORTS = 8
 @router.get("/agents")
 async def show_agents(request: Request, services: WithServices) -> Response:
     async with services.database.transaction() as db:
-        agents, snapshot = await list_agents(db), await read_snapshot(db)
-        spent, unread = await spent_budgets(db, snapshot), await notices(db)
+        agents, snapshot = services.agents.own(await list_agents(db)), await read_snapshot(db)
+        spent, unread = await spent_budgets(db, snapshot), await notices(db, services.agents)
     running = [each for each in snapshot.experiments.values() if each.status == "running"]
-    busy = {agent: each.id for each in running for agent in each.agents}
+    busy = {agent: each.id for each in services.agents.own(running) for agent in each.agents}
     return page(
         request, "agents", agents=agents, snapshot=snapshot, busy=busy, spent=spent, unread=unread
     )

@@ -58,7 +58,7 @@ async def show_assignments(
 ) -> Response:
     after_experiment, _, after_user = cursor.partition("/")
     async with services.database.transaction() as db:
-        running = {each.id: each for each in await running_experiments(db)}
+        running = {each.id: each for each in services.agents.own(await running_experiments(db))}
         limit = len(running) if user else _PAGE + 1
         after = after_experiment, after_user
         found = await list_assignments(db, list(running), user or None, after, limit)

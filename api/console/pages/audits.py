@@ -6,15 +6,23 @@ from pydantic import ValidationError
 from ....control.experiments.changes import get_experiment
 from ....control.judging.audits import held_audit, last_review, next_audit
 from ....control.judging.calibrations import calibrate, read_calibration
+from ....control.judging.review_queue import review_queue
 from ....schemas.config.rubrics import RubricSpec
 from ....schemas.errors import Refusal, explain
 from ....schemas.results.calibrations import CalibrationRequest
 from ....sinks.config.configuration import read_snapshot
 from ....sinks.totals.overview import count_reviews
-from ...access import WithCaller, WithServices
+from ...access import REVIEW_QUEUE, WithCaller, WithServices
 from ..page import page
 
 router = APIRouter()
+
+
+@router.get(REVIEW_QUEUE)
+async def show_queue(request: Request, services: WithServices, caller: WithCaller) -> Response:
+    reviewer = caller.acting_as(["admin", "reviewer"]) or caller
+    async with services.database.transaction() as db:
+        return page(request, "queue", queue=await review_queue(db, reviewer.agents))
 
 
 @router.get("/experiments/{id}/review")
@@ -26,7 +34,7 @@ async def show_review(
         experiment = await get_experiment(db, id)
         task = await held_audit(db, audit, caller) if audit else None
         # Drawing a turn reserves it, so it is not done for someone who cannot score it.
-        if not task and caller.role == "admin":
+        if not task and caller.role != "read":
             task = await next_audit(db, id, caller)
         reviewed, last = await count_reviews(db, id), await last_review(db, id, caller)
     return page(request, "review", experiment=experiment, task=task, reviewed=reviewed, last=last)

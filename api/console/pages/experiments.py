@@ -31,7 +31,7 @@ _WORST_PER_VARIANT = 3
 @router.get("/")
 async def show_experiments(request: Request, services: WithServices, all: bool = False) -> Response:
     async with services.database.transaction() as db:
-        experiments = await list_experiments(db)
+        experiments = services.agents.own(await list_experiments(db))
         running = [each for each in experiments if each.status == "running"]
         ended = [each for each in experiments if each.status != "running"]
         shown = running + (ended if all else ended[:_ENDED_SHOWN])
@@ -59,7 +59,7 @@ async def show_experiment(
         rolling = await compare_variants(db, agent, window, now)
         history = await interval_history(db, id)
         buckets = await timeline(db, agent, id, results.health.last_turn_at or now)
-        unread = [] if results.health.last_turn_at else await notices(db)
+        unread = [] if results.health.last_turn_at else await notices(db, services.agents)
         judge = await judge_state(db)
     return page(
         request,

@@ -26,7 +26,10 @@ async def show_prompts(request: Request, services: WithServices) -> Response:
     async with services.database.transaction() as db:
         templates, running = await list_templates(db), await running_experiments(db)
         agents = await list_agents(db)
-    return page(request, "prompts", templates=templates, running=running, agents=agents)
+    own = services.agents.own
+    return page(
+        request, "prompts", templates=own(templates), running=own(running), agents=own(agents)
+    )
 
 
 @router.get("/prompt")
@@ -60,7 +63,10 @@ async def show_launch(
     """`agent` is measured. Those in `also` get their prompts from the same draw."""
     async with services.database.transaction() as db:
         snapshot, templates = await read_snapshot(db), await list_templates(db)
-        agents = await list_agents(db)
+        agents, templates = (
+            services.agents.own(await list_agents(db)),
+            services.agents.own(templates),
+        )
         own = [*await read_own_metrics(db), *await own_evaluators(db)]
     if agent not in (each["agent"] for each in agents):
         agent = agent.strip()

@@ -51,7 +51,7 @@ async def show_runs(request: Request, services: WithServices, cursor: str = "") 
     asked: dict[str, Any] = {name: query[name] for name in _LABELS if query.get(name)}
     asked["tag"], found, fault = [each for each in query.getlist("tag") if each], None, None
     try:
-        wanted = RunFilter.model_validate(asked)
+        wanted = RunFilter.model_validate(asked).hold_to(services.agents)
         if wanted.applied():
             found = await _find(services.database, wanted, cursor)
     except ValidationError as error:
@@ -71,8 +71,8 @@ async def show_runs(request: Request, services: WithServices, cursor: str = "") 
         found=found,
         fault=fault and _FIELD.sub(lambda name: f"“{_LABELS[name[1]]}”", fault),
         labels=_LABELS,
-        agents=[each["agent"] for each in agents],
-        experiments=snapshot.experiments,
+        agents=[each["agent"] for each in services.agents.own(agents)],
+        experiments={each.id: each for each in services.agents.own(snapshot.experiments.values())},
         metrics=sorted({*LIVE_METRICS, *own, *(f"rubric.{each.key}" for each in rubric.criteria)}),
     )
 
@@ -80,8 +80,8 @@ async def show_runs(request: Request, services: WithServices, cursor: str = "") 
 @router.get("/run")
 async def show_run(request: Request, services: WithServices, id: str) -> Response:
     async with services.database.transaction() as db:
-        detail, snapshot = await read_detail(db, id), await read_snapshot(db)
-        spans = await spans_of(db, detail["run"], _MOST_SPANS + 1)
+        detail, snapshot = await read_detail(db, id, services.agents), await read_snapshot(db)
+        spans = await spans_of(db, detail["run"], services.agents, _MOST_SPANS + 1)
     agent = detail["run"]["agent"]
     return page(
         request,
@@ -106,8 +106,8 @@ async def show_thread(
     """With `run`, the page that has that run."""
     async with services.database.transaction() as db:
         if run:
-            start = await place_in_thread(db, id, user, run) // _PAGE * _PAGE
-        found = await read_thread(db, id, user, start, _PAGE + 1)
+            start = await place_in_thread(db, id, user, services.agents, run) // _PAGE * _PAGE
+        found = await read_thread(db, id, user, services.agents, start, _PAGE + 1)
         ids = [each["run_id"] for each in found]
         scores, feedback = await scores_of(db, ids), await feedback_on(db, ids)
     if not found:

@@ -12,7 +12,7 @@ from ..page import page
 
 router = APIRouter()
 
-# Format 1 kept the key itself in this cookie.
+# An earlier release kept the key itself in this cookie.
 _KEY_COOKIE = "splitjudge_key"
 
 
@@ -34,7 +34,7 @@ async def sign_in(
     if caller is None:
         raise Unauthenticated("the API key is unknown or revoked")
     if caller.role == "ingest":
-        raise Forbidden("an ingest key cannot open the console; use a read or an admin key")
+        raise Forbidden("an ingest key cannot open the console; use a key of another role")
     async with services.database.transaction() as db:
         cookie = await start_session(db, key.strip(), caller)
     response, seconds = Response(status_code=204), int(SESSION_LIFETIME.total_seconds())

@@ -4,6 +4,7 @@
 //                                  (in both, {name} stands for that field of the answer);
 //                                  data-shape: one of SHAPES
 //                                  data-judges: it calls the judge, which knows no unsaved rubric
+//                                  data-reveals: a field of the answer, to show once in #revealed
 //   [data-field]                   a value of the body, inside any [data-object] or [data-list]
 import { all, one, say } from "./dom.js";
 import { discard } from "./drafts.js";
@@ -80,6 +81,13 @@ function confirmed(question, button) {
   return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
 }
 
+function reveal(secret) {
+  const dialog = one("#revealed");
+  one("pre", dialog).textContent = secret;
+  dialog.onclose = () => (one("pre", dialog).textContent = "");
+  dialog.showModal();
+}
+
 document.addEventListener("submit", async (event) => {
   const form = event.target;
   if (!form.dataset.route) return;
@@ -93,7 +101,7 @@ document.addEventListener("submit", async (event) => {
   try {
     const answer = await send(form, event.submitter);
     const filled = (text, show) => text.replace(/\{(\w+)\}/g, (whole, name) => (name in answer ? show(answer[name]) : whole));
-    const { then, done, draft } = form.dataset;
+    const { then, done, draft, reveals } = form.dataset;
     if (form.dataset.route === "POST /logout") sessionStorage.clear();
     if (then) {
       sessionStorage.removeItem(draft);
@@ -105,6 +113,7 @@ document.addEventListener("submit", async (event) => {
     discard(form);
     await refresh(true);
     if (done) say(filled(done, String));
+    if (reveals) reveal(answer[reveals]);
   } catch (error) {
     const [fault, words] = [one(".fault", form), explain(form, error.message)];
     if (fault) fault.textContent = words;

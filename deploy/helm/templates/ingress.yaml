@@ -26,7 +26,7 @@ spec:
           {{- range list
             "api" "v1" "ofrep" "docs" "healthz" "readyz" "static" "login" "logout" "agent" "agents"
             "assignments" "experiments" "new-experiment" "prompt" "prompts" "report" "run" "runs"
-            "sessions" "system" "thread"
+            "keys" "review" "sessions" "system" "thread"
           }}
           - {path: /{{ . }}, pathType: Prefix, backend: {{ $backend }}}
           {{- end }}

@@ -2,6 +2,7 @@
 SELECT user_id, coalesce(recent.group_id, entry.group_id), sum(value), count(*), bool_or(value <> 0)
 FROM (
     SELECT * FROM outcomes WHERE stored_at > now() - %(window)s AND metric = %(metric)s
+        AND is_among(%(agent)s, only_agents)
 ) recent, LATERAL (
     SELECT group_id, first_variant, first_time
     FROM unnest(user_id || ARRAY(SELECT guest_id FROM links WHERE user_id = recent.user_id)) id,

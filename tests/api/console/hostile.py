@@ -66,6 +66,7 @@ def plant(stack, model):
         published = stack.post("/reports?text=true", dated)
     audit = stack.get("/audits/next", experiment=id)
     stack.post("/audits", {"audit_id": audit["audit_id"], "value": 2})
+    stack.post("/keys", {"name": user, "agents": [agent]})
     model.script = None
     stack.get(f"/experiments/{quote(id)}/results")
 
@@ -93,5 +94,7 @@ def plant(stack, model):
         f"/agent?{urlencode({'name': agent})}": [agent, context, question, answer, name, tag],
         f"/agent?{urlencode({'name': agent, 'tab': 'benchmarks'})}": [title, question],
         f"/run?{urlencode({'id': run})}": [run, user, tag, answer, reasoning, reason, prompt],
+        "/review": [id, agent],
+        "/keys": [user, agent],
         "/system": [question, id],
     }

@@ -8,7 +8,7 @@ from itertools import pairwise
 import pytest
 
 from splitjudge.api.console.phrases import tone
-from splitjudge.control.admin.keys import Caller
+from splitjudge.control.admin.callers import Caller
 from splitjudge.control.experiments import changes
 from splitjudge.control.judging.audits import next_audit, order_of_draws, review, take_back
 from splitjudge.control.verdicts.segments import results_by

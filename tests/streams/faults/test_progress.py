@@ -13,7 +13,7 @@ from fastapi import FastAPI
 
 from splitjudge.api.gate import Gate
 from splitjudge.api.protocols import probes
-from splitjudge.control.admin.keys import Caller
+from splitjudge.control.admin.callers import Caller
 from splitjudge.streams.loops import Chore, Pulse
 from splitjudge.streams.roles import _serve_probes
 from splitjudge.telemetry.progress import PROGRESS, Stall

@@ -1,0 +1,16 @@
+-- A key may be held to some agents. Null stands for all, and `*` in a name for any text.
+ALTER TABLE keys ADD agents text[], ADD created_by text, ADD last_used_at timestamptz;
+
+-- The agents of the key that sent it. It counts for no others.
+ALTER TABLE feedback ADD only_agents text[];
+ALTER TABLE outcomes ADD only_agents text[];
+
+CREATE FUNCTION as_like(patterns text[]) RETURNS text[] LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN ARRAY(
+    SELECT replace(regexp_replace(pattern, '[\\%_]', '\\\&', 'g'), '*', '%')
+    FROM unnest(patterns) pattern
+);
+
+CREATE FUNCTION is_among(agent text, patterns text[]) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN patterns IS NULL OR agent LIKE ANY(as_like(patterns));
