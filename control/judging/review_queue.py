@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ...schemas.agents import Agents
 from ...schemas.config.experiments import Experiment
 from ...sinks.analysis import verdicts
-from ...sinks.analysis.members import audited_metrics
+from ...sinks.analysis.plans import audited_metrics
 from ...sinks.config.configuration import list_experiments
 from ...sinks.database import Connection
 from ...sinks.totals.overview import count_reviews
