@@ -154,13 +154,13 @@ def main():
     parser.add_argument("--break-commit-order", action="store_true")
     options = parser.parse_args()
     given = {name: value for name in ("events", "brokers") if (value := getattr(options, name))}
-    size, lanes = (SMALL if options.small else Size())._replace(**given), options.at_once
+    size, at_once = (SMALL if options.small else Size())._replace(**given), options.at_once
 
-    def run_lane(number):
-        return run_seeds(options.seeds[number::lanes], size, options.break_commit_order)
+    def run_share(number):
+        return run_seeds(options.seeds[number::at_once], size, options.break_commit_order)
 
-    with ThreadPoolExecutor(lanes) as pool:
-        passed = list(pool.map(run_lane, range(lanes))) if lanes > 1 else [run_lane(0)]
+    with ThreadPoolExecutor(at_once) as pool:
+        passed = list(pool.map(run_share, range(at_once))) if at_once > 1 else [run_share(0)]
     sys.exit(not all(passed))
 
 

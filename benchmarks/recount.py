@@ -95,14 +95,14 @@ class Recount:
             self._check_assignments(watcher)
             self._check_sums(watcher)
             self._check_topics(watcher, undone)
+            self._check_aggregates(watcher)
             return True
 
         watcher.drain(seconds)
         self._check_runs(watcher)
         eventually(is_judged, seconds)
         # The sampler may yet spend the last of what the traffic has earned.
-        eventually(all_agrees, 30)
-        eventually(lambda: self._check_aggregates(watcher))
+        eventually(all_agrees)
 
     def _check_runs(self, watcher):
         fields = ("user_id", "variant", "status", "latency_ms", "cost_usd", "output")
@@ -208,7 +208,6 @@ class Recount:
                     found[variant, metric] = [each["count"], each["count"] * each["mean"]]
                 found[variant, "tokens"] = [runs, record["input_tokens"] + record["output_tokens"]]
         _same("aggregates topic", found, self.sums(lambda run: (run["variant"],)))
-        return True
 
 
 def _same(what, found, expected):

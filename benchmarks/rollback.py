@@ -1,16 +1,22 @@
 """The time from harmful turns to a running SDK that serves the control, by the experiment's size.
 
 python -m benchmarks.rollback [--by margin|limit] [--users 20000 1000000] [--beside 200]
+python -m benchmarks.rollback --saturated
 """
 
 import argparse
 import itertools
 import json
 import random
+import threading
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import partial
 from statistics import median
+
+from confluent_kafka import Producer
 
 from splitjudge.sdk import Client
 
@@ -30,6 +36,9 @@ from .watching import Watcher, eventually
 CONTROL, CHALLENGER = LABELS
 NEIGHBOURS_USERS = 1000
 BY_USER = ("assignments", "user_turns", "user_scores", "panel_users", "spare_turns")
+SATURATING_USERS = 100_000
+# Records that are sent and not yet stored: enough that the worker always has its next batch.
+AHEAD = 10_000
 
 
 def harm(experiment, users):
@@ -63,6 +72,7 @@ def undone(watcher, experiment, by):
         for table in BY_USER:
             new = "experiment = %s AND user_id >= 'new-' AND user_id < 'new.'"
             watcher.sql(f"DELETE FROM {table} WHERE {new}", experiment)
+        watcher.sql("DELETE FROM slices WHERE user_id LIKE 'new-%'")
         watcher.sql("DELETE FROM runs WHERE agent = %s", experiment)
         write(before["body"])
 
@@ -75,20 +85,16 @@ def trial(stack, watcher, experiment, users, options):
         closing(Client(stack.url, stack.admin_key)) as client,
         returning_users(watcher, {experiment: users}, options.rate),
     ):
-
-        def served(user_id):
-            return client.prompt(experiment, user_id=user_id, fallback="")
-
-        eventually(lambda: served("anyone").experiment == experiment)
-        witness = next(u for u in map(str, itertools.count()) if served(u).name == CHALLENGER)
+        served = partial(client.prompt, experiment, fallback="")
+        witness = witness_in(experiment, served)
         backlog = "SELECT FROM changes WHERE experiment = %s AND size > 500"
         eventually(lambda: not watcher.sql(backlog, experiment))
         # Harm may come at any point of the worker's and the SDK's cycles.
         time.sleep(random.uniform(3, 6))
-        assert served(witness).name == CHALLENGER
+        assert served(user_id=witness).name == CHALLENGER
         began = time.monotonic()
         produce(watcher, records)
-        eventually(lambda: served(witness).name == CONTROL)
+        eventually(lambda: served(user_id=witness).name == CONTROL)
         return time.monotonic() - began
 
 
@@ -111,22 +117,94 @@ def neighbours(stack, watcher, options):
         watcher.sql("DELETE FROM results WHERE experiment = ANY(%s)", names)
 
 
+def saturate(watcher, experiment, is_harmful, has_ended):
+    """Sends turns as fast as they are stored. Once `is_harmful`, the challenger's all fail."""
+
+    def template(label, status):
+        event = json.loads(turn(experiment, label, "%s", status)[2]) | {"run_id": "%s"}
+        return json.dumps(event).encode()
+
+    # Made beforehand, since making each turn would take the cores from what is measured.
+    statuses = ["error"] + ["ok"] * 99
+    healthy = [[template(label, each) for each in statuses] for label in LABELS]
+    harmful = [healthy[0], [template(CHALLENGER, "error")]]
+    producer = Producer(watcher.kafka | {"partitioner": "murmur2_random", "linger.ms": 20})
+    topic, prefix = watcher.topic("turns"), experiment.encode()
+    sent = sum(watcher.end_offsets().values())
+    while not has_ended.wait(0.05):
+        templates = harmful if is_harmful.is_set() else healthy
+        for _ in range(stored(watcher) + AHEAD - sent):
+            number, sent = random.randrange(SATURATING_USERS), sent + 1
+            ids = b"%s-%d" % (prefix, sent), b"user-%d" % number
+            producer.produce(topic, random.choice(templates[number % 2]) % ids, ids[1])
+        producer.poll(0)
+    assert producer.flush(60) == 0
+
+
+def stored(watcher):
+    return sum(watcher.stored_offsets().values())
+
+
+def saturated_trial(stack, watcher):
+    """The seconds to a rollback of the experiment that has all the traffic, and the turns a second
+    that were stored meanwhile. The seconds include those that the window takes to pass the limit.
+    """
+    experiment, is_harmful, has_ended = uuid.uuid4().hex[:8], threading.Event(), threading.Event()
+    launch(stack, experiment, experiment, guardrails=[{"metric": "error_rate", "limit": 0.05}])
+    with closing(Client(stack.url, stack.admin_key)) as client, ThreadPoolExecutor(1) as pool:
+        served = partial(client.prompt, experiment, fallback="")
+        witness = witness_in(experiment, served)
+        sending = pool.submit(saturate, Watcher(stack.variables), experiment, is_harmful, has_ended)
+        try:
+            time.sleep(random.uniform(5, 7))
+            assert served(user_id=witness).name == CHALLENGER
+            before, began = stored(watcher), time.monotonic()
+            is_harmful.set()
+            eventually(lambda: served(user_id=witness).name == CONTROL)
+            seconds = time.monotonic() - began
+            return seconds, (stored(watcher) - before) / seconds
+        finally:
+            has_ended.set()
+            sending.result()
+
+
+def witness_in(experiment, served):
+    """A user who is served the challenger."""
+    eventually(lambda: served(user_id="anyone").experiment == experiment)
+    return next(u for u in map(str, itertools.count()) if served(user_id=u).name == CHALLENGER)
+
+
+def time_saturated(stack, watcher, trials):
+    times = []
+    for _ in range(trials):
+        seconds, rate = saturated_trial(stack, watcher)
+        times.append(seconds)
+        print(f"  {seconds:.1f} s, at {rate:,.0f} turns a second", flush=True)
+    print(f"by limit, saturated: median {median(times):.1f} s, longest {max(times):.1f} s")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--by", choices=["margin", "limit"], default="margin")
     parser.add_argument("--users", type=int, nargs="+", default=[20_000, 1_000_000])
     parser.add_argument("--beside", type=int, default=0, help="other running experiments")
     parser.add_argument("--rate", type=int, default=200, help="healthy turns a second, meanwhile")
-    parser.add_argument("--trials", type=int, default=10, help="for each size")
+    parser.add_argument("--trials", type=int, help="10 for each size, or 6 if saturated")
+    parser.add_argument(
+        "--saturated", action="store_true", help="by a limit, while the worker stores all it can"
+    )
     parser.add_argument("--directory", help="one that benchmarks.population has prepared")
     options = parser.parse_args()
     with stack_in(options.directory) as stack:
         watcher, longest = Watcher(stack.variables), []
+        if options.saturated:
+            return time_saturated(stack, watcher, options.trials or 6)
         experiments = {prepared(stack, users): users for users in options.users}
         with neighbours(stack, watcher, options):
             for experiment, users in experiments.items():
                 times = [
-                    trial(stack, watcher, experiment, users, options) for _ in range(options.trials)
+                    trial(stack, watcher, experiment, users, options)
+                    for _ in range(options.trials or 10)
                 ]
                 longest.append(max(times))
                 print(

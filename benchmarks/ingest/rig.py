@@ -132,4 +132,7 @@ def cpu_seconds(children):
 
 
 def megabytes(child):
-    return psutil.Process(child.pid).memory_info().rss / 1e6
+    """With its descendants, whose pages count only where they are not shared."""
+    parent = psutil.Process(child.pid)
+    own = sum(each.memory_full_info().uss for each in parent.children(recursive=True))
+    return (parent.memory_info().rss + own) / 1e6

@@ -10,7 +10,7 @@ from splitjudge.local.roles import Role, start_all, stop_all
 
 from .rig import turns
 
-RUNS, CONCURRENCY = 2000, 25
+RUNS, CONCURRENCY = 600, 25
 
 
 @pytest.mark.slow

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_the_demo_reaches_its_verdicts_and_leaves_nothing(tmp_path):
     command = [sys.executable, "-m", "splitjudge.cli", "demo"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from confluent_kafka import Producer
@@ -17,23 +16,6 @@ pytestmark = pytest.mark.usefixtures("real_kafka")
 
 def count_runs(stack):
     return stack.sql("SELECT count(*) FROM runs")[0]["count"]
-
-
-@pytest.mark.slow
-def test_two_workers_with_one_killed_equal_an_independent_count(new_stack):
-    records = messy_records(30_000, seed=1)
-    with new_stack("serve", "judge", partitions=12, session_timeout_seconds=6) as stack:
-        stack.apply(CONFIG)
-        doomed, _ = stack.start("worker", "worker")
-        with ThreadPoolExecutor(1) as pool:
-            sending = pool.submit(produce, stack, records, per_second=4000)
-            eventually(lambda: count_runs(stack) > 8000)
-            doomed.kill()
-            stored_by_then = count_runs(stack)
-            sending.result()
-        expected = Recount(records)
-        assert stored_by_then < len(expected.runs)
-        expected.check(stack)
 
 
 @pytest.mark.slow
@@ -107,7 +89,8 @@ def test_aborted_transactions_are_neither_counted_nor_waited_for(stack):
     assert (row["runs"], row["errors"]) == (20, 0)
 
 
-@pytest.mark.long
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pg_basebackup"), reason="needs Postgres's own programs")
 def test_a_short_fault_run():
+    # This seed's fourth fault is a killed worker.
     assert chaos.run_seeds([1], chaos.SMALL)
