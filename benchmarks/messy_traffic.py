@@ -16,6 +16,8 @@ CONFIG = {
             "id": EXPERIMENT,
             "agent": AGENT,
             "primary": "context_overlap",
+            "guardrails": [{"metric": "error_rate", "limit": 0.5}],
+            # The turns are dated before the launch.
             "starts_at": "2020-01-01T00:00Z",
             "variants": [{"label": label, "weight": 50} for label in VARIANTS],
         }

@@ -7,15 +7,13 @@ from .verdicts import FINGERPRINT
 
 # After a round an experiment rests for as long as that took, up to this limit.
 LONGEST_REST_SECONDS = 2
+# Rounds begin at least this far apart. One that takes less is quick.
+_QUICK_SECONDS = 0.5
+# Time alone changes a verdict too. With no new data, an experiment is analysed after this many
+# seconds, or this many times the last rounds of all experiments together, if that is longer.
+_IDLE = 10
 
-_GIVEN = {
-    "longest_rest": LONGEST_REST_SECONDS,
-    # Rounds begin at least this far apart. One that takes less is quick.
-    "quick": 0.5,
-    # Time alone changes a verdict too. With no new data, an experiment is analysed after this many
-    # seconds, or this many times the last rounds of all experiments together, if that is longer.
-    "idle": 10,
-}
+_GIVEN = {"longest_rest": LONGEST_REST_SECONDS, "quick": _QUICK_SECONDS, "idle": _IDLE}
 
 _DUE_AT: LiteralString = """
     analysed_at + make_interval(
