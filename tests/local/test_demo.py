@@ -6,6 +6,7 @@ import pytest
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(420)  # The demo gives up by itself, and says why, after 300 s of traffic.
 def test_the_demo_reaches_its_verdicts_and_leaves_nothing(tmp_path):
     command = [sys.executable, "-m", "splitjudge.cli", "demo"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
