@@ -34,15 +34,18 @@ def on_own_schema(database: Database) -> Database:
     return database.only_with(_OWN_VIEW)
 
 
-async def upgrade_in_steps(database: Database, tell: Callable[[str], None]) -> None:
+async def upgrade_in_steps(database: Database, tell: Callable[[str], None]) -> bool:
     """Commits each missing file, or batch of one, by itself. No role works until `migrate_tables`.
 
     So an interruption loses little, and no step keeps another's locks, such as one on `keys`.
+    False for a new database, which is better made at once.
     """
     while True:
         async with database.transaction() as db, _migrating(db):
-            if not await _exists(db, "migrations") or not await _take_step(db, tell):
-                return
+            if not await _exists(db, "migrations"):
+                return False
+            if not await _take_step(db, tell):
+                return True
 
 
 async def migrate_tables(db: Connection) -> None:

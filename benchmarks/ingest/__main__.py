@@ -15,8 +15,8 @@ from . import contenders, scenarios
 from .rig import Rate
 
 PARTS = ("kafka", "otlp", "hot", "indexes", "locks", "freshness", "idle", "growth")
-# Half the top rate of format 1, at which its freshness was measured.
-FORMAT_1_RATE = 5350
+# Events a second. It is fixed, so that freshness can be compared between releases.
+STEADY_RATE = 5350
 
 
 def report(title, runs):
@@ -69,7 +69,7 @@ def measure(stack, parts, options):
             print(scenarios.lock_waits(stack, turns), flush=True)
     if "freshness" in parts:
         top = top or scenarios.backlog_rate(stack, turns, seed=0).per_second
-        for rate in (FORMAT_1_RATE, top / 2):
+        for rate in (STEADY_RATE, top / 2):
             print(f"\nFreshness {scenarios.freshness(stack, rate)}", flush=True)
     if "idle" in parts:
         print(f"\nIdle: {scenarios.idleness(stack)}", flush=True)

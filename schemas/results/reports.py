@@ -1,10 +1,9 @@
 """The report of an offline evaluation: the JSON file, the baseline, and what is published."""
 
 import re
-from datetime import UTC, datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import BaseModel, Field
 
 from ..config.rubrics import RubricSpec
 from ..fields import Count, Id, Number, OptionalId, Time
@@ -133,14 +132,8 @@ class PostedReport(ReportSummary):
     cases: Annotated[list[CaseResult], Field(fail_fast=True)] | None = None
 
 
-# The last release stored any time, also one that is past the year 9999 in UTC and cannot be shown.
-_LAST_TIME = datetime(9000, 1, 1, tzinfo=UTC)
-_StoredTime = Annotated[Time, AfterValidator(lambda time: min(time, _LAST_TIME))]
-
-
 class PublishedReport(ReportSummary):
     id: int
-    time: _StoredTime
 
 
 class WholeReport(PublishedReport, PostedReport):
@@ -151,7 +144,7 @@ class TrendPoint(BaseModel):
     """One published report, as a point on its agent's chart."""
 
     id: int
-    time: _StoredTime
+    time: Time
     dataset: str | None
     commit: str | None
     outcome: Outcome

@@ -1,11 +1,11 @@
 """The results document: a verdict and its evidence. What cannot be computed is null."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel
 
-from ..metrics import Direction, needs_model
+from ..metrics import Direction
 from ..records import Record
 from .rollouts import Rollout
 
@@ -171,17 +171,6 @@ class Results(BaseModel):
     # Those of the plan's tags, or of the tag that was asked for.
     segments: list[Segment] = []
     rollout: Rollout | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _fill_in_format_1(cls, stored: Any) -> Any:
-        """Format 1 tells what a verdict rests on only in its sentence."""
-        verdict = stored.get("verdict") if isinstance(stored, dict) else None
-        if not isinstance(verdict, dict) or "evidence" in verdict:
-            return stored
-        judged = "audited" if "as corrected by audits" in verdict.get("reason", "") else "judge"
-        evidence = judged if needs_model(stored.get("primary", "")) else "measured"
-        return stored | {"verdict": verdict | {"evidence": evidence}}
 
 
 class VerdictRecord(Results, Record):

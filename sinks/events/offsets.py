@@ -98,18 +98,6 @@ async def note_offsets(
     )
 
 
-async def name_log(db: Connection, old: Row, log: str, next_offset: int) -> None:
-    """For a row that names none, unless a worker has moved it meanwhile."""
-    await db.execute(
-        """
-        UPDATE offsets SET log = %(new_log)s, next_offset = %(new_offset)s
-        WHERE (consumer_group, topic, partition, next_offset)
-            = (%(consumer_group)s, %(topic)s, %(partition)s, %(next_offset)s) AND log IS NULL
-        """,
-        old | {"new_log": log, "new_offset": next_offset},
-    )
-
-
 async def list_offsets(db: Connection, consumer_group: str) -> list[Row]:
     return await rows(db, "SELECT * FROM offsets WHERE consumer_group = %s", [consumer_group])
 

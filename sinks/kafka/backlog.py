@@ -91,9 +91,8 @@ def _unstored(held: _Held, offsets: list[Row]) -> dict[TopicPartition, int]:
     stored: dict[tuple, int] = {
         (each["topic"], each["partition"], each["log"]): each["next_offset"] for each in offsets
     }
-    # Format 1 names no log.
     return {
-        where: max(end - max(start, stored.get((*where, log)) or stored.get((*where, None), 0)), 0)
+        where: max(end - max(start, stored.get((*where, log), 0)), 0)
         for where, (start, end, log) in held.items()
     }
 

@@ -5,7 +5,7 @@ from io import BytesIO
 from typing import Any
 from uuid import UUID
 
-from aiokafka import AIOKafkaClient, AIOKafkaConsumer, TopicPartition
+from aiokafka import AIOKafkaClient
 from aiokafka.errors import UnknownTopicOrPartitionError, for_code
 from aiokafka.protocol import metadata
 from aiokafka.protocol.api import Request, RequestStruct, Response
@@ -19,11 +19,8 @@ from aiokafka.protocol.types import (
     TaggedFields,
 )
 
-from ...schemas.connections import kafka_options
 from ...schemas.settings import Settings
 from ...schemas.topics import INPUT_TOPICS, STICKY_CHANGELOG, Topic
-from ..database import Database
-from ..events.offsets import list_offsets, name_log
 from .producer import Producer
 
 # By topic: "<cluster id>/<topic id>". A broker before Kafka 2.8 gives no topic id.
@@ -49,39 +46,6 @@ async def read_logs(
         each["topic"]: f"{answer['cluster_id']}/{each.get('topic_id', '')}"
         for each in answer["topics"]
     }
-
-
-async def adopt_offsets(database: Database, logs: Logs, settings: Settings) -> None:
-    """Format 1 named no log. Its offset stands as far as the records are older than the offset."""
-    async with database.transaction() as db:
-        offsets = await list_offsets(db, settings.consumer_group)
-    unnamed = {
-        TopicPartition(each["topic"], each["partition"]): each
-        for each in offsets
-        if each["log"] is None and each["topic"] in logs
-    }
-    if not unnamed:
-        return
-    consumer = AIOKafkaConsumer(*logs, **kafka_options(settings), retry_backoff_ms=10)
-    try:
-        await consumer.start()
-        known = [
-            each
-            for each in unnamed
-            if each.partition in (consumer.partitions_for_topic(each.topic) or ())
-        ]
-        ends = await consumer.end_offsets(known)
-        later = await consumer.offsets_for_times(
-            {each: int(unnamed[each]["stored_at"].timestamp() * 1000) + 1 for each in known}
-        )
-    finally:
-        await consumer.stop()
-    for partition, old in unnamed.items():
-        sure = old["next_offset"] if old["next_offset"] <= ends.get(partition, 0) else 0
-        if first_later := later.get(partition):
-            sure = min(sure, first_later.offset)
-        async with database.transaction() as db:
-            await name_log(db, old, logs[partition.topic], sure)
 
 
 # aiokafka's Metadata request ends at version 5, and topic ids came with version 10.

@@ -5,7 +5,7 @@ import structlog
 from ...schemas.topics import INPUT_TOPICS
 from ...sinks.config.prefix import claim_prefix
 from ...sinks.database import Database
-from ...sinks.kafka.logs import adopt_offsets, read_logs
+from ...sinks.kafka.logs import read_logs
 from ...sinks.kafka.producer import Producer
 from ...telemetry import metrics
 from ...telemetry.progress import PATIENCE_SECONDS, PROGRESS
@@ -28,7 +28,6 @@ class Monitor:
         """Before the first fetch, so that no offset is stored under a later topic's id."""
         await self._claim()
         self._app.topic_ids = await read_logs(self._producer, self._app.settings)
-        await adopt_offsets(self._database, self._app.topic_ids, self._app.settings)
 
     async def check_topics(self) -> None:
         for topic, found in (await read_logs(self._producer, self._app.settings)).items():

@@ -134,8 +134,6 @@ def test_a_key_is_stored_hashed_and_stops_working_when_revoked(stack):
     key = stack.cli("keys", "create", name := unique("key"), "--role", "read").stdout.strip()
     assert stack.client(key).get("/experiments").status_code == 200
     assert not stack.sql("SELECT FROM keys k WHERE strpos(k::text, %s) > 0", key)
-    # Reading that view by hand is not taken for a role of the last release.
-    stack.apply({"metrics": [{"name": unique("metric"), "per_user": "sum"}]})
     stack.cli("keys", "revoke", name)
     assert stack.client(key).get("/experiments").status_code == 401
 

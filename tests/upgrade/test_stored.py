@@ -5,8 +5,11 @@ from contextlib import contextmanager
 
 import pytest
 
+from splitjudge.control.admin.installation import migrate
 from splitjudge.evals import evaluate
-from tests.stack import eventually
+from splitjudge.schemas.results.reports import ReportSummary
+from splitjudge.schemas.results.verdicts import Results
+from tests.stack import eventually, in_own_loop
 from tests.upgrade import record_1e76279 as last
 from tests.upgrade import record_cc0b241 as first
 from tests.upgrade.recordings import load_database, load_topics, read_answers, read_lines
@@ -171,6 +174,32 @@ def test_a_restart_gets_the_new_defaults(from_last):
     assert (again["auto_rollback"], again["plan"]["require_audits"]) == (None, None)
     assert (again["environments"], again["counts_from"]) == (["production"], again["started_at"])
     assert [each["sets"] for each in again["variants"]] == [[], ["shipped"]]
+
+
+@pytest.mark.parametrize(
+    ("primary", "sentence", "evidence"),
+    [
+        ("context_overlap", "", "measured"),
+        ("faithfulness", "", "judge"),
+        ("rubric.accuracy", "as corrected by audits ", "audited"),
+    ],
+)
+def test_the_first_releases_verdicts_and_reports_get_todays_shape(
+    new_stack, primary, sentence, evidence
+):
+    with new_stack(migrated=False) as stack:
+        load_database(stack, first.COMMIT)
+        for table in ("results", "decisions"):
+            for key, start in (("primary", f'{primary}","was":"'), ("reason", sentence)):
+                edit = f"UPDATE {table} SET body = replace(body::text, %s, %s)::json"
+                stack.sql(edit, f'"{key}":"', f'"{key}":"{start}')
+        edit = "UPDATE reports SET body = body::jsonb || %s::jsonb"
+        stack.sql(edit, '{"time": "9999-12-31T23:59:59-12:00"}')
+        in_own_loop(migrate(stack.settings))
+        bodies = stack.sql("SELECT body FROM results UNION ALL SELECT body FROM decisions")
+        assert {Results(**each["body"]).verdict.evidence for each in bodies} == {evidence}
+        [report] = stack.sql("SELECT body FROM reports")
+        assert ReportSummary(**report["body"]).time.year == 9000
 
 
 @pytest.mark.parametrize(

@@ -39,11 +39,12 @@ def test_a_topic_that_is_replaced_is_read_from_its_start(new_stack):
         send(stack, "second", 300)
         await_runs(stack, 390)
 
-        # While no worker runs, and to exactly the old length. The last release named no log.
+        # While no worker runs, and to exactly the old length. The first release named no log.
         worker.stop()
         stack.sql("UPDATE offsets SET log = NULL WHERE partition = 0")
         stack.replace_topic("turns")
         send(stack, "third", 300)
+        stack.cli("migrate")
         worker.start()
         await_runs(stack, 690)
         assert 'splitjudge_replaced_logs_total{topic="turns"} 1.0' in metrics_of(worker)
