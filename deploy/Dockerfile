@@ -1,4 +1,4 @@
-# From the project's root: docker build -f deploy/Dockerfile -t splitjudge:0.1.0 .
+# From the project's root: docker build -f deploy/Dockerfile -t splitjudge:0.2.0 .
 ARG PYTHON_VERSION=3.11
 
 FROM python:${PYTHON_VERSION} AS build

@@ -15,5 +15,8 @@ metadata:
   {{- end }}
 spec:
   backoffLimit: {{ .Release.IsUpgrade | ternary 10 3 }}
+  {{- /* An upgrade that is cut short would leave the workers shut out. */}}
+  {{- if not .Release.IsUpgrade }}
   activeDeadlineSeconds: {{ int .Values.migrate.deadlineSeconds }}
+  {{- end }}
   template: {{- include "splitjudge.pod" $context | nindent 4 }}
