@@ -20,6 +20,7 @@ from tests.stack import eventually, in_own_loop, unique
 
 pytestmark = pytest.mark.slow
 
+RELEASED = ("released", "released-typescript")
 USERS = [f"user-{number}" for number in range(40)]
 
 # Each reads lines of users, and prints the variant and the prompt's name for each of them.
@@ -60,6 +61,12 @@ def start(request, stack, server):
         if request.param == "typescript":
             project = request.getfixturevalue("project")
             return {"args": project.node(TYPESCRIPT, given), "cwd": project.folder}
+        if request.param == "released-typescript":
+            project, release = map(request.getfixturevalue, ("project", "released"))
+            source = (release.root / "clients/typescript/src/index.ts").as_uri()
+            node, *options, program = project.node(TYPESCRIPT, given)
+            program = program.replace('from "splitjudge"', f'from "{source}"')
+            return {"args": [node, "--import", "tsx", *options, program], "cwd": project.folder}
         release = request.param == "released" and request.getfixturevalue("released")
         variables = os.environ | (release.variables if release else {})
         return {"args": [sys.executable, "-c", PYTHON, json.dumps(given)], "env": variables}
@@ -122,7 +129,7 @@ def move(stack, agent, user, label):
     return stack.api.post("/assignments", json=asked)
 
 
-@clients("released")
+@clients(*RELEASED)
 def test_production_is_never_served_another_environments_experiment(stack, server, start):
     agent = launch(stack, environment="staging")
     for where in (None, "Prod"):
@@ -134,7 +141,7 @@ def test_production_is_never_served_another_environments_experiment(stack, serve
     assert members(stack, agent) == {}
 
 
-@clients("released")
+@clients(*RELEASED)
 def test_a_client_outside_production_gets_the_defaults(stack, start):
     agent = launch(stack, exposure=50)
     served = inside(start(agent, "PRODUCTION")(USERS))
@@ -142,6 +149,23 @@ def test_a_client_outside_production_gets_the_defaults(stack, start):
     assert set(start(agent, "staging")([*USERS, "tester"]).values()) == {(None, "plain")}
     assert members(stack, agent) == served
     assert others(stack, agent) == ["staging"]
+
+
+@pytest.mark.parametrize("start", RELEASED, indirect=True)
+def test_a_released_client_serves_what_the_server_would_in_an_outage_too(stack, server, start):
+    agent = launch(stack, exposure=70)
+    serve = start(agent, seconds=1)
+    eventually(lambda: serve([None]) == {None: (None, "plain")})
+    served = serve(USERS[:20])
+    with frozen(server):
+        served |= serve(USERS)
+    assert len(set(served.values())) == 4
+    for user in USERS:
+        answer = stack.post("/assignments/resolve", {"agent": agent, "user_id": user})
+        assert served[user] == (answer["variant"], answer["prompt"]["name"])
+
+    stack.post(f"/experiments/{agent}", {"action": "disable_variant", "variant": "emoji"})
+    eventually(lambda: "emoji" not in {name for _, name in serve(USERS).values()})
 
 
 @clients()
