@@ -45,6 +45,7 @@ chaos: .venv/installed-test
 schemas: .venv/installed-test
 	$(BIN)/python -m splitjudge.schemas.json_schemas
 	$(BIN)/python docs/reference.py
+	$(BIN)/python docs/schema.py
 
 # Keeps the pins that still fit pyproject.toml; `make constraints ARGS=--upgrade` moves them all.
 constraints: $(BIN)/pip

@@ -1,0 +1,1334 @@
+-- Today's tables, without their rows. `splitjudge migrate` runs migrations/, and never this file.
+-- Do not edit it: add a migration, describe its tables in docs/data-model.md, and `make schemas`.
+
+SET check_function_bodies = off;
+CREATE SCHEMA analytics;
+
+-- =================================================================================================
+-- Events
+-- =================================================================================================
+
+-- A row for each turn, with its numbers and its text. Its `experiment` and `variant` are those of
+-- its oldest experiment.
+CREATE TABLE runs (
+    "time" timestamptz NOT NULL,
+    latency_ms float8,
+    cost_usd float8,
+    input_tokens integer,
+    output_tokens integer,
+    cached_tokens integer,
+    epoch integer,
+    fallback boolean NOT NULL,
+    trimmed boolean NOT NULL,
+    run_id text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    experiment text COLLATE "C",
+    variant text COLLATE "C",
+    kind text NOT NULL,
+    status text NOT NULL,
+    prompt_version text,
+    model text,
+    thread_id text COLLATE "C",
+    message_id text COLLATE "C",
+    parent_message_id text COLLATE "C",
+    trace_id text COLLATE "C",
+    span_id text COLLATE "C",
+    metrics jsonb,
+    tags jsonb,
+    error text,
+    input text,
+    output text,
+    reference text,
+    contexts jsonb,
+    environment text COLLATE "C",
+    cache_write_tokens integer,
+    model_calls jsonb,
+    history jsonb,
+    tool_calls jsonb,
+    variables jsonb,
+    group_id text COLLATE "C",
+    audio_input_tokens integer,
+    audio_output_tokens integer,
+    PRIMARY KEY (run_id)
+);
+CREATE INDEX runs_by_agent ON runs (agent, "time", run_id);
+CREATE INDEX runs_by_message ON runs (message_id, user_id) WHERE message_id IS NOT NULL;
+CREATE INDEX runs_by_parent_message ON runs (parent_message_id, user_id) WHERE parent_message_id IS NOT NULL;
+CREATE INDEX runs_by_tag ON runs USING gin (tags jsonb_path_ops) WHERE tags IS NOT NULL;
+CREATE INDEX runs_by_thread ON runs (thread_id, user_id, "time") WHERE thread_id IS NOT NULL;
+CREATE INDEX runs_by_trace ON runs (trace_id) WHERE trace_id IS NOT NULL;
+CREATE INDEX runs_by_user ON runs (user_id);
+CREATE INDEX runs_not_ok ON runs (agent, status, "time") WHERE status <> 'ok'::text;
+
+-- A run as one experiment sees it. `outside` says that the experiment leaves it out, for its
+-- environment, its time or its lack of a group.
+CREATE TABLE exposures (
+    "time" timestamptz NOT NULL,
+    epoch integer,
+    outside boolean NOT NULL,
+    run_id text COLLATE "C" NOT NULL,
+    experiment text COLLATE "C" NOT NULL,
+    variant text COLLATE "C",
+    PRIMARY KEY (run_id, experiment)
+);
+CREATE INDEX exposures_by_variant ON exposures (experiment, variant, "time");
+
+-- Ratings and reported scores as they were sent, whether or not their run has come. `author` is who
+-- rated, and is empty for a reported score.
+CREATE TABLE feedback (
+    target text COLLATE "C" NOT NULL,
+    by_message boolean NOT NULL,
+    metric text COLLATE "C" NOT NULL,
+    author text COLLATE "C" NOT NULL,
+    source text NOT NULL,
+    value float8 NOT NULL,
+    reason text,
+    "time" timestamptz NOT NULL,
+    matched boolean NOT NULL DEFAULT false,
+    only_agents text[],
+    PRIMARY KEY (target, by_message, author, metric)
+);
+CREATE INDEX feedback_by_time ON feedback ("time");
+CREATE INDEX feedback_waiting ON feedback ("time") WHERE NOT matched;
+
+-- Feedback whose run an overlapping transaction may have stored. It is joined again until every
+-- transaction older than `horizon` has ended.
+CREATE TABLE rechecks (
+    id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+    target text COLLATE "C" NOT NULL,
+    rater text COLLATE "C",
+    horizon xid8,
+    PRIMARY KEY (id)
+);
+
+-- Every number about a run, whoever gave it. One that is not `counted` is shown, and enters no
+-- total.
+CREATE TABLE scores (
+    run_id text COLLATE "C" NOT NULL,
+    metric text COLLATE "C" NOT NULL,
+    author text COLLATE "C" NOT NULL,
+    source text NOT NULL,
+    value float8 NOT NULL,
+    counted boolean NOT NULL,
+    replaced float8,
+    revision integer NOT NULL DEFAULT 1,
+    "time" timestamptz NOT NULL,
+    evaluator_version text,
+    reason text,
+    superseded boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (run_id, metric, author)
+);
+CREATE INDEX scores_by_value ON scores (metric, value);
+
+-- What users did outside any turn. One may come before its user has entered an experiment.
+CREATE TABLE outcomes (
+    "time" timestamptz NOT NULL,
+    stored_at timestamptz NOT NULL DEFAULT now(),
+    value float8 NOT NULL,
+    outcome_id text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    metric text COLLATE "C" NOT NULL,
+    environment text COLLATE "C",
+    group_id text COLLATE "C",
+    only_agents text[],
+    PRIMARY KEY (outcome_id, metric)
+);
+CREATE INDEX outcomes_by_arrival ON outcomes (stored_at);
+CREATE INDEX outcomes_by_group ON outcomes (group_id) WHERE group_id IS NOT NULL;
+CREATE INDEX outcomes_by_metric ON outcomes (metric, user_id);
+
+-- The user that each guest first logged in as. The two ids are one user.
+CREATE TABLE links (
+    guest_id text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    "time" timestamptz NOT NULL,
+    PRIMARY KEY (guest_id)
+);
+CREATE INDEX links_by_user ON links (user_id);
+
+-- Records that could not be stored, with the reason. `value` is null once it is erased or has
+-- expired.
+CREATE TABLE dead_letters (
+    id text COLLATE "C" NOT NULL,
+    topic text NOT NULL,
+    partition integer NOT NULL,
+    "offset" bigint NOT NULL,
+    reason text NOT NULL,
+    size integer NOT NULL,
+    value bytea,
+    record_time timestamptz NOT NULL,
+    "time" timestamptz NOT NULL DEFAULT now(),
+    replayed_at timestamptz,
+    PRIMARY KEY (id)
+);
+CREATE INDEX dead_letters_by_time ON dead_letters ("time");
+
+-- =================================================================================================
+-- Traces
+-- =================================================================================================
+
+-- Traces that came over OTLP lately. Whoever adds to one or assembles it locks its row. `due_at` is
+-- null while nothing in it waits.
+CREATE TABLE traces (
+    trace_id text COLLATE "C" NOT NULL,
+    due_at timestamptz,
+    seen_at timestamptz NOT NULL,
+    "time" timestamptz NOT NULL,
+    user_ids text[] NOT NULL,
+    bytes bigint NOT NULL,
+    is_eager boolean NOT NULL,
+    PRIMARY KEY (trace_id)
+) WITH (fillfactor=70);
+CREATE INDEX traces_due ON traces (due_at) WHERE due_at IS NOT NULL;
+
+-- What their spans say, as one list for each batch that held some.
+CREATE TABLE trace_parts (
+    id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+    trace_id text COLLATE "C" NOT NULL,
+    spans bytea NOT NULL,
+    PRIMARY KEY (trace_id, id),
+    FOREIGN KEY (trace_id) REFERENCES traces(trace_id) ON DELETE CASCADE
+) WITH (toast_tuple_target=8160);
+ALTER TABLE trace_parts ALTER spans SET STORAGE EXTERNAL;
+
+-- The steps that are shown under a run.
+CREATE TABLE spans (
+    trace_id text COLLATE "C" NOT NULL,
+    span_id text COLLATE "C" NOT NULL,
+    parent_span_id text COLLATE "C",
+    "time" timestamptz NOT NULL,
+    name text NOT NULL,
+    status text NOT NULL,
+    error text,
+    latency_ms float8,
+    model text,
+    input_tokens integer,
+    output_tokens integer,
+    input text,
+    output text,
+    tags jsonb,
+    trimmed boolean NOT NULL,
+    user_id text COLLATE "C",
+    PRIMARY KEY (trace_id, span_id)
+);
+CREATE INDEX spans_by_time ON spans ("time");
+
+-- How often a trace could not be read, or a model not be priced. Batches only append.
+CREATE TABLE notices (
+    cause text NOT NULL,
+    source text NOT NULL,
+    model text NOT NULL,
+    count bigint NOT NULL,
+    "time" timestamptz NOT NULL DEFAULT now()
+);
+ALTER TABLE notices REPLICA IDENTITY FULL;
+
+-- =================================================================================================
+-- Configuration
+-- =================================================================================================
+
+-- One row, which every change of configuration locks and raises.
+CREATE TABLE revision (
+    revision bigint NOT NULL
+);
+ALTER TABLE revision REPLICA IDENTITY FULL;
+
+-- Each agent's named prompts.
+CREATE TABLE prompts (
+    agent text COLLATE "C" NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    built_in boolean NOT NULL DEFAULT false,
+    deleted boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (agent, name)
+);
+
+-- Their texts, which never change. `messages` is null unless it is a chat prompt.
+CREATE TABLE prompt_versions (
+    agent text COLLATE "C" NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    version integer NOT NULL,
+    content text NOT NULL,
+    note text,
+    author text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    messages jsonb,
+    PRIMARY KEY (agent, name, version),
+    FOREIGN KEY (agent, name) REFERENCES prompts(agent, name)
+);
+
+-- What an agent is served outside an experiment.
+CREATE TABLE defaults (
+    agent text COLLATE "C" NOT NULL,
+    name text COLLATE "C",
+    version integer,
+    params jsonb NOT NULL DEFAULT '{}'::jsonb,
+    PRIMARY KEY (agent),
+    FOREIGN KEY (agent, name, version) REFERENCES prompt_versions(agent, name, version)
+);
+
+-- A document for each experiment. It is json and not jsonb, because the order of the weights
+-- decides the draw.
+CREATE TABLE experiments (
+    id text COLLATE "C" NOT NULL,
+    body json NOT NULL,
+    digest text GENERATED ALWAYS AS (md5(body::text)) STORED,
+    is_running boolean GENERATED ALWAYS AS ((body ->> 'status'::text) = 'running'::text) STORED,
+    limited_metrics jsonb GENERATED ALWAYS AS (jsonb_path_query_array(body::jsonb, '$?(@."status" == "running")."plan"."guardrails"[*]?(@."limit" != null)."metric"'::jsonpath)) STORED,
+    PRIMARY KEY (id)
+);
+
+-- How each agent is judged.
+CREATE TABLE policies (
+    agent text COLLATE "C" NOT NULL,
+    body jsonb NOT NULL,
+    PRIMARY KEY (agent)
+);
+
+-- Each version of each rubric.
+CREATE TABLE rubrics (
+    id text COLLATE "C" NOT NULL,
+    version integer NOT NULL,
+    criteria jsonb NOT NULL,
+    author text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (id, version)
+);
+
+-- The team's own checks and plug-ins.
+CREATE TABLE checks (
+    name text COLLATE "C" NOT NULL,
+    body json NOT NULL,
+    PRIMARY KEY (name)
+);
+
+-- The team's own metrics, and which way is better.
+CREATE TABLE own_metrics (
+    name text COLLATE "C" NOT NULL,
+    better text NOT NULL,
+    PRIMARY KEY (name)
+);
+
+-- How a user's value of a declared metric is made. A launch pins it.
+CREATE TABLE measures (
+    name text COLLATE "C" NOT NULL,
+    per_user text,
+    cap float8,
+    PRIMARY KEY (name)
+);
+
+-- The operator's prices, by the model's name in lower case.
+CREATE TABLE prices (
+    model text NOT NULL,
+    body json NOT NULL,
+    PRIMARY KEY (model)
+);
+
+-- Each entry of a configuration file as it was last applied.
+CREATE TABLE applied (
+    section text NOT NULL,
+    name text NOT NULL,
+    body jsonb NOT NULL,
+    PRIMARY KEY (section, name)
+);
+
+-- Who changed what, and when.
+CREATE TABLE audit_log (
+    id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+    "time" timestamptz NOT NULL DEFAULT now(),
+    actor text NOT NULL,
+    action text NOT NULL,
+    subject text NOT NULL,
+    detail jsonb NOT NULL,
+    PRIMARY KEY (id)
+);
+
+-- =================================================================================================
+-- Assignments
+-- =================================================================================================
+
+-- `variant` and `epoch` are the first that were stored, and are served. The `first_` columns are
+-- the earliest by time, and are analysed.
+CREATE TABLE assignments (
+    experiment text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    variant text COLLATE "C" NOT NULL,
+    epoch integer,
+    first_time timestamptz NOT NULL,
+    first_variant text COLLATE "C" NOT NULL,
+    first_epoch integer,
+    group_id text COLLATE "C" NOT NULL DEFAULT ''::text,
+    PRIMARY KEY (experiment, user_id, group_id)
+);
+CREATE INDEX assignments_by_group ON assignments (experiment, group_id, first_time) WHERE group_id <> ''::text;
+
+-- Moves to another variant. The latest is served. An empty agent stands for all of the
+-- experiment's.
+CREATE TABLE overrides (
+    experiment text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    variant text COLLATE "C" NOT NULL,
+    "time" timestamptz NOT NULL,
+    stored_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    group_id text COLLATE "C" NOT NULL DEFAULT ''::text,
+    PRIMARY KEY (experiment, user_id, group_id, agent)
+);
+CREATE INDEX overrides_by_arrival ON overrides (experiment, stored_at);
+
+-- Reported assignments that a running experiment leaves out, kept in case it takes them in later.
+CREATE TABLE outside_assignments (
+    experiment text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    environment text COLLATE "C" NOT NULL,
+    "time" timestamptz NOT NULL,
+    variant text COLLATE "C" NOT NULL,
+    epoch integer,
+    group_id text COLLATE "C" NOT NULL DEFAULT ''::text,
+    PRIMARY KEY (experiment, user_id, group_id, environment)
+);
+
+-- How many turns each running experiment has left out. `writer` spreads a count over several rows.
+CREATE TABLE left_out_turns (
+    experiment text COLLATE "C" NOT NULL,
+    environment text COLLATE "C" NOT NULL,
+    early boolean NOT NULL,
+    writer smallint NOT NULL,
+    turns bigint NOT NULL,
+    earliest timestamptz NOT NULL,
+    PRIMARY KEY (experiment, environment, early, writer)
+) WITH (fillfactor=30);
+
+-- The environments whose clients were served the defaults, because the experiment is not theirs.
+CREATE TABLE client_environments (
+    experiment text COLLATE "C" NOT NULL,
+    environment text COLLATE "C" NOT NULL,
+    PRIMARY KEY (experiment, environment)
+);
+
+-- =================================================================================================
+-- Totals
+-- =================================================================================================
+
+-- Sums of each user's turns in an experiment, by the variant served, with the first value of each
+-- of their tags.
+CREATE TABLE user_turns (
+    latency_total float8 NOT NULL,
+    tokens_total float8 NOT NULL,
+    cost_total float8 NOT NULL,
+    turns integer NOT NULL,
+    fallbacks integer NOT NULL,
+    errors integer NOT NULL,
+    latency_count integer NOT NULL,
+    tokens_count integer NOT NULL,
+    cost_count integer NOT NULL,
+    experiment text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    variant text COLLATE "C" NOT NULL,
+    first_time timestamptz,
+    first_tags jsonb,
+    tag_times jsonb,
+    group_id text COLLATE "C" NOT NULL DEFAULT ''::text,
+    PRIMARY KEY (experiment, user_id, agent, variant, group_id)
+) WITH (fillfactor=80);
+
+-- The same for their counted scores and their turns' own metrics.
+CREATE TABLE user_scores (
+    total float8 NOT NULL,
+    count integer NOT NULL,
+    experiment text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    variant text COLLATE "C" NOT NULL,
+    metric text COLLATE "C" NOT NULL,
+    nonzero integer NOT NULL DEFAULT 0,
+    residue float8 NOT NULL DEFAULT 0,
+    group_id text COLLATE "C" NOT NULL DEFAULT ''::text,
+    PRIMARY KEY (experiment, user_id, agent, variant, metric, group_id)
+) WITH (fillfactor=80);
+
+-- Totals by the run's time. `width` is 60 or 3600 seconds, or 0 for all time. A row that
+-- `is_repeat` holds runs that are also under an older experiment.
+CREATE TABLE buckets (
+    width integer NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    start bigint NOT NULL,
+    experiment text COLLATE "C" NOT NULL,
+    variant text COLLATE "C" NOT NULL,
+    metric text COLLATE "C" NOT NULL,
+    count bigint NOT NULL,
+    total float8 NOT NULL,
+    sketch jsonb,
+    residue float8 NOT NULL DEFAULT 0,
+    is_repeat boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (width, agent, start, experiment, variant, metric, is_repeat)
+) WITH (fillfactor=50);
+CREATE INDEX buckets_by_experiment ON buckets (experiment, agent, width, start) WHERE experiment <> ''::text;
+
+-- Minutes that wait to be added to the buckets, which another transaction was writing.
+CREATE TABLE bucket_additions (
+    agent text COLLATE "C" NOT NULL,
+    start bigint NOT NULL,
+    experiment text COLLATE "C" NOT NULL,
+    variant text COLLATE "C" NOT NULL,
+    metric text COLLATE "C" NOT NULL,
+    count bigint NOT NULL,
+    total float8 NOT NULL,
+    residue float8 NOT NULL,
+    sketch jsonb,
+    is_repeat boolean NOT NULL DEFAULT false
+);
+ALTER TABLE bucket_additions REPLICA IDENTITY FULL;
+
+-- What one batch added for one user, kept for a few minutes where the metric has a hard limit.
+CREATE TABLE slices (
+    series uuid NOT NULL,
+    "position" bigint NOT NULL,
+    id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+    arrived_at timestamptz NOT NULL DEFAULT now(),
+    total float8 NOT NULL,
+    count integer NOT NULL,
+    is_nonzero boolean NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    group_id text COLLATE "C" NOT NULL DEFAULT ''::text,
+    PRIMARY KEY (series, "position", id)
+) WITH (autovacuum_vacuum_scale_factor=0.05);
+
+-- The agents, metrics and variants that have totals. Their number is limited.
+CREATE TABLE counted_names (
+    kind text NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    digest uuid NOT NULL,
+    is_late boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (kind, agent, digest)
+);
+
+-- Scores that this limit kept out of a sum, so that a later correction takes nothing else out.
+CREATE TABLE left_out_sums (
+    digest uuid NOT NULL,
+    count bigint NOT NULL,
+    total float8 NOT NULL,
+    residue float8 NOT NULL,
+    nonzero integer NOT NULL,
+    until timestamptz NOT NULL,
+    experiment text COLLATE "C",
+    user_id text COLLATE "C"
+);
+ALTER TABLE left_out_sums REPLICA IDENTITY FULL;
+CREATE INDEX left_out_sums_by_age ON left_out_sums (until);
+CREATE INDEX left_out_sums_by_digest ON left_out_sums (digest);
+
+-- How much was left out of the totals or of a run, by its cause.
+CREATE TABLE omissions (
+    cause text NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    count bigint NOT NULL,
+    example text NOT NULL,
+    "time" timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (cause, agent)
+) WITH (fillfactor=20);
+
+-- =================================================================================================
+-- Verdicts
+-- =================================================================================================
+
+-- The users whose contribution may be out of date. Triggers append a row for each statement that
+-- wrote about some.
+CREATE TABLE changes (
+    id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+    noted_at timestamptz NOT NULL DEFAULT now(),
+    size integer NOT NULL,
+    experiment text COLLATE "C",
+    metric text COLLATE "C",
+    users text[] COLLATE "C" NOT NULL DEFAULT '{}'::text[],
+    erased uuid[] NOT NULL DEFAULT '{}'::uuid[],
+    PRIMARY KEY (id)
+) WITH (autovacuum_vacuum_scale_factor=0);
+ALTER TABLE changes ALTER users SET STORAGE EXTERNAL;
+CREATE INDEX changes_by_experiment ON changes (experiment);
+
+-- What each unit last added to `cells`.
+CREATE TABLE contributions (
+    unit uuid NOT NULL,
+    epoch integer NOT NULL,
+    experiment text COLLATE "C" NOT NULL,
+    variant text COLLATE "C",
+    segments text[] COLLATE "C" NOT NULL,
+    series text[] COLLATE "C" NOT NULL,
+    amounts float8[] NOT NULL,
+    counts bigint[] NOT NULL,
+    PRIMARY KEY (experiment, unit)
+) WITH (fillfactor=85);
+
+-- Sums over an experiment's units, by variant, epoch, segment and metric. They are decimals, so
+-- taking a unit out leaves no trace.
+CREATE TABLE cells (
+    experiment text COLLATE "C" NOT NULL,
+    id uuid NOT NULL,
+    tag integer NOT NULL,
+    segment text COLLATE "C",
+    variant text COLLATE "C",
+    epoch integer NOT NULL,
+    series text COLLATE "C" NOT NULL,
+    bin integer NOT NULL,
+    units bigint NOT NULL,
+    count bigint NOT NULL,
+    total numeric NOT NULL,
+    squares numeric NOT NULL,
+    PRIMARY KEY (experiment, id)
+) WITH (fillfactor=30);
+
+-- The experiments whose units are in `cells`, and the shape that they then had.
+CREATE TABLE tallies (
+    experiment text COLLATE "C" NOT NULL,
+    epochs integer NOT NULL,
+    variants integer NOT NULL,
+    by_group boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (experiment)
+) WITH (fillfactor=30);
+
+-- Each experiment's latest analysis. Once it is `final`, it never changes.
+CREATE TABLE results (
+    experiment text COLLATE "C" NOT NULL,
+    body json NOT NULL,
+    definition text NOT NULL,
+    fingerprint text NOT NULL,
+    final boolean NOT NULL,
+    analysed_at timestamptz NOT NULL,
+    seconds float8 NOT NULL,
+    PRIMARY KEY (experiment)
+) WITH (fillfactor=50);
+
+-- Each change of decision, with the results at that time. It is also the webhook's queue.
+CREATE TABLE decisions (
+    experiment text COLLATE "C" NOT NULL,
+    revision integer NOT NULL,
+    "time" timestamptz NOT NULL,
+    body json NOT NULL,
+    notify_at timestamptz,
+    attempts integer NOT NULL DEFAULT 0,
+    PRIMARY KEY (experiment, revision)
+);
+CREATE INDEX decisions_to_notify ON decisions (notify_at) WHERE notify_at IS NOT NULL;
+
+-- Each challenger's interval on the primary metric, over time.
+CREATE TABLE interval_history (
+    experiment text COLLATE "C" NOT NULL,
+    variant text COLLATE "C" NOT NULL,
+    "time" timestamptz NOT NULL,
+    users integer NOT NULL,
+    difference float8 NOT NULL,
+    low float8 NOT NULL,
+    high float8 NOT NULL,
+    PRIMARY KEY (experiment, variant, "time")
+);
+
+-- Where Kafka's partitions ended when an experiment did. Its results are final once all before that
+-- is stored.
+CREATE TABLE endings (
+    experiment text COLLATE "C" NOT NULL,
+    marks jsonb NOT NULL,
+    PRIMARY KEY (experiment)
+);
+
+-- Turns drawn at random for a person to score. A row holds all that the correction needs, so it
+-- outlives its run.
+CREATE TABLE audits (
+    id text COLLATE "C" NOT NULL DEFAULT gen_random_uuid(),
+    experiment text COLLATE "C" NOT NULL,
+    variant text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    run_id text COLLATE "C" NOT NULL,
+    judge_score float8 NOT NULL,
+    answer_length integer NOT NULL,
+    offered_at timestamptz NOT NULL DEFAULT now(),
+    value float8,
+    reviewer text,
+    reviewed_at timestamptz,
+    holder text,
+    metric text COLLATE "C" NOT NULL,
+    group_id text COLLATE "C" NOT NULL DEFAULT ''::text,
+    PRIMARY KEY (id)
+);
+CREATE UNIQUE INDEX audits_by_user ON audits (experiment, user_id, md5(metric));
+
+-- =================================================================================================
+-- Judging
+-- =================================================================================================
+
+-- One evaluator's work on a run. The pending rows are the judges' queue.
+CREATE TABLE judgments (
+    id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+    run_id text COLLATE "C" NOT NULL,
+    evaluator text NOT NULL,
+    requested boolean NOT NULL DEFAULT false,
+    user_id text COLLATE "C" NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    experiment text COLLATE "C",
+    variant text COLLATE "C",
+    of_fallback boolean NOT NULL DEFAULT false,
+    rubric_id text,
+    rubric_version integer,
+    model text,
+    status text NOT NULL DEFAULT 'pending'::text,
+    reason text,
+    scores jsonb NOT NULL DEFAULT '{}'::jsonb,
+    score float8,
+    reasons jsonb NOT NULL DEFAULT '{}'::jsonb,
+    tokens bigint,
+    cost_usd float8,
+    judge_run_id text COLLATE "C",
+    created_at timestamptz NOT NULL DEFAULT now(),
+    finished_at timestamptz,
+    backfilled boolean NOT NULL DEFAULT false,
+    needs_model boolean NOT NULL,
+    leased_until timestamptz,
+    attempts integer NOT NULL DEFAULT 0,
+    superseded boolean NOT NULL DEFAULT false,
+    recounted boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (id)
+) WITH (autovacuum_vacuum_scale_factor=0.02);
+CREATE INDEX judgments_by_agent ON judgments (agent, finished_at) WHERE finished_at IS NOT NULL;
+CREATE INDEX judgments_by_member ON judgments (experiment, user_id) WHERE experiment IS NOT NULL AND NOT requested;
+CREATE INDEX judgments_by_rubric ON judgments (rubric_id, finished_at) WHERE finished_at IS NOT NULL AND rubric_id IS NOT NULL;
+CREATE INDEX judgments_by_run ON judgments (run_id);
+CREATE INDEX judgments_by_score ON judgments (experiment, agent, variant, evaluator, score, id) WHERE score IS NOT NULL AND experiment IS NOT NULL AND NOT requested;
+CREATE INDEX judgments_pending ON judgments (needs_model, requested DESC, backfilled, id) WHERE status = 'pending'::text;
+CREATE INDEX judgments_to_recount ON judgments (experiment) WHERE NOT recounted AND NOT requested AND experiment IS NOT NULL AND (status = ANY (ARRAY['scored'::text, 'not_applicable'::text]));
+CREATE UNIQUE INDEX judgments_once ON judgments (run_id, evaluator) WHERE NOT requested;
+CREATE UNIQUE INDEX judgments_requested_once ON judgments (run_id, evaluator) WHERE requested AND status = 'pending'::text;
+
+-- Judgments that outlast their purged runs, because their experiment's checks still count them.
+CREATE TABLE kept_judgments (
+    experiment text COLLATE "C" NOT NULL,
+    id bigint NOT NULL,
+    PRIMARY KEY (experiment, id)
+);
+
+-- The sampler's account for each experiment. `earned` and `paid` count turns.
+CREATE TABLE panels (
+    experiment text COLLATE "C" NOT NULL,
+    earned float8 NOT NULL DEFAULT 0,
+    paid bigint NOT NULL DEFAULT 0,
+    bar float8 NOT NULL DEFAULT 0,
+    scan_time timestamptz,
+    scan_run text COLLATE "C" NOT NULL DEFAULT ''::text,
+    scanned bigint NOT NULL DEFAULT 0,
+    reopened boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (experiment)
+) WITH (fillfactor=20);
+
+-- What each batch adds to that account. Appending makes no worker wait for another.
+CREATE TABLE panel_earnings (
+    experiment text COLLATE "C" NOT NULL,
+    earned float8 NOT NULL,
+    paid integer NOT NULL
+) WITH (autovacuum_vacuum_scale_factor=0);
+ALTER TABLE panel_earnings REPLICA IDENTITY FULL;
+
+-- Everyone who has had a turn that could be judged, and whether they are on the panel.
+CREATE TABLE panel_users (
+    seat float8 NOT NULL,
+    lowest_lot float8 NOT NULL,
+    ceiling float8 NOT NULL,
+    bar float8 NOT NULL,
+    first_turn timestamptz NOT NULL,
+    last_turn timestamptz NOT NULL,
+    waiting_since timestamptz,
+    member boolean NOT NULL,
+    owed boolean NOT NULL,
+    experiment text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    variant text COLLATE "C" NOT NULL,
+    lowest_run text COLLATE "C" NOT NULL,
+    PRIMARY KEY (experiment, user_id, variant)
+) WITH (fillfactor=80, autovacuum_vacuum_scale_factor=0.05);
+CREATE INDEX panel_users_outside ON panel_users (experiment, seat) WHERE NOT member;
+CREATE INDEX panel_users_waiting ON panel_users (experiment, waiting_since) WHERE member AND waiting_since IS NOT NULL;
+
+-- Turns that are not queued, and are judged if the account comes to allow it.
+CREATE TABLE spare_turns (
+    lot float8 NOT NULL,
+    experiment text COLLATE "C",
+    user_id text COLLATE "C",
+    variant text COLLATE "C" NOT NULL,
+    run_id text COLLATE "C" NOT NULL
+);
+ALTER TABLE spare_turns REPLICA IDENTITY FULL;
+CREATE INDEX spare_turns_by_lot ON spare_turns (experiment, lot);
+CREATE UNIQUE INDEX spare_turns_by_user ON spare_turns (experiment, user_id, run_id);
+
+-- What judging an agent took on one day. The `charged_` columns add an estimate of what is not
+-- known, and are held against the budget.
+CREATE TABLE judge_spend (
+    day date NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    tokens bigint NOT NULL,
+    usd float8 NOT NULL,
+    charged_tokens bigint NOT NULL,
+    charged_usd float8 NOT NULL,
+    PRIMARY KEY (day, agent)
+) WITH (fillfactor=20);
+
+-- The same for benchmarks and calibrations.
+CREATE TABLE trial_spend (
+    day date NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    tokens bigint NOT NULL,
+    usd float8 NOT NULL,
+    charged_tokens bigint NOT NULL,
+    charged_usd float8 NOT NULL,
+    PRIMARY KEY (day, agent)
+);
+
+-- The checks and plug-ins that have ever scored an agent.
+CREATE TABLE own_evaluators (
+    agent text COLLATE "C" NOT NULL,
+    name text COLLATE "C" NOT NULL,
+    PRIMARY KEY (agent, name)
+);
+
+-- Other judges that are tried on an experiment's audited turns.
+CREATE TABLE candidates (
+    id text COLLATE "C" NOT NULL,
+    experiment text COLLATE "C" NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    evaluator text NOT NULL,
+    model text NOT NULL,
+    rubric json,
+    PRIMARY KEY (id)
+);
+
+-- A candidate's judgment of one audited turn. It enters no total.
+CREATE TABLE candidate_scores (
+    candidate text COLLATE "C" NOT NULL,
+    audit_id text COLLATE "C" NOT NULL,
+    status text NOT NULL DEFAULT 'pending'::text,
+    reason text,
+    scores jsonb NOT NULL DEFAULT '{}'::jsonb,
+    tokens bigint,
+    cost_usd float8,
+    holder uuid,
+    leased_until timestamptz,
+    PRIMARY KEY (audit_id, candidate),
+    FOREIGN KEY (audit_id) REFERENCES audits(id) ON DELETE CASCADE,
+    FOREIGN KEY (candidate) REFERENCES candidates(id)
+);
+CREATE INDEX candidate_scores_held ON candidate_scores (holder) WHERE holder IS NOT NULL;
+CREATE INDEX candidate_scores_pending ON candidate_scores (audit_id) WHERE status = 'pending'::text;
+
+-- =================================================================================================
+-- Offline evaluation
+-- =================================================================================================
+
+-- Stored cases. One that was a live run names its user, so that erasure removes it.
+CREATE TABLE benchmark_cases (
+    id text COLLATE "C" NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    title text NOT NULL,
+    input_prompt text NOT NULL,
+    expected_output text,
+    contexts jsonb,
+    source_run_id text COLLATE "C",
+    source_user_id text COLLATE "C",
+    last_run_id text COLLATE "C",
+    "position" bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+    history jsonb,
+    variables jsonb,
+    PRIMARY KEY (id)
+);
+CREATE INDEX benchmark_cases_by_agent ON benchmark_cases (agent, "position");
+
+-- Every built-in case that was ever installed, so that a deleted one stays deleted.
+CREATE TABLE installed_cases (
+    id text COLLATE "C" NOT NULL,
+    PRIMARY KEY (id)
+);
+
+-- The reports that builds publish. Their cases are apart from `body`, so that a list does not read
+-- them.
+CREATE TABLE reports (
+    id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+    agent text COLLATE "C" NOT NULL,
+    body json NOT NULL,
+    branch text,
+    cases json,
+    text_time timestamptz DEFAULT now(),
+    PRIMARY KEY (id)
+);
+CREATE INDEX reports_by_agent ON reports (agent, id);
+CREATE INDEX reports_with_text ON reports (text_time) WHERE text_time IS NOT NULL;
+
+-- =================================================================================================
+-- Access and privacy
+-- =================================================================================================
+
+-- The digest and the role of each API key. `serve` reads it on any release's schema.
+CREATE TABLE keys (
+    name text NOT NULL,
+    digest bytea NOT NULL,
+    role text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    revoked_at timestamptz,
+    agents text[],
+    created_by text,
+    last_used_at timestamptz,
+    CONSTRAINT api_keys_pkey PRIMARY KEY (name),
+    CONSTRAINT api_keys_digest_key UNIQUE (digest)
+);
+
+-- Who is signed in to the console. The id gives away neither the cookie nor the key.
+CREATE TABLE sessions (
+    id text COLLATE "C" NOT NULL,
+    key_name text NOT NULL,
+    started_at timestamptz NOT NULL DEFAULT now(),
+    expires_at timestamptz NOT NULL,
+    groups text[],
+    PRIMARY KEY (id)
+);
+
+-- What each group of people may do.
+CREATE TABLE access (
+    "position" integer NOT NULL,
+    body jsonb NOT NULL,
+    PRIMARY KEY ("position")
+);
+
+-- Digests of erased users, and of their runs and traces, so that a replay leaves them out.
+CREATE TABLE erased (
+    kind text NOT NULL,
+    digest bytea NOT NULL,
+    PRIMARY KEY (kind, digest)
+);
+
+-- One row, which changes with the set of erased users.
+CREATE TABLE erased_users_version (
+    version uuid NOT NULL DEFAULT gen_random_uuid(),
+    PRIMARY KEY (version)
+);
+
+-- One row, which says how far runs, text and minutes have been purged.
+CREATE TABLE retention (
+    rows_before timestamptz NOT NULL,
+    text_before timestamptz NOT NULL,
+    blanked_before timestamptz NOT NULL DEFAULT '1970-01-01 00:00:00+00'::timestamptz,
+    minutes_before bigint NOT NULL DEFAULT 0
+);
+ALTER TABLE retention REPLICA IDENTITY FULL;
+
+-- =================================================================================================
+-- Kafka and the processes
+-- =================================================================================================
+
+-- How far each partition is stored. `log` is the cluster's id and the topic's, and `lost` counts
+-- records that Kafka deleted unread.
+CREATE TABLE offsets (
+    consumer_group text NOT NULL,
+    topic text NOT NULL,
+    partition integer NOT NULL,
+    next_offset bigint NOT NULL,
+    record_time timestamptz NOT NULL,
+    stored_at timestamptz NOT NULL,
+    seen_at timestamptz NOT NULL DEFAULT now(),
+    log text,
+    behind interval,
+    lost bigint NOT NULL DEFAULT 0,
+    PRIMARY KEY (consumer_group, topic, partition)
+) WITH (fillfactor=20);
+
+-- Records that wait to go to Kafka, written in the transaction that caused them.
+CREATE TABLE outbox (
+    id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+    topic text NOT NULL,
+    key text NOT NULL,
+    value text NOT NULL,
+    PRIMARY KEY (id)
+);
+CREATE INDEX outbox_by_topic ON outbox (topic, id);
+
+-- What the `aggregates` topic last said for each id.
+CREATE TABLE published_aggregates (
+    agent text COLLATE "C" NOT NULL,
+    digest bytea NOT NULL,
+    body json NOT NULL,
+    PRIMARY KEY (agent, digest)
+);
+
+-- At most one row: whose topics the outbox feeds. A copy of the database is free to take another.
+CREATE TABLE topic_prefix (
+    only_row boolean NOT NULL DEFAULT true,
+    prefix text NOT NULL,
+    database oid NOT NULL,
+    PRIMARY KEY (only_row),
+    CHECK (only_row)
+);
+
+-- Each judge process, as it last described itself.
+CREATE TABLE judge_processes (
+    id uuid NOT NULL,
+    model text,
+    embedding_model text,
+    pauses jsonb NOT NULL,
+    seen_at timestamptz NOT NULL,
+    PRIMARY KEY (id)
+) WITH (fillfactor=20);
+
+-- The tasks that each process says are stalled. A row lapses by itself.
+CREATE TABLE stalls (
+    process uuid NOT NULL,
+    task text NOT NULL,
+    subject text NOT NULL,
+    role text NOT NULL,
+    cause text NOT NULL,
+    until timestamptz NOT NULL,
+    PRIMARY KEY (process, task, subject)
+);
+
+-- The files that `migrate` has applied.
+CREATE TABLE migrations (
+    name text NOT NULL,
+    applied_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (name)
+);
+
+-- =================================================================================================
+-- Functions
+-- =================================================================================================
+
+CREATE FUNCTION as_like(patterns text[])
+ RETURNS text[]
+ LANGUAGE sql
+ IMMUTABLE PARALLEL SAFE
+RETURN ARRAY(SELECT replace(regexp_replace(pattern.pattern, '[\\%_]'::text, '\\\&'::text, 'g'::text), '*'::text, '%'::text) AS replace FROM unnest(as_like.patterns) pattern(pattern));
+
+-- Deletes a run's exposures with it.
+CREATE FUNCTION drop_exposures()
+ RETURNS trigger
+ LANGUAGE plpgsql
+AS $$
+BEGIN
+    DELETE FROM exposures WHERE run_id = ANY(ARRAY(SELECT run_id FROM deleted));
+    RETURN NULL;
+END
+$$;
+
+-- Of two sets of a user's tags, each tag's earlier value.
+CREATE FUNCTION earliest_tags(our_tags jsonb, our_times jsonb, our_first timestamptz, their_tags jsonb, their_times jsonb, their_first timestamptz, OUT tags jsonb, OUT times jsonb)
+ RETURNS record
+ LANGUAGE plpgsql
+ IMMUTABLE
+AS $$
+BEGIN
+    SELECT jsonb_object_agg(key, value), jsonb_object_agg(key, since)
+        FILTER (WHERE since > extract(epoch FROM least(our_first, their_first)))
+    INTO tags, times FROM (
+        SELECT DISTINCT ON (key) * FROM (
+            SELECT *, coalesce((our_times -> key)::numeric, extract(epoch FROM our_first)) AS since
+            FROM jsonb_each_text(our_tags)
+            UNION ALL
+            SELECT *, coalesce((their_times -> key)::numeric, extract(epoch FROM their_first))
+            FROM jsonb_each_text(their_tags)
+        ) each ORDER BY key, since, value COLLATE "C"
+    ) earliest;
+END
+$$;
+
+CREATE FUNCTION is_among(agent text, patterns text[])
+ RETURNS boolean
+ LANGUAGE sql
+ IMMUTABLE PARALLEL SAFE
+RETURN ((patterns IS NULL) OR (agent ~~ ANY (as_like(patterns))));
+
+CREATE FUNCTION is_in_environments(environment text, spellings text[])
+ RETURNS boolean
+ LANGUAGE sql
+ IMMUTABLE
+RETURN COALESCE((lower((COALESCE(environment, ''::text) COLLATE "C")) = ANY (spellings)), true);
+
+-- Adds two histograms of latency.
+CREATE FUNCTION merge_sketches(stored jsonb, added jsonb)
+ RETURNS jsonb
+ LANGUAGE plpgsql
+ IMMUTABLE STRICT
+AS $$
+BEGIN
+    -- Decompresses it once, not once for each bin.
+    stored := stored || '{}';
+    RETURN stored || (
+        SELECT coalesce(
+            jsonb_object_agg(key, value::bigint + coalesce((stored -> key)::bigint, 0)), '{}'
+        )
+        FROM jsonb_each(added)
+    );
+END
+$$;
+
+-- Notes in `changes` the users that a statement wrote about. The other `note_` triggers do so for
+-- their own cases.
+CREATE FUNCTION note_changes()
+ RETURNS trigger
+ LANGUAGE plpgsql
+AS $$
+BEGIN
+    INSERT INTO changes (experiment, size, users)
+    SELECT experiment, count(*), array_agg(user_id) FROM written
+    WHERE experiment IS NOT NULL GROUP BY experiment;
+    RETURN NULL;
+END
+$$;
+
+CREATE FUNCTION note_deletions()
+ RETURNS trigger
+ LANGUAGE plpgsql
+AS $$
+DECLARE
+    forgotten text[] COLLATE "C" := ARRAY(
+        SELECT user_id FROM (SELECT DISTINCT user_id FROM deleted) users WHERE EXISTS (
+            SELECT FROM erased WHERE (kind, digest) = ('user', sha256(convert_to(user_id, 'UTF8')))
+        )
+    );
+    one text COLLATE "C";
+BEGIN
+    FOREACH one IN ARRAY forgotten LOOP
+        -- A locked row is being taken by an analysis.
+        UPDATE changes SET users = array_remove(users, one)
+        WHERE id IN (SELECT id FROM changes WHERE one = ANY(users) FOR UPDATE SKIP LOCKED);
+    END LOOP;
+    IF TG_TABLE_NAME <> 'outcomes' THEN
+        INSERT INTO changes (experiment, size, users, erased)
+        SELECT experiment, count(*),
+            coalesce(array_agg(user_id) FILTER (WHERE user_id <> ALL(forgotten)), '{}'),
+            ARRAY(SELECT md5(unnest(forgotten))::uuid)
+        FROM deleted WHERE experiment IS NOT NULL GROUP BY experiment;
+    END IF;
+    RETURN NULL;
+END
+$$;
+
+CREATE FUNCTION note_erased_user()
+ RETURNS trigger
+ LANGUAGE plpgsql
+AS $$
+BEGIN
+    UPDATE erased_users_version SET version = DEFAULT;
+    RETURN NULL;
+END
+$$;
+
+CREATE FUNCTION note_links()
+ RETURNS trigger
+ LANGUAGE plpgsql
+AS $$
+BEGIN
+    INSERT INTO changes (size, users)
+    SELECT count(*), array_agg(id) FROM written, unnest(ARRAY[guest_id, user_id]) id
+    HAVING count(*) > 0;
+    RETURN NULL;
+END
+$$;
+
+CREATE FUNCTION note_outcomes()
+ RETURNS trigger
+ LANGUAGE plpgsql
+AS $$
+BEGIN
+    INSERT INTO changes (metric, size, users)
+    SELECT metric, count(*), array_agg(user_id) FROM written GROUP BY metric;
+    RETURN NULL;
+END
+$$;
+
+CREATE FUNCTION unit_digest(group_id text, user_id text)
+ RETURNS uuid
+ LANGUAGE sql
+ IMMUTABLE
+RETURN (md5(COALESCE(('	'::text || NULLIF(group_id, ''::text)), user_id)))::uuid;
+
+-- The count, the sum and the summed squared distances from the mean.
+CREATE AGGREGATE moments(float8) (
+    sfunc = float8_accum, combinefunc = float8_combine,
+    stype = float8[], initcond = '{0,0,0}', parallel = safe
+);
+
+-- =================================================================================================
+-- Triggers
+-- =================================================================================================
+
+CREATE TRIGGER note_delete AFTER DELETE ON assignments
+    REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
+CREATE TRIGGER note_insert AFTER INSERT ON assignments
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+CREATE TRIGGER note_update AFTER UPDATE ON assignments
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+
+CREATE TRIGGER note_delete AFTER DELETE ON erased
+    FOR EACH ROW WHEN (old.kind = 'user'::text) EXECUTE FUNCTION note_erased_user();
+CREATE TRIGGER note_insert AFTER INSERT ON erased
+    FOR EACH ROW WHEN (new.kind = 'user'::text) EXECUTE FUNCTION note_erased_user();
+
+CREATE TRIGGER note_delete AFTER DELETE ON judgments
+    REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
+CREATE TRIGGER note_insert AFTER INSERT ON judgments
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+CREATE TRIGGER note_update AFTER UPDATE ON judgments
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+
+CREATE TRIGGER note_insert AFTER INSERT ON links
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_links();
+CREATE TRIGGER note_replaced AFTER UPDATE ON links
+    REFERENCING OLD TABLE AS written EXECUTE FUNCTION note_links();
+CREATE TRIGGER note_update AFTER UPDATE ON links
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_links();
+
+CREATE TRIGGER note_delete AFTER DELETE ON outcomes
+    REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
+CREATE TRIGGER note_insert AFTER INSERT ON outcomes
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_outcomes();
+CREATE TRIGGER note_update AFTER UPDATE ON outcomes
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_outcomes();
+
+CREATE TRIGGER note_delete AFTER DELETE ON overrides
+    REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
+CREATE TRIGGER note_insert AFTER INSERT ON overrides
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+CREATE TRIGGER note_update AFTER UPDATE ON overrides
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+
+CREATE TRIGGER drop_exposures AFTER DELETE ON runs
+    REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION drop_exposures();
+
+CREATE TRIGGER note_delete AFTER DELETE ON user_scores
+    REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
+CREATE TRIGGER note_insert AFTER INSERT ON user_scores
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+CREATE TRIGGER note_update AFTER UPDATE ON user_scores
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+
+CREATE TRIGGER note_delete AFTER DELETE ON user_turns
+    REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
+CREATE TRIGGER note_insert AFTER INSERT ON user_turns
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+CREATE TRIGGER note_update AFTER UPDATE ON user_turns
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+
+-- =================================================================================================
+-- Views
+-- =================================================================================================
+
+-- The buckets with what waits to be added to them. A key can have several rows, which add up.
+CREATE VIEW bucket_parts AS
+ SELECT buckets.width, buckets.agent, buckets.start, buckets.experiment, buckets.variant,
+    buckets.metric, buckets.count, buckets.total, buckets.sketch, buckets.is_repeat
+   FROM buckets
+UNION ALL
+ SELECT width.width, bucket_additions.agent,
+    COALESCE(bucket_additions.start - bucket_additions.start % NULLIF(width.width, 0)::bigint, 0::bigint) AS start,
+    bucket_additions.experiment, bucket_additions.variant, bucket_additions.metric,
+    bucket_additions.count, bucket_additions.total, bucket_additions.sketch,
+    bucket_additions.is_repeat
+   FROM bucket_additions, unnest(ARRAY[60, 3600, 0]) width(width);
+
+-- A user's turn in one variant of one experiment, without its text.
+CREATE VIEW exposed_turns AS
+ SELECT e.run_id, e."time", e.experiment, e.variant, e.epoch, e.outside, runs.user_id,
+    runs.group_id, runs.agent, runs.kind, runs.fallback, runs.environment, runs.thread_id,
+    runs.status, runs.error, runs.latency_ms, runs.input_tokens, runs.output_tokens,
+    runs.cost_usd, runs.metrics, runs.tags
+   FROM exposures e
+     JOIN runs USING (run_id)
+  WHERE e.variant IS NOT NULL AND (runs.kind = ANY (ARRAY['chat'::text, 'kb'::text]));
+
+-- The exposed turns that an experiment counts, if they are in their unit's own variant.
+CREATE VIEW counted_turns AS
+ SELECT exposed_turns.run_id, exposed_turns."time", exposed_turns.experiment,
+    exposed_turns.variant, exposed_turns.epoch, exposed_turns.outside, exposed_turns.user_id,
+    exposed_turns.group_id, exposed_turns.agent, exposed_turns.kind, exposed_turns.fallback,
+    exposed_turns.environment, exposed_turns.thread_id, exposed_turns.status,
+    exposed_turns.error, exposed_turns.latency_ms, exposed_turns.input_tokens,
+    exposed_turns.output_tokens, exposed_turns.cost_usd, exposed_turns.metrics,
+    exposed_turns.tags
+   FROM exposed_turns
+  WHERE NOT exposed_turns.fallback AND NOT exposed_turns.outside;
+
+CREATE VIEW turns_by_unit AS
+ SELECT own.experiment, own.user_id, own.group_id, own.agent, own.variant, own.first_time,
+    own.first_tags, own.tag_times,
+    unit_digest(
+        CASE
+            WHEN tallies.by_group THEN own.group_id
+            ELSE NULL::text
+        END, COALESCE(links.user_id, own.user_id)) AS unit
+   FROM user_turns own
+     JOIN tallies USING (experiment)
+     LEFT JOIN links ON links.guest_id = own.user_id;
+
+CREATE VIEW analytics.runs AS
+ SELECT runs.run_id, runs."time", runs.user_id, runs.agent, runs.experiment, runs.variant,
+    runs.epoch, runs.prompt_version, runs.fallback, runs.kind, runs.status, runs.error,
+    runs.latency_ms, runs.model, runs.input_tokens, runs.output_tokens, runs.cached_tokens,
+    runs.cost_usd, runs.input, runs.output, runs.contexts, runs.reference, runs.thread_id,
+    runs.message_id, runs.trace_id, runs.metrics, runs.tags, runs.environment,
+    runs.cache_write_tokens, runs.model_calls, runs.history, runs.tool_calls, runs.variables,
+    runs.group_id
+   FROM runs
+  WHERE runs.kind <> 'eval-benchmark'::text;
+
+CREATE VIEW analytics.scores AS
+ SELECT s.run_id, s."time", r."time" AS run_time, r.user_id, r.agent, r.experiment,
+    r.variant, s.metric, s.value, s.source, s.counted, s.evaluator_version, s.reason,
+    s.superseded
+   FROM scores s
+     JOIN runs r USING (run_id)
+  WHERE r.kind <> 'eval-benchmark'::text AND (s.metric <> 'rating'::text OR s.value <> 0::float8);
+
+CREATE VIEW analytics.judgments AS
+ SELECT judgments.run_id, judgments.agent, judgments.experiment, judgments.variant,
+    judgments.evaluator, judgments.status, judgments.reason, judgments.requested,
+    judgments.rubric_id, judgments.rubric_version, judgments.model, judgments.tokens,
+    judgments.cost_usd, judgments.created_at, judgments.finished_at
+   FROM judgments;
+
+CREATE VIEW analytics.assignments AS
+ SELECT a.experiment, a.user_id, a.first_variant AS variant, a.first_epoch AS epoch,
+    a.first_time AS "time",
+    (EXISTS ( SELECT
+           FROM overrides o
+          WHERE o.experiment = a.experiment AND o.user_id = a.user_id)) AS overridden,
+    NULLIF(a.group_id, ''::text) AS group_id
+   FROM assignments a;
+
+CREATE VIEW analytics.minutes AS
+ SELECT to_timestamp(bucket_parts.start::float8) AS minute, bucket_parts.agent,
+    NULLIF(bucket_parts.experiment, ''::text) AS experiment,
+    NULLIF(bucket_parts.variant, ''::text) AS variant, bucket_parts.metric,
+    sum(bucket_parts.count)::bigint AS count, sum(bucket_parts.total) AS total,
+        CASE
+            WHEN abs(sum(bucket_parts.total)) < 1e-300::float8 THEN 0::float8
+            ELSE sum(bucket_parts.total) / sum(bucket_parts.count)::bigint::float8
+        END AS mean,
+    bucket_parts.width AS seconds
+   FROM bucket_parts, retention
+  WHERE bucket_parts.width =
+        CASE
+            WHEN bucket_parts.start < retention.minutes_before THEN 3600
+            ELSE 60
+        END AND NOT bucket_parts.is_repeat
+  GROUP BY bucket_parts.width, bucket_parts.start, bucket_parts.agent, bucket_parts.experiment, bucket_parts.variant, bucket_parts.metric
+ HAVING sum(bucket_parts.count) > 0::numeric;
+
+CREATE VIEW analytics.outcomes AS
+ SELECT outcomes.outcome_id, outcomes."time", outcomes.user_id, outcomes.metric,
+    outcomes.value, outcomes.environment, outcomes.group_id
+   FROM outcomes;
+
+CREATE VIEW analytics.exposures AS
+ SELECT e.run_id, e."time", runs.user_id, runs.group_id, runs.agent, e.experiment, e.variant,
+    e.variant IS NOT NULL AND (runs.kind = ANY (ARRAY['chat'::text, 'kb'::text])) AND NOT runs.fallback AND NOT e.outside AS counted
+   FROM exposures e
+     JOIN runs USING (run_id)
+  WHERE runs.kind <> 'eval-benchmark'::text;
+
+CREATE VIEW analytics.links AS
+ SELECT links.guest_id, links.user_id, links."time"
+   FROM links;
