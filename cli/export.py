@@ -37,6 +37,8 @@ def export(
     agent: _Text = None,
     variant: _Text = None,
     user_id: Annotated[_Text, typer.Option("--user-id", "--user")] = None,
+    group_id: Annotated[_Text, typer.Option("--group-id", "--group")] = None,
+    environment: Annotated[_Text, typer.Option(help="Production by default; * is all.")] = None,
     thread_id: Annotated[_Text, typer.Option("--thread-id", "--thread")] = None,
     status: Annotated[_Text, typer.Option(help="ok, error, cancelled or interrupted.")] = None,
     tag: Annotated[list[str] | None, typer.Option(metavar="NAME:VALUE", help="Repeatable.")] = None,

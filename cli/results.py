@@ -64,17 +64,30 @@ def draw_results(results: Results) -> RenderableType:
         parts.append(_text(results.rollout.reason))
     for variant in challengers:
         disabled = ", disabled" if variant.disabled else ""
-        title = f"{variant.label} ({variant.users:,} users{disabled})"
-        parts += ["", _text(f"{title} against {control.label} ({control.users:,} users)", "bold")]
+        title = f"{variant.label} ({_size(variant)}{disabled})"
+        parts += ["", _text(f"{title} against {control.label} ({_size(control)})", "bold")]
         if variant.reason and variant.reason != verdict.reason:
             parts.append(_text(variant.reason))
         parts.append(_table(results, control, variant))
         parts += map(_text, [*table_notes(results, variant), *_notes(results, control, variant)])
         for tag, segments in groupby(results.segments, lambda each: each.tag):
             parts += ["", *_by_segment(tag, list(segments), variant)]
+    if twice := results.health.drawn_twice_users:
+        parts.append(
+            _text(f"{twice:,} users were drawn as a guest and again; the first draw stands.")
+        )
     parts += (_text(f"Unhealthy: {problem}.", "yellow") for problem in results.health.problems)
     parts += (_text(f"Warning: {warning}.", "yellow") for warning in results.health.warnings)
     return Group(*parts)
+
+
+def _unit(variant: VariantResult) -> str:
+    return "user" if variant.groups is None else "group"
+
+
+def _size(variant: VariantResult) -> str:
+    groups = "" if variant.groups is None else f" in {variant.groups:,} groups"
+    return f"{variant.users:,} users{groups}"
 
 
 def _text(content: str, style: str = "") -> Text:
@@ -110,7 +123,7 @@ def _table(results: Results, control: VariantResult, variant: VariantResult) -> 
 
 def _mean(variant: VariantResult, metric: str) -> Text:
     if summary := variant.metrics.get(metric):
-        users = f"{summary.users:,} user{'s' * (summary.users != 1)}"
+        users = f"{summary.users:,} {_unit(variant)}{'s' * (summary.users != 1)}"
         return Text.assemble(figure(summary.mean), "\n", (users, "dim"))
     return Text("-")
 
@@ -118,7 +131,9 @@ def _mean(variant: VariantResult, metric: str) -> Text:
 def _by_segment(
     tag: str, segments: list[Segment], variant: VariantResult
 ) -> Iterator[RenderableType]:
-    table = _new_table((tag, _WIDEST_NAME), ("users", _WIDEST_LABEL), ("metric", _WIDEST_NAME))
+    table = _new_table(
+        (tag, _WIDEST_NAME), (f"{_unit(variant)}s", _WIDEST_LABEL), ("metric", _WIDEST_NAME)
+    )
     for segment in segments:
         unnamed = Text("(the rest)" if segment.rest else "(not given)", "dim")
         first = unnamed if segment.value is None else _text(segment.value), f"{segment.users:,}"

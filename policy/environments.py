@@ -11,6 +11,13 @@ def counts_in(environments: Sequence[str] | None, environment: str | None) -> bo
     return environments is None or _counts_in(tuple(environments), environment)
 
 
+def environment_key(environment: str | None) -> str:
+    """As totals are kept: in lower case, and empty for production."""
+    return (
+        "" if not environment or _counts_in((PRODUCTION,), environment) else _lowered(environment)
+    )
+
+
 def spellings(environments: Sequence[str]) -> list[str]:
     """For SQL, to compare with `lower(coalesce(environment, '') COLLATE "C")`."""
     names = set(map(_lowered, environments))

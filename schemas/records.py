@@ -64,6 +64,7 @@ class AggregateRecord(VariantTotals, Record):
 
     agent: str
     window: Window
+    environment: str = "production"
 
 
 class DeadLetterRecord(Record):

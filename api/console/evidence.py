@@ -29,6 +29,7 @@ class Evidence:
         self._results = results
         self._per_user = {name for name, how in experiment.measures.items() if how.counts_everyone}
         self.control, *self.challengers = results.variants
+        self.unit = "user" if self.control.groups is None else "group"
         # A variant's number picks its colour.
         self.numbers = {each.label: n for n, each in enumerate(experiment.variants)}
         self.evaluators = sorted({name for each in results.variants for name in each.judging})

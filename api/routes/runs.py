@@ -8,15 +8,16 @@ from fastapi import APIRouter, Query
 from pydantic import AwareDatetime, BaseModel, TypeAdapter
 
 from ...control.judging.judgments import judgments_of
+from ...policy.environments import PRODUCTION
 from ...schemas.agents import Agents
 from ...schemas.errors import NotFound, Refusal
 from ...schemas.records import VariantTotals, Window
-from ...schemas.results.runs import RunFilter
+from ...schemas.results.runs import EVERY_ENVIRONMENT, RunFilter
 from ...sinks.database import Connection, Row
 from ...sinks.events.scores import feedback_on
 from ...sinks.runs.details import read_run, spans_of
 from ...sinks.runs.search import page_runs
-from ...sinks.totals.buckets import compare_variants
+from ...sinks.totals.buckets import agent_totals, compare_variants
 from ...sinks.totals.omissions import omissions
 from ..access import WithServices
 
@@ -27,7 +28,9 @@ _CURSOR = TypeAdapter(tuple[AwareDatetime, str])
 
 
 class Comparison(BaseModel):
+    # A run is in the row of each of its experiments, and once in `total`.
     variants: list[VariantTotals]
+    total: VariantTotals
     # What was stored, and left out of these totals.
     warnings: list[str]
 
@@ -44,11 +47,22 @@ class PageRequest(RunFilter):
 
 
 @router.get("/runs/compare")
-async def compare(services: WithServices, agent: str, window: Window | None = None) -> Comparison:
-    """Totals for each experiment and variant: over all time, or a rolling window."""
+async def compare(
+    services: WithServices, agent: str, window: Window | None = None, environment: str = PRODUCTION
+) -> Comparison:
+    """Totals for each experiment and variant: over all time, or a rolling window.
+
+    They are of one environment, or with `*` of all.
+    """
+    asked = (
+        agent,
+        window,
+        datetime.now(UTC),
+        None if environment == EVERY_ENVIRONMENT else [environment],
+    )
     async with services.database.transaction() as db:
-        variants = await compare_variants(db, agent, window, datetime.now(UTC))
-        return Comparison(variants=variants, warnings=await omissions(db, agent))
+        variants, total = await compare_variants(db, *asked), await agent_totals(db, *asked)
+        return Comparison(variants=variants, total=total, warnings=await omissions(db, agent))
 
 
 @router.get("/runs/page")

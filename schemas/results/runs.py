@@ -20,6 +20,8 @@ def _is_a_pair(tag: str) -> str:
     return tag
 
 
+EVERY_ENVIRONMENT = "*"
+
 _Moment = Annotated[datetime, AfterValidator(_in_utc_by_default)]
 _Text = Annotated[str, StringConstraints(max_length=1000)]
 
@@ -33,6 +35,11 @@ class RunFilter(BaseModel):
     user_id: str | None = None
     group_id: str | None = None
     thread_id: str | None = None
+    environment: str | None = Field(
+        default=None,
+        description="`*` is all. By default it is production, unless the runs are those of one"
+        " experiment, user, group or thread.",
+    )
     status: Status | None = None
     tag: Annotated[list[Annotated[_Text, AfterValidator(_is_a_pair)]], Field(max_length=20)] = []
     metric: str | None = None
@@ -72,6 +79,14 @@ class RunFilter(BaseModel):
     def hold_to(self, agents: Agents) -> Self:
         self._agents = agents
         return self
+
+    @property
+    def in_environment(self) -> str | None:
+        """None for all."""
+        if self.environment:
+            return None if self.environment == EVERY_ENVIRONMENT else self.environment
+        is_named = self.experiment or self.user_id or self.group_id or self.thread_id
+        return None if is_named else "production"
 
     def applied(self) -> dict[str, Any]:
         return self.model_dump(

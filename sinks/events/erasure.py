@@ -113,7 +113,7 @@ async def _delete_scores(db: Connection, runs: list[str], rater: str | None = No
         WHERE r.run_id = s.run_id AND s.run_id = ANY(%(runs)s)
             AND (%(rater)s::text IS NULL OR (s.metric, s.author) = ('rating', %(rater)s))
         RETURNING s.metric, s.value, s.source, s.author, s.revision, r.run_id, r.user_id, r.agent,
-            r.experiment, r.variant, r.kind, r.fallback, r.group_id, r.time
+            r.experiment, r.variant, r.kind, r.fallback, r.group_id, r.environment, r.time
         """,
         {"runs": runs, "rater": rater},
     )

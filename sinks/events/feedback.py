@@ -50,7 +50,7 @@ _JOIN: LiteralString = """
     SELECT *, run_time < (SELECT text_before FROM retention) AS has_lost_its_text FROM pairs
 """.replace(
     "{run}",
-    """SELECT run_id, user_id, agent, experiment, variant, kind, fallback, group_id,
+    """SELECT run_id, user_id, agent, experiment, variant, kind, fallback, group_id, environment,
         time AS run_time, (metrics -> f.metric)::float8 AS in_turn FROM runs""",
 )
 

@@ -91,7 +91,8 @@ _LEASE = """
         RETURNING id, run_id, user_id, agent, experiment, variant,
             evaluator, requested, rubric_id, rubric_version, attempts, backfilled, created_at
     )
-    SELECT leased.*, kind, fallback, group_id, time, trimmed, input, output, contexts, reference,
+    SELECT leased.*, kind, fallback, group_id, environment, time, trimmed,
+        input, output, contexts, reference,
         (SELECT count(*) = %(limit)s OR NOT bool_and(fits) FROM sized) AS was_full
     FROM leased LEFT JOIN runs USING (run_id) ORDER BY id
 """

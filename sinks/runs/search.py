@@ -6,6 +6,7 @@ from typing import Any, LiteralString, cast
 
 from psycopg.errors import QueryCanceled
 
+from ...policy.environments import environment_key
 from ...schemas.errors import Refusal
 from ...schemas.metrics import METRICS, TurnMetric, is_built_in
 from ...schemas.results.runs import RunFilter
@@ -71,6 +72,7 @@ async def find_runs(
     time, run_id = before or ("infinity", "")
     parameters: dict[str, Any] = strand.model_dump() | {
         **{"time": time, "run_id": run_id, "limit": limit, "agents": strand.only_agents},
+        "environment": environment_key(strand.in_environment),
         "q": strand.q and _in_any_case(strand.q),
         **{f"tag{number}": _readings(tag) for number, tag in enumerate(strand.tag)},
     }
@@ -122,6 +124,8 @@ def _conditions(
     if wanted.variant is not None:
         is_none = wanted.variant == _NO_VARIANT
         conditions.append(f"{table}.variant {'IS NULL' if is_none else '= %(variant)s'}")
+    if wanted.in_environment:
+        conditions.append("environment_key(environment) = %(environment)s")
     if wanted.since:
         conditions.append(f"{table}.time >= %(since)s")
     if wanted.until:

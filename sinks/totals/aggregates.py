@@ -1,13 +1,15 @@
 """Keeps the aggregates topic equal to the rolling windows."""
 
 from datetime import datetime
+from itertools import product
 
 from ...events.masks import digest
+from ...policy.environments import PRODUCTION
 from ...schemas.records import AggregateRecord, VariantTotals
 from ...schemas.topics import AGGREGATES
 from ..database import Connection, rows
 from ..kafka.outbox import publish, record_id
-from .buckets import WINDOW_SECONDS, Arm, compare_variants, summarise
+from .buckets import WINDOW_SECONDS, Arm, compare_variants, environments_of, summarise
 
 
 async def publish_aggregates(db: Connection, agent: str, now: datetime) -> None:
@@ -15,15 +17,16 @@ async def publish_aggregates(db: Connection, agent: str, now: datetime) -> None:
     found = await rows(db, "SELECT body FROM published_aggregates WHERE agent = %s", [agent])
     published = {each["body"]["id"]: AggregateRecord.model_validate(each["body"]) for each in found}
     changed, settled = [], []
-    for window in WINDOW_SECONDS:
+    for window, environment in product(WINDOW_SECONDS, await environments_of(db, agent)):
+        elsewhere = [environment] * (environment != PRODUCTION)
         current = {
-            record_id(agent, each.experiment or "", each.variant or "", window): each
-            for each in await compare_variants(db, agent, window, now)
+            record_id(agent, each.experiment or "", each.variant or "", window, *elsewhere): each
+            for each in await compare_variants(db, agent, window, now, [environment])
         }
         emptied = {
             id: summarise(Arm(record.experiment or "", record.variant or ""), {})
             for id, record in published.items()
-            if record.window == window and id not in current
+            if (record.window, record.environment) == (window, environment) and id not in current
         }
         settled += map(digest, emptied)
         for id, totals in (emptied | current).items():
@@ -38,6 +41,7 @@ async def publish_aggregates(db: Connection, agent: str, now: datetime) -> None:
                         time=now,
                         agent=agent,
                         window=window,
+                        environment=environment,
                         **vars(totals),
                     )
                 )

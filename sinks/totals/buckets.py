@@ -1,10 +1,11 @@
 """Reads rolling windows and all-time totals from the buckets."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import LiteralString, NamedTuple
 
+from ...policy.environments import PRODUCTION, environment_key
 from ...schemas.metrics import FALLBACKS, INPUT_TOKENS, OUTPUT_TOKENS, TURN_METRICS
 from ...schemas.records import ScoreSummary, VariantTotals, Window
 from ...stats.sketch import quantile
@@ -33,7 +34,11 @@ _IN_WINDOW: LiteralString = """
 """
 
 _SUMS: LiteralString = """
-    WITH chosen AS (SELECT * FROM bucket_parts WHERE {chosen}), bins AS (
+    WITH chosen AS (
+        SELECT * FROM bucket_parts
+        WHERE ({chosen}) AND coalesce(environment = ANY(%(environments)s::text[]), true)
+            AND (%(with_repeats)s OR NOT is_repeat)
+    ), bins AS (
         SELECT experiment, variant, metric, jsonb_object_agg(bin, count) AS sketch FROM (
             SELECT experiment, variant, metric, key AS bin, sum(value::bigint) AS count
             FROM chosen, jsonb_each(sketch) GROUP BY 1, 2, 3, 4
@@ -47,15 +52,23 @@ _SUMS: LiteralString = """
 
 
 async def read_sums(
-    db: Connection, agent: str, window: Window | None, now: datetime
+    db: Connection,
+    agent: str,
+    window: Window | None,
+    now: datetime,
+    environments: Sequence[str] | None,
+    with_repeats: bool = True,
 ) -> dict[Arm, dict[str, Sum]]:
     """Count and total by metric. The count of `error_rate` is the number of runs.
 
     A window starts on a whole minute, so it is up to a minute longer than its name.
+    `environments` of None are all.
     """
+    keys = environments and list(map(environment_key, environments))
+    given = {"agent": agent, "environments": keys, "with_repeats": with_repeats}
     if window is None:
         query = _SUMS.replace("{chosen}", "width = %(width)s AND agent = %(agent)s")
-        found = await rows(db, query, {"width": ALL_TIME, "agent": agent})
+        found = await rows(db, query, given | {"width": ALL_TIME})
     else:
         minute = int(now.timestamp()) // MINUTE * MINUTE
         # One minute ahead allows for a producer's clock.
@@ -63,7 +76,7 @@ async def read_sums(
         first_hour = min(since + -since % HOUR, until)
         last_hour = max(until - until % HOUR, first_hour)
         bounds = {"since": since, "until": until, "first_hour": first_hour, "last_hour": last_hour}
-        found = await rows(db, _SUMS.replace("{chosen}", _IN_WINDOW), bounds | {"agent": agent})
+        found = await rows(db, _SUMS.replace("{chosen}", _IN_WINDOW), given | bounds)
     arms: dict[Arm, dict[str, Sum]] = defaultdict(dict)
     for each in found:
         sums = arms[Arm(each["experiment"], each["variant"])][each["metric"]] = Sum()
@@ -76,10 +89,39 @@ def read_sketch(stored: Mapping[str, int] | None) -> dict[int, int]:
 
 
 async def compare_variants(
-    db: Connection, agent: str, window: Window | None, now: datetime
+    db: Connection,
+    agent: str,
+    window: Window | None,
+    now: datetime,
+    environments: Sequence[str] | None = (PRODUCTION,),
 ) -> list[VariantTotals]:
-    arms = await read_sums(db, agent, window, now)
+    """A run is in the row of each of its experiments."""
+    arms = await read_sums(db, agent, window, now, environments)
     return [summarise(arm, sums) for arm, sums in arms.items()]
+
+
+async def agent_totals(
+    db: Connection,
+    agent: str,
+    window: Window | None,
+    now: datetime,
+    environments: Sequence[str] | None,
+) -> VariantTotals:
+    """Each run counts once."""
+    whole = defaultdict[str, Sum](Sum)
+    for sums in (await read_sums(db, agent, window, now, environments, False)).values():
+        for metric, each in sums.items():
+            whole[metric].add(each.count, each.total, each.sketch)
+    return summarise(Arm("", ""), dict(whole))
+
+
+async def environments_of(db: Connection, agent: str) -> list[str]:
+    """Those in which it has had a run. Production is always the first."""
+    query = (
+        "SELECT DISTINCT environment FROM bucket_parts WHERE width = 0 AND agent = %s ORDER BY 1"
+    )
+    found = [each["environment"] for each in await rows(db, query, [agent])]
+    return [PRODUCTION, *filter(None, found)]
 
 
 def summarise(arm: Arm, sums: Mapping[str, Sum]) -> VariantTotals:

@@ -8,6 +8,7 @@ from math import fsum
 from operator import attrgetter
 from typing import LiteralString, NamedTuple
 
+from ...policy.environments import environment_key
 from ...schemas.events import LIVE_KINDS
 from ...schemas.metrics import FALLBACKS, INPUT_TOKENS, OUTPUT_TOKENS, TURN_METRICS, is_built_in
 from ...schemas.runs import Run
@@ -40,6 +41,7 @@ class RunFacts(NamedTuple):
     fallback: bool
     time: datetime
     group_id: str | None = None
+    environment: str | None = None
     # Its experiment does not count it.
     outside: bool = False
     # Its experiment is not the run's oldest.
@@ -99,14 +101,15 @@ OTHER_EXPERIMENT = "\t"
 
 # Agent, minute, experiment and variant.
 _Place = tuple[str, int, str, str]
-Minutes = defaultdict[tuple[str, int, str, str, str, bool], Sum]
+Minutes = defaultdict[tuple[str, int, str, str, str, bool, str], Sum]
 
 
 @dataclass
 class Totals:
     """Additions, under their tables' keys."""
 
-    # By agent, the minute's start, experiment, variant, metric and whether it is a repeat.
+    # By agent, the minute's start, experiment, variant, metric, whether it is a repeat, and
+    # environment.
     minutes: Minutes = field(default_factory=lambda: defaultdict(Sum))
     # By experiment, user, agent, variant and group.
     user_turns: defaultdict[tuple[str, str, str, str, str], UserTurns] = field(
@@ -125,7 +128,9 @@ class Totals:
             if turn.kind == "eval-benchmark":
                 continue
             minute = (turn.time - _EPOCH) // _A_MINUTE
-            places[minute, turn.agent, turn.experiment, turn.variant, turn.is_repeat].append(turn)
+            places[
+                minute, turn.agent, turn.experiment, turn.variant, turn.is_repeat, turn.environment
+            ].append(turn)
             for metric, value in turn.metrics.items() if turn.metrics else ():
                 if not is_built_in(metric):
                     self.add_score(turn, metric, 1, value)
@@ -144,9 +149,7 @@ class Totals:
             for metric, found in (measures | beside).items():
                 if known := [value for value in found if value is not None]:
                     bins = sketch(known) if metric == "latency_ms" else None
-                    self.minutes[*place, metric, runs[0].is_repeat].add(
-                        len(known), sum(known), bins
-                    )
+                    self.minutes[*place, metric, *_apart(runs[0])].add(len(known), sum(known), bins)
 
     def _sums_for(self, turn: Run, agent: str, experiment: str, variant: str) -> list[float] | None:
         """Notes the turn with its user. Returns the sums that its values go into, if they count."""
@@ -165,7 +168,7 @@ class Totals:
 
     def add_score(self, run: Run | RunFacts, metric: str, count: int, total: float) -> None:
         """A negative count takes a replaced score out again."""
-        self.minutes[*_place(run), metric, run.is_repeat].add(count, total)
+        self.minutes[*_place(run), metric, *_apart(run)].add(count, total)
         if (
             run.experiment
             and run.variant
@@ -186,6 +189,10 @@ def as_buckets(minutes: Minutes) -> dict[tuple, Sum]:
                 sums.count, sums.total, sums.sketch, sums.residue
             )
     return buckets
+
+
+def _apart(run: Run | RunFacts) -> tuple[bool, str]:
+    return run.is_repeat, environment_key(run.environment)
 
 
 def _place(run: Run | RunFacts) -> _Place:

@@ -54,7 +54,7 @@ _CONFIGURED = """
 
 async def keep_within_limits(db: Connection, totals: Totals) -> None:
     """Takes out of the totals whatever is under a name past its limit."""
-    places = {(agent, *rest) for agent, _, *rest, _ in totals.minutes}
+    places = {(agent, *rest, where) for agent, _, *rest, _, where in totals.minutes}
     names = {name for place in places for name in _names(*place)}
     found = await _unknown_or_late(db, list(names))
     unknown = sorted(name for name, is_late in found.items() if not is_late)
@@ -89,14 +89,14 @@ async def _bring_in(db: Connection, totals: Totals, late: set[LeftOut]) -> None:
 
 
 def _ledger_key(key: tuple) -> tuple:
-    """Without its last part where that is empty: no group, or no repeat."""
-    return key if key[-1] else key[:-1]
+    """Without its last parts where they say nothing: no group, no repeat, and production."""
+    return key if any(key[5:]) else key[:5]
 
 
 def _under(totals: Totals, names: set[LeftOut]) -> Iterator[tuple[dict[Any, Sum], tuple]]:
     """Where the minutes' sums and the users' scores under any of these names are."""
     for key in totals.minutes:
-        if not names.isdisjoint(_names(key[0], *key[2:5])):
+        if not names.isdisjoint(_names(key[0], *key[2:5], key[6])):
             yield totals.minutes, key
     for key in totals.user_scores:
         experiment, _, agent, variant, metric, _ = key
@@ -104,11 +104,14 @@ def _under(totals: Totals, names: set[LeftOut]) -> Iterator[tuple[dict[Any, Sum]
             yield totals.user_scores, key
 
 
-def _names(agent: str, experiment: str, variant: str, metric: str = "turns") -> list[LeftOut]:
+def _names(
+    agent: str, experiment: str, variant: str, metric: str = "turns", environment: str = ""
+) -> list[LeftOut]:
     return [
         LeftOut(Cause.AGENTS, "", agent),
         LeftOut(Cause.VARIANTS, agent, f"{experiment}/{variant}"),
         *([] if is_built_in(metric) else [LeftOut(Cause.METRICS, agent, metric)]),
+        *([LeftOut(Cause.ENVIRONMENTS, agent, environment)] if environment else []),
     ]
 
 

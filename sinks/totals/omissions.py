@@ -13,6 +13,7 @@ class Cause(StrEnum):
     AGENTS = "agents"
     VARIANTS = "variants"
     METRICS = "metrics"
+    ENVIRONMENTS = "environments"
     FULLER_REPEAT = "fuller_repeat"
 
 
@@ -22,8 +23,8 @@ class LeftOut(NamedTuple):
     name: str
 
 
-# Distinct names, the last two for each agent. Configured ones count beyond these.
-NAME_LIMITS = {Cause.AGENTS: 500, Cause.VARIANTS: 500, Cause.METRICS: 300}
+# Distinct names, all but the first for each agent. Configured ones count beyond these.
+NAME_LIMITS = {Cause.AGENTS: 500, Cause.VARIANTS: 500, Cause.METRICS: 300, Cause.ENVIRONMENTS: 50}
 
 _PAST_A_LIMIT = (
     "there are more than {limit} {cause}, so further ones that no configuration names, such as"

@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from datetime import datetime
 
+from ...policy.environments import environment_key
+from ...schemas.config.experiments import Experiment
 from ..database import Connection, Row, rows, value
 from .fold import HOUR, MINUTE
 
@@ -51,7 +53,7 @@ async def latest_judgments(db: Connection, run_ids: Collection[str]) -> dict[str
     return {each["run_id"]: each for each in found}
 
 
-async def timeline(db: Connection, agent: str, experiment: str, until: datetime) -> list[Row]:
+async def timeline(db: Connection, experiment: Experiment, until: datetime) -> list[Row]:
     """Each variant's `mean` of the TIMELINE_METRICS by `time`, over its last days."""
 
     async def read(width: int, hours: int) -> list[Row]:
@@ -61,14 +63,22 @@ async def timeline(db: Connection, agent: str, experiment: str, until: datetime)
             SELECT variant, metric, to_timestamp(start) AS time, {_MEAN} AS mean
             FROM bucket_parts
             WHERE width = %s AND agent = %s AND start >= %s AND experiment = %s
-                AND metric = ANY(%s)
+                AND metric = ANY(%s) AND coalesce(environment = ANY(%s::text[]), true)
                 AND (width > 60 OR start >= (SELECT minutes_before FROM retention))
             GROUP BY variant, metric, start HAVING sum(count) > 0
             ORDER BY start
             """,
-            [width, agent, end - hours * HOUR, experiment, list(TIMELINE_METRICS)],
+            [
+                width,
+                experiment.agent,
+                end - hours * HOUR,
+                experiment.id,
+                list(TIMELINE_METRICS),
+                keys,
+            ],
         )
 
+    keys = experiment.environments and list(map(environment_key, experiment.environments))
     end = int(until.timestamp())
     hourly = await read(HOUR, _TIMELINE_HOURS)
     if hourly and end - hourly[0]["time"].timestamp() < _FEWEST_HOURS * HOUR:

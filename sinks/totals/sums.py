@@ -64,18 +64,21 @@ _ADD_USER_SCORES = f"""
 
 _ADD_BUCKETS = f"""
     INSERT INTO buckets AS stored
-        (width, agent, start, experiment, variant, metric, is_repeat, count, total, residue, sketch)
-    SELECT (r->0)::int, r->>1, (r->2)::bigint, r->>3, r->>4, r->>5, (r->6)::boolean,
-        (r->7)::bigint, (r->8)::float8, (r->9)::float8, nullif(r->10, 'null')
+        (width, agent, start, experiment, variant, metric, is_repeat, environment,
+            count, total, residue, sketch)
+    SELECT (r->0)::int, r->>1, (r->2)::bigint, r->>3, r->>4, r->>5, (r->6)::boolean, r->>7,
+        (r->8)::bigint, (r->9)::float8, (r->10)::float8, nullif(r->11, 'null')
     FROM jsonb_array_elements(%s::jsonb) r
-    ON CONFLICT (width, agent, start, experiment, variant, metric, is_repeat) DO UPDATE SET
+    ON CONFLICT (width, agent, start, experiment, variant, metric, is_repeat, environment)
+    DO UPDATE SET
         {_ADD_EXACTLY}, sketch = merge_sketches(stored.sketch, excluded.sketch)
 """
 
 _ADD_LATER = """
     INSERT INTO bucket_additions
     SELECT r->>0, (r->1)::bigint, r->>2, r->>3, r->>4,
-        (r->6)::bigint, (r->7)::float8, (r->8)::float8, nullif(r->9, 'null'), (r->5)::boolean
+        (r->7)::bigint, (r->8)::float8, (r->9)::float8, nullif(r->10, 'null'),
+        (r->5)::boolean, r->>6
     FROM jsonb_array_elements(%s::jsonb) r
 """
 
@@ -128,8 +131,10 @@ async def settle_buckets(database: Database) -> bool:
             return False
         taken, totals = await rows(db, _TAKE_ADDITIONS, [_ADDITIONS_AT_ONCE]), Totals()
         for each in taken:
-            *key, count, total, residue, bins, is_repeat = each.values()
-            totals.minutes[*key, is_repeat].add(count, total, read_sketch(bins), residue)
+            *key, count, total, residue, bins, is_repeat, environment = each.values()
+            totals.minutes[*key, is_repeat, environment].add(
+                count, total, read_sketch(bins), residue
+            )
         await _add(db, _ADD_BUCKETS, _as_rows(as_buckets(totals.minutes)))
     return len(taken) == _ADDITIONS_AT_ONCE
 

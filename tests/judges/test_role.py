@@ -246,7 +246,7 @@ async def test_the_backlog_drops_the_oldest_and_keeps_requests(rig):
 
 async def test_ids_too_long_for_a_score_fail_one_judgment_and_stop_no_other(rig, server):
     # These fit in the index of a user's turns, but not beside a metric's name.
-    ids = {"user_id": wide(1000), "experiment": wide(2000), "variant": wide(3000)[:157]}
+    ids = {"user_id": wide(1000), "experiment": wide(2000), "variant": wide(3000)[:156]}
     await rig.policy()
     await rig.ingest([turn("long", **ids), *turns(3)])
     await rig.judge_all()

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 from markupsafe import Markup
 
+from ....policy.environments import PRODUCTION, environment_key
 from ....schemas.results.reports import PublishedReport
 from ....schemas.results.runs import RunFilter
 from ....sinks.config.configuration import read_snapshot
@@ -15,6 +16,7 @@ from ....sinks.database import Connection
 from ....sinks.judgments.benchmarks import count_cases, list_cases
 from ....sinks.judgments.processes import judge_state
 from ....sinks.judgments.reports import list_reports
+from ....sinks.totals.buckets import environments_of
 from ....sinks.totals.omissions import omissions
 from ....sinks.totals.overview import latest_judgments, list_agents
 from ....sinks.traces.notices import notices
@@ -50,6 +52,7 @@ async def show_agent(
     services: WithServices,
     name: str,
     tab: Literal["online", "benchmarks"] = "online",
+    environment: str | None = None,
     cursor: str | None = None,
     newest: bool = False,
     reports_before: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
@@ -60,17 +63,26 @@ async def show_agent(
         reports = await list_reports(db, name, _LISTED_REPORTS + 1, reports_before)
         case_count, spent = await count_cases(db, name), await spent_budgets(db, snapshot)
         left_out = await omissions(db, name)
-        table = await (_online if tab == "online" else _benchmarks)(db, name, cursor)
+        environments = await environments_of(db, name)
+        if tab == "online":
+            table = await _online(db, name, environment, cursor)
+        else:
+            table = await _benchmarks(db, name, cursor)
     # A refresh of the first page has a cursor too.
     table["source"] += "&newest=1" if newest or not cursor else ""
     table["source"] += f"&reports_before={reports_before}" if reports_before else ""
-    listed, here = reports[:_LISTED_REPORTS], partial(link, "agent", name=name, tab=tab)
+    listed, here = (
+        reports[:_LISTED_REPORTS],
+        partial(link, "agent", name=name, tab=tab, environment=environment),
+    )
     running = (each for each in snapshot.experiments.values() if each.status == "running")
     return page(
         request,
         "agent",
         agent=name,
         tab=tab,
+        environments=environments,
+        environment=environment_key(environment) or PRODUCTION,
         rubric=snapshot.rubric_of(name),
         policy=snapshot.policies.get(name),
         judge=judge,
@@ -87,8 +99,10 @@ async def show_agent(
     )
 
 
-async def _online(db: Connection, agent: str, cursor: str | None) -> dict[str, Any]:
-    found = await read_page(db, RunFilter(agent=agent), cursor, _PAGE)
+async def _online(
+    db: Connection, agent: str, environment: str | None, cursor: str | None
+) -> dict[str, Any]:
+    found = await read_page(db, RunFilter(agent=agent, environment=environment), cursor, _PAGE)
     judgments = await latest_judgments(db, [run["run_id"] for run in found.runs])
     if found.runs and not cursor:
         # A refresh shows these same runs, or new ones would push away the one being judged.
@@ -97,8 +111,9 @@ async def _online(db: Connection, agent: str, cursor: str | None) -> dict[str, A
         "runs": found.runs,
         "judgments": judgments,
         "waiting": not found.runs or any(j["status"] == "pending" for j in judgments.values()),
-        "source": link("agent", name=agent, cursor=cursor),
-        "next": found.next_cursor and link("agent", name=agent, cursor=found.next_cursor),
+        "source": link("agent", name=agent, environment=environment, cursor=cursor),
+        "next": found.next_cursor
+        and link("agent", name=agent, environment=environment, cursor=found.next_cursor),
     }
 
 

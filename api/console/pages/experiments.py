@@ -56,9 +56,9 @@ async def show_experiment(
             label: await worst_judgments(db, id, agent, label, evaluator, _WORST_PER_VARIANT)
             for label in evidence.numbers
         }
-        rolling = await compare_variants(db, agent, window, now)
+        rolling = await compare_variants(db, agent, window, now, experiment.environments)
         history = await interval_history(db, id)
-        buckets = await timeline(db, agent, id, results.health.last_turn_at or now)
+        buckets = await timeline(db, experiment, results.health.last_turn_at or now)
         unread = [] if results.health.last_turn_at else await notices(db, services.agents)
         judge = await judge_state(db)
     return page(
