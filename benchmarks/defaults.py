@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import cache, partial
 from statistics import median
 
 import numpy as np
@@ -306,10 +306,13 @@ class Run:
         self.design = design_of(experiment, {m: LIVE_METRICS.get(m, "higher") for m in quality})
 
     def arms(self, look):
-        def at(sums, arm):
-            return {metric: each.at(look)[arm] for metric, each in sums.items()}
+        both = cache(lambda sums: sums.at(look))
+        binned = {m: self.sums[m].binned(look) for m in ("turns", *self.design.limits)}
 
-        for arm, everyone in enumerate(self.sums["turns"].at(look)):
+        def at(sums, arm):
+            return {metric: both(each)[arm] for metric, each in sums.items()}
+
+        for arm, everyone in enumerate(both(self.sums["turns"])):
             yield Arm(
                 str(arm),
                 everyone[1].n,
@@ -317,9 +320,7 @@ class Run:
                 users_by_epoch={1: everyone[1].n},
                 totals=at(self.totals, arm),
                 segments={name: at(sums, arm) for name, sums in self.segments.items()},
-                magnitudes={
-                    m: {1: self.sums[m].binned(look)[arm]} for m in ("turns", *self.design.limits)
-                },
+                magnitudes={metric: {1: bins[arm]} for metric, bins in binned.items()},
             )
 
     def levelled(self, look, metric):

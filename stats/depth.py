@@ -32,14 +32,14 @@ class Turns(NamedTuple):
 def at_equal_depth(turns: Turns) -> AtEqualDepth:
     happened = turns.value != 0
     users = (turns.unit[happened & (turns.arm == arm)] for arm in (0, 1))
-    repeats = max(len(each) / max(len(np.unique(each)), 1) for each in users)
+    repeats = max(len(each) / max(np.count_nonzero(np.bincount(each)), 1) for each in users)
     is_an_event = repeats < _ABOUT_ONCE and not happened.all()
     return AtEqualDepth(_levelled(turns), _levelled(turns.where(turns.depth == 1)), is_an_event)
 
 
 def _levelled(turns: Turns) -> Pair:
     control, variant = {}, {}
-    for epoch in np.unique(turns.epoch).tolist():
+    for epoch in np.flatnonzero(np.bincount(turns.epoch)).tolist():
         if both := _in_one_epoch(turns.where(turns.epoch == epoch)):
             control[epoch], variant[epoch] = both
     return control, variant
@@ -47,10 +47,15 @@ def _levelled(turns: Turns) -> Pair:
 
 def _in_one_epoch(turns: Turns) -> list[Moments]:
     """Each arm's mean over one mix of places, as the plain sample of users with its variance."""
-    _, place = np.unique(turns.conversation.astype(np.int64) << 32 | turns.depth, False, True)
+    # Each conversation's places follow those of the one before.
+    longest = np.zeros(turns.conversation.max() + 1, int)
+    np.maximum.at(longest, turns.conversation, turns.depth)
+    place = (longest.cumsum() - longest)[turns.conversation] + turns.depth
     cell, cells = 2 * place + turns.arm, 2 * place.max() + 2
     counts = np.bincount(cell, minlength=cells).reshape(-1, 2)
-    weights = counts.prod(axis=1) / counts.sum(axis=1) * (counts.min(axis=1) >= _FEWEST)
+    weights = (
+        counts.prod(axis=1) / np.maximum(counts.sum(axis=1), 1) * (counts.min(axis=1) >= _FEWEST)
+    )
     if not weights.any():
         return []
     weights /= weights.sum()

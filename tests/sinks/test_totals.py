@@ -12,7 +12,7 @@ from splitjudge.schemas.topics import FEEDBACK
 from splitjudge.sinks.database import Lock
 from splitjudge.sinks.events import retention
 from splitjudge.sinks.events.feedback import MOST_RUNS_OF_A_MESSAGE
-from splitjudge.sinks.totals.buckets import compare_variants
+from splitjudge.sinks.totals.buckets import compare_variants, environments_of
 from splitjudge.sinks.totals.omissions import NAME_LIMITS, Cause, omissions
 from splitjudge.sinks.totals.sums import settle_buckets
 
@@ -65,7 +65,7 @@ async def test_names_past_a_limit_are_stored_and_said_to_be_left_out(trial):
     assert len(found) == NAME_LIMITS[Cause.VARIANTS] + 1
     assert found["b"].scores["quality"].mean == 3
     [stored] = await trial.sql("SELECT count(*) FROM runs")
-    assert stored["count"] == sum(NAME_LIMITS.values()) + 11
+    assert stored["count"] == sum(NAME_LIMITS.values()) - NAME_LIMITS["environments"] + 11
     told = " ".join(await trial.call(omissions, "bot"))
     assert all(f"more than {most} {cause}" in told for cause, most in NAME_LIMITS.items())
 
@@ -92,7 +92,7 @@ async def sums_of(trial, metric):
 @pytest.mark.parametrize(
     "plan", [{"environment": ["production", "staging"]}, {}], ids=["plain", "scoped"]
 )
-@pytest.mark.parametrize("cause", NAME_LIMITS)
+@pytest.mark.parametrize("cause", ["agents", "variants", "metrics"])
 async def test_a_score_that_was_left_out_is_corrected_once_its_name_is_declared(
     trial, monkeypatch, cause, plan
 ):
@@ -215,4 +215,13 @@ async def test_other_environments_and_earlier_turns_do_not_count(trial, launched
     ]:
         found = await trial.sql(f"SELECT user_id, {columns} FROM {table} ORDER BY 1")
         assert [tuple(each.values()) for each in found] == expected
-    assert (await totals(trial))["a"].runs == 4
+    assert (await totals(trial))["a"].runs == 2
+
+
+async def test_environments_past_their_limit_leave_production_its_totals(trial):
+    most = NAME_LIMITS["environments"]
+    await trial.store(trial.turn("a", n, environment=f"review-{n}") for n in range(most + 5))
+    await trial.users("a", 3, 3)
+    assert len(await trial.call(environments_of, "bot")) == most + 1
+    assert (await totals(trial))["a"].runs == 3
+    assert "more than 50 environments" in (await trial.call(omissions, "bot"))[0]
