@@ -12,7 +12,7 @@ from splitjudge.schemas.topics import FEEDBACK
 from splitjudge.sinks.database import Lock
 from splitjudge.sinks.events import retention
 from splitjudge.sinks.events.feedback import MOST_RUNS_OF_A_MESSAGE
-from splitjudge.sinks.totals.buckets import compare_variants, environments_of
+from splitjudge.sinks.totals.buckets import compare_variants
 from splitjudge.sinks.totals.omissions import NAME_LIMITS, Cause, omissions
 from splitjudge.sinks.totals.sums import settle_buckets
 
@@ -59,13 +59,15 @@ async def test_names_past_a_limit_are_stored_and_said_to_be_left_out(trial):
     await trial.store(trial.turn("a", 0, metrics={name: 1}) for name in careless)
     await trial.store(trial.turn(f"v{n}", n) for n in range(NAME_LIMITS[Cause.VARIANTS] + 5))
     await trial.store(trial.turn("a", 0, agent=f"x{n}") for n in range(NAME_LIMITS[Cause.AGENTS]))
+    places = range(NAME_LIMITS[Cause.ENVIRONMENTS] + 5)
+    await trial.store(trial.turn("a", 0, environment=f"review-{n}") for n in places)
     await trial.store([trial.turn("b", 0, metrics={"quality": 3})])
     found = await totals(trial)
     assert len(found["a"].scores) == limit
     assert len(found) == NAME_LIMITS[Cause.VARIANTS] + 1
     assert found["b"].scores["quality"].mean == 3
     [stored] = await trial.sql("SELECT count(*) FROM runs")
-    assert stored["count"] == sum(NAME_LIMITS.values()) - NAME_LIMITS["environments"] + 11
+    assert stored["count"] == sum(NAME_LIMITS.values()) + 16
     told = " ".join(await trial.call(omissions, "bot"))
     assert all(f"more than {most} {cause}" in told for cause, most in NAME_LIMITS.items())
 
@@ -216,12 +218,3 @@ async def test_other_environments_and_earlier_turns_do_not_count(trial, launched
         found = await trial.sql(f"SELECT user_id, {columns} FROM {table} ORDER BY 1")
         assert [tuple(each.values()) for each in found] == expected
     assert (await totals(trial))["a"].runs == 2
-
-
-async def test_environments_past_their_limit_leave_production_its_totals(trial):
-    most = NAME_LIMITS["environments"]
-    await trial.store(trial.turn("a", n, environment=f"review-{n}") for n in range(most + 5))
-    await trial.users("a", 3, 3)
-    assert len(await trial.call(environments_of, "bot")) == most + 1
-    assert (await totals(trial))["a"].runs == 3
-    assert "more than 50 environments" in (await trial.call(omissions, "bot"))[0]
