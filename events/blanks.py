@@ -36,7 +36,8 @@ def drop_placeholders(event: TurnCompleted | AssignmentMade | OutcomeRecorded) -
 
 
 def label_variant(event: TurnCompleted | AssignmentMade) -> None:
-    event.variant = event.variant and _label(event.experiment, event.variant)
+    if event.variant:
+        event.variant = _label(event.experiment, event.variant)
 
 
 def _label(experiment: str | None, variant: str) -> str:

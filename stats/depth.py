@@ -33,7 +33,7 @@ def at_equal_depth(turns: Turns) -> AtEqualDepth:
     happened = turns.value != 0
     users = (turns.unit[happened & (turns.arm == arm)] for arm in (0, 1))
     repeats = max(len(each) / max(np.count_nonzero(np.bincount(each)), 1) for each in users)
-    is_an_event = repeats < _ABOUT_ONCE and not happened.all()
+    is_an_event = bool(repeats < _ABOUT_ONCE and not happened.all())
     return AtEqualDepth(_levelled(turns), _levelled(turns.where(turns.depth == 1)), is_an_event)
 
 

@@ -118,7 +118,7 @@ async def _cases(database: Database, masker: Masker, wanted: RunFilter) -> Async
 
 async def _users(database: Database, experiment: str, format: Format) -> AsyncIterator[bytes]:
     async with user_values(database, experiment) as (metrics, by_group, users):
-        first = _GROUP_LAYOUT | _USER_LAYOUT if by_group else _USER_LAYOUT
+        first = {**_GROUP_LAYOUT, **_USER_LAYOUT} if by_group else _USER_LAYOUT
         # A metric may have the name of one of the first columns.
         names = {each: f"metric.{each}" if each in first else each for each in metrics}
 

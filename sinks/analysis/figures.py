@@ -151,19 +151,20 @@ class Figurer:
 
     def _of_group(self, users: Iterable[Doings], own: list[Figures]) -> Figures:
         """The mean of its users' values, each of which is capped first."""
-        members, figures = sum(bool(user.entries) for user in users), {}
+        members = sum(bool(user.entries) for user in users)
+        figures: Figures = {Kind.USERS.of(): (1, members)}
         for series in sorted({name for each in own for name in each}):
             amounts, counts = zip(*(each[series] for each in own if series in each), strict=True)
             total = fsum(self._capped(series, amount) for amount in amounts)
             among = max(len(amounts), members * (series in self._zero_filled))
             figures[series] = _share(total, among), sum(counts)
-        return figures | {Kind.USERS.of(): (1, members)}
+        return figures
 
     def _beside(self, tags: Mapping[str, str], figures: Figures) -> Figures:
         beside = {}
         for other in self._others.values():
             label = tags.get(OTHER_EXPERIMENT + other.id)
-            if label not in (variant.label for variant in other.variants):
+            if all(label != variant.label for variant in other.variants):
                 continue
             for metric in dict.fromkeys(self._plan.deciding_metrics + other.plan.deciding_metrics):
                 series = Kind.VALUE.of(metric)

@@ -54,7 +54,7 @@ _CONFIGURED = """
 
 async def keep_within_limits(db: Connection, totals: Totals) -> None:
     """Takes out of the totals whatever is under a name past its limit."""
-    places = {(agent, *rest, where) for agent, _, *rest, _, where in totals.minutes}
+    places = {(key[0], *key[2:5], key[6]) for key in totals.minutes}
     names = {name for place in places for name in _names(*place)}
     found = await _unknown_or_late(db, list(names))
     unknown = sorted(name for name, is_late in found.items() if not is_late)
