@@ -26,7 +26,7 @@ CSRF_HEADER = "x-csrf-token"
 STATIC = "/static"
 REVIEW_QUEUE = "/review"
 
-OPEN_PATHS = {"/healthz", "/readyz", "/metrics", "/login"}
+OPEN_PATHS = {"/healthz", "/readyz", "/metrics", "/login", "/login/oidc", "/login/callback"}
 # These need only Kafka.
 _EVENT_ROUTES = {("POST", f"{API}/events"), ("POST", f"{API}/feedback"), ("POST", "/v1/traces")}
 _SERVING_ROUTES = {("POST", f"{API}/assignments/resolve"), ("GET", f"{API}/config")}
@@ -111,6 +111,11 @@ async def authorise(request: HTTPConnection, keyring: Keyring) -> Caller:
         return acting
     refusal = OnlyReviews if (caller.role, path) == ("reviewer", "/") else Forbidden
     raise refusal(f"the role {caller.role} may not do this")
+
+
+def has_credentials(request: HTTPConnection) -> bool:
+    """A cookie alone is none: a browser sends it with any page's request."""
+    return bool(_bearer(request)) or CSRF_HEADER in request.headers
 
 
 def _bearer(request: HTTPConnection) -> str:

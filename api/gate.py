@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import psycopg
 from aiokafka.errors import KafkaError
+from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -18,9 +19,25 @@ from ..schemas.fields import MAX_REQUEST_BYTES, MAX_REQUEST_CONTAINERS, MAX_REQU
 from ..sinks.database import OtherSchema, Transient
 from ..telemetry import metrics
 from ..telemetry.progress import PROGRESS
-from .access import API, OPEN_PATHS, REVIEW_QUEUE, STATIC, OnlyReviews, Unauthenticated, authorise
+from .access import (
+    API,
+    OPEN_PATHS,
+    REVIEW_QUEUE,
+    STATIC,
+    OnlyReviews,
+    Unauthenticated,
+    authorise,
+    has_credentials,
+)
 from .console.page import page
 from .protocols.otlp import TRACES_PATH, otlp_problem
+from .protocols.page_feedback import (
+    ANY_ORIGIN,
+    FEEDBACK_PATH,
+    PageFeedback,
+    TooOften,
+    holds_a_token,
+)
 
 _OPEN_REQUEST_BYTES = 10_000
 _EVENTS = f"{API}/events"
@@ -37,35 +54,50 @@ class Gate:
 
     def __init__(self, app: ASGIApp, trusted: Caller | None) -> None:
         self._app, self._trusted = app, trusted
+        self._page_feedback = PageFeedback()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         started, request = time.monotonic(), Request(scope, receive)
         is_open = scope["path"] in OPEN_PATHS or scope["path"].startswith(f"{STATIC}/")
+        is_rating = scope["path"] == FEEDBACK_PATH and scope["method"] in ("POST", "OPTIONS")
+        is_from_a_page = is_rating and not (self._trusted or has_credentials(request))
 
         fault: Exception | None = None
 
         def note(status: int) -> None:
-            route = getattr(scope.get("route"), "path", "other")
+            route = getattr(scope.get("route"), "path", FEEDBACK_PATH if is_rating else "other")
             seconds = time.monotonic() - started
             metrics.REQUEST_SECONDS.labels(route, f"{status // 100}xx").observe(seconds)
-            if not is_open:
+            # A browser's question ahead of a rating does not show that anything works.
+            if not (is_open or scope["method"] == "OPTIONS"):
                 _note_progress(route, status, fault)
 
         async def timed_send(message: Message) -> None:
             if message["type"] == "http.response.start":
                 note(message["status"])
+                if is_rating:
+                    MutableHeaders(scope=message).update(ANY_ORIGIN)
             await send(message)
 
         try:
-            if not is_open:
+            app, is_keyless = self._app, is_open or is_from_a_page
+            if not is_keyless:
                 keyring = request.app.state.services.keyring
                 request.state.caller = self._trusted or await authorise(request, keyring)
             if scope["path"] != TRACES_PATH:  # That route reads its own body, which may be larger.
-                body = await _read(request, _OPEN_REQUEST_BYTES if is_open else MAX_REQUEST_BYTES)
+                body = await _read(
+                    request, _OPEN_REQUEST_BYTES if is_keyless else MAX_REQUEST_BYTES
+                )
                 receive = _replaying(body, receive)
-            await self._app(scope, receive, timed_send)
+                if is_rating and holds_a_token(body):
+                    app = await self._page_feedback.rate(request, body)
+                elif is_from_a_page and scope["method"] == "OPTIONS":
+                    app = Response(status_code=204)
+                elif is_from_a_page:
+                    await authorise(request, request.app.state.services.keyring)  # It refuses.
+            await app(scope, receive, timed_send)
         except ClientDisconnect:
             pass
         except Exception as error:
@@ -136,6 +168,8 @@ def _answer(request: Request, error: Exception) -> Response | None:
             return problem(request, 401, str(error), {"WWW-Authenticate": "Bearer"})
         case OnlyReviews() if _is_browser_page(request):
             return RedirectResponse(REVIEW_QUEUE, 303)
+        case TooOften():
+            return problem(request, error.status, str(error), error.headers)
         case Refusal():
             return problem(request, error.status, str(error))
         case psycopg.DataError() | psycopg.errors.ProgramLimitExceeded():

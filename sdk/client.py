@@ -17,6 +17,7 @@ from ..schemas.events import Event, FeedbackSubmitted, OutcomeRecorded, ScoreRep
 from ..schemas.settings import Settings, load_settings
 from .encoder import Mask
 from .exits import FLUSH_SECONDS
+from .feedback_tokens import feedback_token
 from .logs import Warnings, log
 from .prompts import Serving
 from .sender import Sender, Transport
@@ -89,7 +90,11 @@ class BaseClient:
         else:
             for observe in prompt_observers:
                 observe(prompt, True)
-        return Turn(lambda final: self._report(TurnCompleted, labelled(prompt, final)), fields)
+        return Turn(
+            lambda final: self._report(TurnCompleted, labelled(prompt, final)),
+            fields,
+            lambda now: feedback_token(self._api_key, labelled(prompt, now)),
+        )
 
     def _report(self, model: type[Event], fields: dict[str, Any]) -> None:
         self._here().sender.report(model, fields)

@@ -69,7 +69,7 @@ class Prompt:
 class Turn:
     """One answer in the making. Set any field of `turn.completed` on it; leaving sends it."""
 
-    __slots__ = ("__dict__", "_began", "_send", "_started_at")
+    __slots__ = ("__dict__", "_began", "_send", "_sign", "_started_at")
 
     run_id: str
     input: Any = None
@@ -90,14 +90,24 @@ class Turn:
     error: Any = None
     environment: str | None = None
 
-    def __init__(self, send: Callable[[dict[str, Any]], None], fields: dict[str, Any]) -> None:
-        self._send = send
+    def __init__(
+        self,
+        send: Callable[[dict[str, Any]], None],
+        fields: dict[str, Any],
+        sign: Callable[[dict[str, Any]], str | None],
+    ) -> None:
+        self._send, self._sign = send, sign
         vars(self).update(fields)
         # A chat loop goes on to append this very turn to its list.
         if isinstance(history := fields.get("history"), list):
             self.history = history.copy()
         if fields.get("run_id") in (None, ""):
             self.run_id = os.urandom(16).hex()
+
+    @property
+    def feedback_token(self) -> str | None:
+        """For a page: it can only rate this run, as this user, for a day."""
+        return self._sign(vars(self))
 
     @cached_property
     def contexts(self) -> list[Any]:

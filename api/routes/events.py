@@ -59,7 +59,10 @@ async def post_events(request: Request, services: WithServices, caller: WithCall
 async def post_feedback(
     feedback: FeedbackSubmitted, services: WithServices, caller: WithCaller
 ) -> Receipt:
-    """One rating. If its run has not come yet, it waits for it."""
+    """One rating, which waits for its run. With `{token, rating, reason}` it needs no key.
+
+    The token is a turn's feedback token, and a page on any origin may send it.
+    """
     event = _permitted(dated(feedback, datetime.now(UTC)), caller)
     if refused := await publish_events(services, [event]):
         raise refused[0]

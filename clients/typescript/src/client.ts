@@ -4,6 +4,7 @@ import { Encoder, type Mask } from "./events/encoder.js";
 import type { EventType } from "./events/fields.js";
 import { FLUSH_MS, Sender } from "./events/sender.js";
 import { asId, asUserId, isObject, overlay } from "./events/values.js";
+import { feedbackToken } from "./feedback-token.js";
 import { Log, type Logger } from "./log.js";
 import { Prompt, type PromptOptions } from "./prompt.js";
 import { Refusal } from "./refusal.js";
@@ -75,6 +76,7 @@ const forgotten =
 /** Serves prompts and reports turns. One is enough for a process. */
 export class Client {
   readonly #log: Log;
+  readonly #apiKey: string | undefined;
   readonly #server: Server | undefined;
   readonly #sender: Sender;
   readonly #serving: Serving;
@@ -84,6 +86,7 @@ export class Client {
   constructor(options: ClientOptions = {}) {
     const { url, apiKey, environment, mask, logger, ...limits } = checked(options);
     this.#log = new Log(logger);
+    this.#apiKey = apiKey;
     if (url) this.#server = new Server(url, apiKey, this.#log);
     else
       this.#log.always("SPLITJUDGE_URL is not set: fallbacks are served, and nothing is reported");
@@ -127,8 +130,10 @@ export class Client {
     const fields = given.find((each) => each !== prompt && isObject(each)) ?? {};
     const work = given.find((each) => typeof each === "function") as Work<unknown> | undefined;
     if (prompt) for (const observe of promptObservers) observe(prompt, true);
-    const turn = openTurn(fields, (ended) =>
-      this[REPORT]("turn.completed", labelled(prompt, ended)),
+    const turn = openTurn(
+      fields,
+      (ended) => this[REPORT]("turn.completed", labelled(prompt, ended)),
+      (now) => feedbackToken(this.#apiKey, labelled(prompt, now), this.#log),
     );
     return work ? worked(turn, work) : turn;
   }

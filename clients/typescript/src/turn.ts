@@ -67,11 +67,15 @@ export interface Turn extends TurnFields {
   contexts: unknown[];
   toolCalls: ToolCall[];
   modelCalls: ModelCall[];
+  /** For a page: it can only rate this run, as this user, for a day. Null without a key. */
+  readonly feedbackToken: string | null;
   /** Reports the turn, with the error that ended it, if any. Only the first call counts. */
   end(error?: unknown): void;
 }
 
 const COLLECTIONS = ["contexts", "toolCalls", "modelCalls", "metrics", "tags"] as const;
+
+type Sign = (fields: TurnFields) => string | null;
 
 class OpenTurn implements Turn {
   runId = "";
@@ -84,13 +88,19 @@ class OpenTurn implements Turn {
   readonly #time = Date.now();
   readonly #began = performance.now();
   #send: ((fields: TurnFields) => void) | undefined;
+  readonly #sign: Sign;
 
-  constructor(fields: TurnFields, send: (fields: TurnFields) => void) {
+  constructor(fields: TurnFields, send: (fields: TurnFields) => void, sign: Sign) {
     this.#send = send;
+    this.#sign = sign;
     const { history }: TurnFields = overlay(this, fields);
     // A chat loop goes on to append this very turn to its list.
     if (Array.isArray(history)) overlay(this, { history: [...history] });
     this.runId = asId(this.runId) ?? crypto.randomUUID();
+  }
+
+  get feedbackToken(): string | null {
+    return this.#sign(overlay<TurnFields>({}, this));
   }
 
   end(error?: unknown): void {
@@ -108,8 +118,8 @@ class OpenTurn implements Turn {
   }
 }
 
-export function openTurn(fields: TurnFields, send: (fields: TurnFields) => void): Turn {
-  return new OpenTurn(fields, send);
+export function openTurn(fields: TurnFields, send: (fields: TurnFields) => void, sign: Sign): Turn {
+  return new OpenTurn(fields, send, sign);
 }
 
 /** A turn's fields, with what the prompt says was served. */

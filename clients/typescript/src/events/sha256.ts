@@ -14,7 +14,11 @@ const START = PRIMES.slice(0, 8).map(Math.sqrt).map(fraction) as Words;
 const ROUNDS = PRIMES.map(Math.cbrt).map(fraction);
 
 export function sha256(text: string): string {
-  const bytes = new TextEncoder().encode(text);
+  const bytes = digest(new TextEncoder().encode(text));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
+
+export function digest(bytes: Uint8Array): Uint8Array {
   const padded = new Uint8Array(Math.ceil((bytes.length + 9) / 64) * 64);
   const view = new DataView(padded.buffer);
   padded.set(bytes);
@@ -25,7 +29,7 @@ export function sha256(text: string): string {
     const mixed = mix(state, padded.subarray(at, at + 64));
     state = state.map((word, index) => (word + (mixed[index] as number)) | 0) as Words;
   }
-  return state.map((word) => (word >>> 0).toString(16).padStart(8, "0")).join("");
+  return Uint8Array.from(state.flatMap((word) => [word >>> 24, word >>> 16, word >>> 8, word]));
 }
 
 function mix([a, b, c, d, e, f, g, h]: Words, block: Uint8Array): Words {
