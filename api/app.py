@@ -63,6 +63,11 @@ async def open_app(settings: Settings, trusted: Caller | None = None) -> AsyncIt
         app.include_router(guarded(router, prefix), prefix=prefix, dependencies=needs_key)
     app.include_router(probes.router)
     mount_console(app)
+    app.state.provider = None
+    if settings.oidc_issuer and not trusted:
+        from .protocols.oidc import Provider
+
+        app.state.provider = Provider(settings)
     app.add_middleware(Gate, trusted=trusted)
     app.exception_handler(RequestValidationError)(_name_the_fields)
     app.exception_handler(HTTPException)(_no_such_route)

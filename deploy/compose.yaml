@@ -101,6 +101,10 @@ services:
     environment:
       <<: *settings
       SPLITJUDGE_ADMIN_KEY: ${SPLITJUDGE_ADMIN_KEY:?choose the first admin key}
+      SPLITJUDGE_OIDC_ISSUER:
+      SPLITJUDGE_OIDC_CLIENT_ID:
+      SPLITJUDGE_OIDC_CLIENT_SECRET:
+      SPLITJUDGE_OIDC_GROUPS_CLAIM:
 
   kafka:
     image: apache/kafka:4.2.0

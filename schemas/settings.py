@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     BeforeValidator,
@@ -19,6 +20,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 from .errors import Refusal, explain
 
 ENV_PREFIX = "SPLITJUDGE_"
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 _Url = Annotated[str, Field(pattern=r"^https?://")]
 _AnyCase = BeforeValidator(str.upper)
@@ -128,6 +130,17 @@ class Settings(BaseSettings):
             raise ValueError(
                 f"{protocol} needs {ENV_PREFIX}KAFKA_USERNAME and {ENV_PREFIX}KAFKA_PASSWORD"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _provider_is_usable(self) -> Self:
+        if not self.oidc_issuer:
+            return self
+        if not self.oidc_client_id:
+            raise ValueError(f"{ENV_PREFIX}OIDC_ISSUER needs {ENV_PREFIX}OIDC_CLIENT_ID")
+        issuer = urlsplit(self.oidc_issuer)
+        if issuer.scheme != "https" and issuer.hostname not in LOOPBACK:
+            raise ValueError(f"{ENV_PREFIX}OIDC_ISSUER must start with https://")
         return self
 
     @model_validator(mode="after")

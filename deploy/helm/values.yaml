@@ -20,6 +20,7 @@ kafka:
 secrets:
   databaseUrl: {name: splitjudge, key: database-url}
   adminKey: {name: splitjudge, key: admin-key}
+  oidcClientSecret: {name: "", key: oidc-client-secret}  # with settings.OIDC_ISSUER and OIDC_CLIENT_ID
   judgeApiKey: {name: "", key: judge-api-key}
   embeddingApiKey: {name: "", key: embedding-api-key}
   webhookUrl: {name: "", key: webhook-url}

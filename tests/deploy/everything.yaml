@@ -9,6 +9,7 @@ kafka:
   username: splitjudge
 secrets:
   judgeApiKey: {name: splitjudge}
+  oidcClientSecret: {name: splitjudge}
   webhookSecret: {name: splitjudge}
   embeddingApiKey: {name: splitjudge}
   kafkaCert: {name: kafka-user}

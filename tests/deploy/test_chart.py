@@ -116,7 +116,7 @@ def test_a_secret_reaches_only_the_roles_that_use_it(everything):
         found = pods(everything).items()
         return {role for role, pod in found if name in variables_of(pod, ANY_SECRET)}
 
-    assert holders("SPLITJUDGE_ADMIN_KEY") == {"serve"}
+    assert holders("SPLITJUDGE_ADMIN_KEY") == holders("SPLITJUDGE_OIDC_CLIENT_SECRET") == {"serve"}
     assert holders("SPLITJUDGE_JUDGE_API_KEY") == {"judge", "serve"}
     assert holders("SPLITJUDGE_EMBEDDING_API_KEY") == {"judge", "serve"}
     assert holders("SPLITJUDGE_WEBHOOK_SECRET") == holders("SPLITJUDGE_WEBHOOK_URL") == {"worker"}
@@ -173,12 +173,13 @@ def test_compose_passes_every_setting_on():
     file, password = ROOT / "deploy" / "compose.yaml", {"POSTGRES_PASSWORD": "p"}
     printed = run("docker-compose", "-f", file, "config", variables=shell | password).stdout
     its_own = {f"SPLITJUDGE_{name}" for name in ("KAFKA_BROKERS", "DATABASE_URL", "HOST")}
+    serves = {name for name in shell if name.startswith(("SPLITJUDGE_ADMIN", "SPLITJUDGE_OIDC"))}
     for role in ("migrate", "worker", "judge", "serve"):
         service = yaml.safe_load(printed)["services"][role]
         assert service["command"][0] == role
         assert set(service["environment"]) <= {*shell, "PGPASSWORD"}
         withheld = {name for name, _ in shell.items() - service["environment"].items()}
-        assert withheld == its_own | (set() if role == "serve" else {"SPLITJUDGE_ADMIN_KEY"})
+        assert withheld == its_own | (set() if role == "serve" else serves)
 
 
 def test_composes_kafka_asks_for_a_password_as_that_of_up_does(tmp_path):

@@ -78,7 +78,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- $secretsOf := dict
   "worker" (dict "webhookUrl" "WEBHOOK_URL" "webhookSecret" "WEBHOOK_SECRET")
   "judge" (dict "judgeApiKey" "JUDGE_API_KEY" "embeddingApiKey" "EMBEDDING_API_KEY")
-  "serve" (dict "judgeApiKey" "JUDGE_API_KEY" "embeddingApiKey" "EMBEDDING_API_KEY" "adminKey" "ADMIN_KEY")
+  "serve" (dict "judgeApiKey" "JUDGE_API_KEY" "embeddingApiKey" "EMBEDDING_API_KEY" "adminKey" "ADMIN_KEY" "oidcClientSecret" "OIDC_CLIENT_SECRET")
   "migrate" dict
 }}
 {{- $secrets = merge $secrets (get $secretsOf .role) }}

@@ -21,6 +21,9 @@ def test_every_page_is_safe_accessible_and_no_wider_than_a_phone(page, site, mod
     axe = Axe().axe_script
     routes = [route for module in PAGES for route in module.router.routes if "GET" in route.methods]
     paths = [address.partition("?")[0] for address in planted]
+    routes = [
+        each for each in routes if not each.path.startswith("/login/")
+    ]  # These only redirect.
     assert [each.path for each in routes if not any(map(each.path_regex.match, paths))] == []
     # A hidden page does not refresh itself, which would fold it again.
     page.add_init_script("Object.defineProperty(document, 'hidden', {value: true})")

@@ -4,7 +4,8 @@ import asyncio
 
 import pytest
 
-from splitjudge.control.admin.keys import Caller, Keyring
+from splitjudge.control.admin.callers import Caller
+from splitjudge.control.admin.keys import Keyring
 from splitjudge.events.masks import digest
 from splitjudge.schemas.errors import Refusal
 from splitjudge.sinks import schema
