@@ -59,6 +59,7 @@ CREATE INDEX runs_by_tag ON runs USING gin (tags jsonb_path_ops) WHERE tags IS N
 CREATE INDEX runs_by_thread ON runs (thread_id, user_id, "time") WHERE thread_id IS NOT NULL;
 CREATE INDEX runs_by_trace ON runs (trace_id) WHERE trace_id IS NOT NULL;
 CREATE INDEX runs_by_user ON runs (user_id);
+CREATE INDEX runs_elsewhere ON runs (agent, environment_key(environment), "time") WHERE environment_key(environment) <> ''::text;
 CREATE INDEX runs_not_ok ON runs (agent, status, "time") WHERE status <> 'ok'::text;
 
 -- A run as one experiment sees it. `outside` says that the experiment leaves it out, for its
@@ -462,7 +463,8 @@ CREATE TABLE buckets (
     sketch jsonb,
     residue float8 NOT NULL DEFAULT 0,
     is_repeat boolean NOT NULL DEFAULT false,
-    PRIMARY KEY (width, agent, start, experiment, variant, metric, is_repeat)
+    environment text COLLATE "C" NOT NULL DEFAULT ''::text,
+    PRIMARY KEY (width, agent, start, experiment, variant, metric, is_repeat, environment)
 ) WITH (fillfactor=50);
 CREATE INDEX buckets_by_experiment ON buckets (experiment, agent, width, start) WHERE experiment <> ''::text;
 
@@ -477,7 +479,8 @@ CREATE TABLE bucket_additions (
     total float8 NOT NULL,
     residue float8 NOT NULL,
     sketch jsonb,
-    is_repeat boolean NOT NULL DEFAULT false
+    is_repeat boolean NOT NULL DEFAULT false,
+    environment text COLLATE "C" NOT NULL DEFAULT ''::text
 );
 ALTER TABLE bucket_additions REPLICA IDENTITY FULL;
 
@@ -864,7 +867,8 @@ CREATE INDEX reports_with_text ON reports (text_time) WHERE text_time IS NOT NUL
 -- Access and privacy
 -- =================================================================================================
 
--- The digest and the role of each API key. `serve` reads it on any release's schema.
+-- The digest, the role, the agents and the last use of each API key. `serve` reads it on any
+-- release's schema.
 CREATE TABLE keys (
     name text NOT NULL,
     digest bytea NOT NULL,
@@ -1033,6 +1037,12 @@ BEGIN
     ) earliest;
 END
 $$;
+
+CREATE FUNCTION environment_key(environment text)
+ RETURNS text
+ LANGUAGE sql
+ IMMUTABLE
+RETURN CASE WHEN (lower((COALESCE(environment, ''::text) COLLATE "C")) = ANY (ARRAY[''::text, 'production'::text, 'prod'::text])) THEN ''::text ELSE lower((environment COLLATE "C")) END;
 
 CREATE FUNCTION is_among(agent text, patterns text[])
  RETURNS boolean
@@ -1219,14 +1229,15 @@ CREATE TRIGGER note_update AFTER UPDATE ON user_turns
 -- The buckets with what waits to be added to them. A key can have several rows, which add up.
 CREATE VIEW bucket_parts AS
  SELECT buckets.width, buckets.agent, buckets.start, buckets.experiment, buckets.variant,
-    buckets.metric, buckets.count, buckets.total, buckets.sketch, buckets.is_repeat
+    buckets.metric, buckets.count, buckets.total, buckets.sketch, buckets.is_repeat,
+    buckets.environment
    FROM buckets
 UNION ALL
  SELECT width.width, bucket_additions.agent,
     COALESCE(bucket_additions.start - bucket_additions.start % NULLIF(width.width, 0)::bigint, 0::bigint) AS start,
     bucket_additions.experiment, bucket_additions.variant, bucket_additions.metric,
     bucket_additions.count, bucket_additions.total, bucket_additions.sketch,
-    bucket_additions.is_repeat
+    bucket_additions.is_repeat, bucket_additions.environment
    FROM bucket_additions, unnest(ARRAY[60, 3600, 0]) width(width);
 
 -- A user's turn in one variant of one experiment, without its text.
@@ -1307,14 +1318,15 @@ CREATE VIEW analytics.minutes AS
             WHEN abs(sum(bucket_parts.total)) < 1e-300::float8 THEN 0::float8
             ELSE sum(bucket_parts.total) / sum(bucket_parts.count)::bigint::float8
         END AS mean,
-    bucket_parts.width AS seconds
+    bucket_parts.width AS seconds,
+    COALESCE(NULLIF(bucket_parts.environment, ''::text), 'production'::text) AS environment
    FROM bucket_parts, retention
   WHERE bucket_parts.width =
         CASE
             WHEN bucket_parts.start < retention.minutes_before THEN 3600
             ELSE 60
         END AND NOT bucket_parts.is_repeat
-  GROUP BY bucket_parts.width, bucket_parts.start, bucket_parts.agent, bucket_parts.experiment, bucket_parts.variant, bucket_parts.metric
+  GROUP BY bucket_parts.width, bucket_parts.start, bucket_parts.agent, bucket_parts.experiment, bucket_parts.variant, bucket_parts.metric, bucket_parts.environment
  HAVING sum(bucket_parts.count) > 0::numeric;
 
 CREATE VIEW analytics.outcomes AS

@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 router = APIRouter()
 
-# An earlier release kept the key itself in this cookie.
-_KEY_COOKIE = "splitjudge_key"
 _ATTEMPT_LIFETIME = timedelta(minutes=15)
 # It must fit into the attempt's cookie.
 _LONGEST_NEXT = 1000
@@ -50,8 +48,6 @@ async def sign_in(
     response = Response(status_code=204)
     secure = "https" in (request.url.scheme, request.headers.get("origin", "").partition(":")[0])
     _set_cookie(response, SESSION_COOKIE, cookie, SESSION_LIFETIME, secure)
-    if _KEY_COOKIE in request.cookies:
-        response.delete_cookie(_KEY_COOKIE)
     return response
 
 
