@@ -925,8 +925,8 @@ ALTER TABLE retention REPLICA IDENTITY FULL;
 -- Kafka and the processes
 -- =================================================================================================
 
--- How far each partition is stored. `log` is the cluster's id and the topic's, and `lost` counts
--- records that Kafka deleted unread.
+-- How far each partition is stored. `topic_id` includes the cluster's id, and `lost` counts records
+-- that Kafka deleted unread.
 CREATE TABLE offsets (
     consumer_group text NOT NULL,
     topic text NOT NULL,
@@ -935,7 +935,7 @@ CREATE TABLE offsets (
     record_time timestamptz NOT NULL,
     stored_at timestamptz NOT NULL,
     seen_at timestamptz NOT NULL DEFAULT now(),
-    log text,
+    topic_id text,
     behind interval,
     lost bigint NOT NULL DEFAULT 0,
     PRIMARY KEY (consumer_group, topic, partition)

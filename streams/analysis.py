@@ -9,7 +9,7 @@ import structlog
 
 from ..control.judging.panels import Sampler
 from ..control.verdicts.rounds import refresh_if_free
-from ..control.verdicts.webhooks import send_notices
+from ..control.verdicts.webhooks import send_webhooks
 from ..schemas.settings import Settings
 from ..sinks.analysis import schedule, tallies
 from ..sinks.database import Connection, Database
@@ -40,7 +40,7 @@ async def keep_analysing(database: Database, settings: Settings) -> None:
             Chore("sampler", Sampler(shared, settings.judge_backlog).sample, every=1),
         ]
         if settings.webhook_url:
-            chores += [slow("webhooks", partial(send_notices, shared, settings, client), every=1)]
+            chores += [slow("webhooks", partial(send_webhooks, shared, settings, client), every=1)]
         await run_chores(chores)
 
 

@@ -7,7 +7,7 @@ from ..schemas.settings import Settings
 from ..schemas.topics import TURNS
 from ..sinks.config.configuration import SnapshotCache
 from ..sinks.database import Database, Lock, try_lock
-from ..sinks.events.offsets import Marks, begin_batch, has_stored, stored_through
+from ..sinks.events.offsets import EndOffsets, begin_batch, has_stored, stored_through
 from ..sinks.kafka.backlog import read_ends
 from ..sinks.kafka.producer import Producer
 from ..sinks.totals.sums import add_totals
@@ -25,7 +25,7 @@ class Assembler:
     producer: Producer
     snapshots: SnapshotCache
     # A time, and where the partitions of turns ended just after it.
-    _round: tuple[float, Marks] | None = field(default=None, init=False)
+    _round: tuple[float, EndOffsets] | None = field(default=None, init=False)
 
     async def assemble(self) -> bool:
         """A wait is over only once all that Kafka held at its end is stored. So a worker that is
@@ -47,10 +47,10 @@ class Assembler:
     async def store_due(self, complete_at: float) -> bool:
         """True if some trace was due, after which there may be more."""
         async with self.database.transaction() as db:
-            standing = await begin_batch(db, self.settings.consumer_group, self._topic)
-            snapshot = await self.snapshots.get(db, standing.revision)
+            start = await begin_batch(db, self.settings.consumer_group, self._topic)
+            snapshot = await self.snapshots.get(db, start.revision)
             turns = await turns_due(db, snapshot, complete_at)
-            events, _ = await admit(db, [*(turns or ())], standing, snapshot, self.settings)
+            events, _ = await admit(db, [*(turns or ())], start, snapshot, self.settings)
             work = Work(db, snapshot, since=lambda _: None)
             await store_new_turns(work, [], [t for t in events if isinstance(t, Run)])
             await add_totals(db, work.totals)
@@ -67,7 +67,7 @@ class Assembler:
     def _topic(self) -> str:
         return TURNS.under(self.settings.topic_prefix)
 
-    async def _begin_round(self) -> tuple[float, Marks] | None:
+    async def _begin_round(self) -> tuple[float, EndOffsets] | None:
         async with self.database.transaction() as db:
             time = await time_if_due(db)
         if not time:

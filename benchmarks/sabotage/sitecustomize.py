@@ -10,7 +10,7 @@ _commit = Transaction.commit
 
 
 async def _offset_first(self, topic, batches, reading):
-    positions = [Position(batch.partition, batch.end, None, batch.log) for batch in batches]
+    positions = [Position(batch.partition, batch.end, None, batch.topic_id) for batch in batches]
     async with self.database.transaction() as db:
         await note_offsets(db, self.app.settings.consumer_group, batches[0].topic, positions)
     for batch in batches:

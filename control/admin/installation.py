@@ -9,7 +9,7 @@ from ...sinks.config.configuration import add_rubric_version, begin_change, read
 from ...sinks.config.prefix import claim_prefix, require_prefix
 from ...sinks.config.prompts import add_version, list_templates
 from ...sinks.database import Connection, open_database
-from ...sinks.kafka.first_offsets import name_logs
+from ...sinks.kafka.first_offsets import fill_in_topic_ids
 from ...sinks.kafka.topics import migrate_topics
 from ...sinks.schema import migrate_tables, upgrade_in_steps
 from ..experiments.defaults import follow_defaults
@@ -27,7 +27,7 @@ async def migrate(
             async with database.transaction() as db:
                 await require_prefix(db, settings.topic_prefix)
         if await upgrade_in_steps(database, tell):
-            await name_logs(database, settings)
+            await fill_in_topic_ids(database, settings)
         async with database.transaction() as db:
             await install_tables(db)
             await claim_prefix(db, settings.topic_prefix, moving=move_prefix)

@@ -30,23 +30,23 @@ _GIVE_UP_AFTER = timedelta(days=1)
 log = structlog.get_logger()
 
 
-async def send_notices(database: Database, settings: Settings, client: httpx.AsyncClient) -> None:
+async def send_webhooks(database: Database, settings: Settings, client: httpx.AsyncClient) -> None:
     """Sends all that are due. No transaction is open while the receiver is waited for."""
     while True:
         async with database.transaction() as db:
-            notice = await verdicts.claim_notice(db, _LEASE, _GIVE_UP_AFTER)
-        if not notice:
+            claimed = await verdicts.claim_webhook(db, _LEASE, _GIVE_UP_AFTER)
+        if not claimed:
             return
-        record, retry_in = VerdictRecord(**notice["body"]), None
+        record, retry_in = VerdictRecord(**claimed["body"]), None
         if fault := await _post(client, settings, record):
             metrics.WEBHOOK_FAILURES.inc()
             log.warning("the webhook failed", experiment=record.id, fault=fault)
-            retry_in = timedelta(seconds=min(2 ** (notice["attempts"] - 1), _LONGEST_WAIT_SECONDS))
+            retry_in = timedelta(seconds=min(2 ** (claimed["attempts"] - 1), _LONGEST_WAIT_SECONDS))
             PROGRESS.failed("webhooks", fault, record.id, again_in=retry_in.total_seconds())
         else:
             PROGRESS.made("webhooks", record.id)
         async with database.transaction() as db:
-            await verdicts.settle_notice(db, record, retry_in)
+            await verdicts.settle_webhook(db, record, retry_in)
 
 
 async def _post(client: httpx.AsyncClient, settings: Settings, record: VerdictRecord) -> str | None:

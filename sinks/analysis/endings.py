@@ -5,14 +5,14 @@ from datetime import datetime, timedelta
 from ...schemas.config.experiments import Experiment
 from ..database import Connection, as_json, value
 from ..events.feedback import is_rechecking
-from ..events.offsets import Marks, has_stored, stored_through
+from ..events.offsets import EndOffsets, has_stored, stored_through
 from ..traces.parts import is_assembling
 
 # The marks of a topic that has been replaced are never reached, so the time decides in the end.
 _GIVE_UP_ON_MARKS = timedelta(minutes=1)
 
 
-async def note_ending(db: Connection, experiment: str, marks: Marks | None) -> None:
+async def note_ending(db: Connection, experiment: str, marks: EndOffsets | None) -> None:
     """Call it in the transaction that ends the experiment."""
     if marks:
         query = "INSERT INTO endings VALUES (%s, %s) ON CONFLICT DO NOTHING"

@@ -123,7 +123,7 @@ async def add_decision(db: Connection, record: VerdictRecord, notify: bool) -> N
     )
 
 
-async def claim_notice(db: Connection, lease: timedelta, expiry: timedelta) -> Row | None:
+async def claim_webhook(db: Connection, lease: timedelta, expiry: timedelta) -> Row | None:
     """The next decision to send. One experiment's go in order; old ones are given up."""
     await db.execute(
         "UPDATE decisions SET notify_at = NULL WHERE notify_at IS NOT NULL AND time < now() - %s",
@@ -148,7 +148,7 @@ async def claim_notice(db: Connection, lease: timedelta, expiry: timedelta) -> R
     )
 
 
-async def settle_notice(db: Connection, record: VerdictRecord, retry_in: timedelta | None) -> None:
+async def settle_webhook(db: Connection, record: VerdictRecord, retry_in: timedelta | None) -> None:
     await db.execute(
         """
         UPDATE decisions SET notify_at = now() + %s::interval

@@ -5,8 +5,8 @@ from typing import LiteralString, NamedTuple
 
 from ..database import Connection, Lock, Row, as_json, row, rows, value
 
-# The topic, partition, next offset and log of each input partition at some moment.
-Marks = list[tuple[str, int, int, str | None]]
+# The topic, partition, next offset and topic id of each input partition at some moment.
+EndOffsets = list[tuple[str, int, int, str | None]]
 
 # The rows of the group and the prefix in use, with `late`: how far each was behind when last seen.
 _CURRENT: LiteralString = """(
@@ -23,14 +23,14 @@ class Position(NamedTuple):
     next_offset: int
     # Of the latest record before it, where more are waiting.
     record_time: datetime | None
-    log: str | None = None
+    topic_id: str | None = None
     # How far from complete the partition is with this stored, if that is known.
     behind_seconds: float | None = 0
     lost: int = 0
 
 
-class Standing(NamedTuple):
-    # By partition, as text: the next offset, and its log.
+class BatchStart(NamedTuple):
+    # By partition, as text: the next offset, and its topic's id.
     offsets: dict[str, tuple[int, str | None]]
     revision: int
     rows_before: datetime
@@ -38,12 +38,12 @@ class Standing(NamedTuple):
     # By Postgres's clock.
     now: datetime
 
-    def next_offset(self, partition: int, log: str | None) -> int:
-        """An offset in another log counts for nothing."""
-        return 0 if self.is_replaced(partition, log) else self._of(partition)[0]
+    def next_offset(self, partition: int, topic_id: str | None) -> int:
+        """An offset under another id counts for nothing."""
+        return 0 if self.is_replaced(partition, topic_id) else self._of(partition)[0]
 
-    def is_replaced(self, partition: int, log: str | None) -> bool:
-        return self._of(partition)[1] not in (None, log)
+    def is_replaced(self, partition: int, topic_id: str | None) -> bool:
+        return self._of(partition)[1] not in (None, topic_id)
 
     def _of(self, partition: int) -> tuple[int, str | None]:
         return self.offsets.get(str(partition), (0, None))
@@ -54,14 +54,16 @@ async def hold_off_erasure(db: Connection) -> None:
     await db.execute("SELECT pg_advisory_xact_lock_shared(%s)", [Lock.ERASURE.value])
 
 
-async def begin_batch(db: Connection, consumer_group: str, topic: str) -> Standing:
+async def begin_batch(db: Connection, consumer_group: str, topic: str) -> BatchStart:
     await hold_off_erasure(db)
     # A batch only looks up keys, but the statistics of a fast-growing table suggest otherwise.
     found = await row(
         db,
         """
         SELECT (
-            SELECT coalesce(jsonb_object_agg(partition, jsonb_build_array(next_offset, log)), '{}')
+            SELECT coalesce(
+                jsonb_object_agg(partition, jsonb_build_array(next_offset, topic_id)), '{}'
+            )
             FROM offsets WHERE (consumer_group, topic) = (%s, %s)
         ) AS offsets, (SELECT revision FROM revision), now(),
             -- One that a wrong clock has put in the future is about to be taken back.
@@ -73,7 +75,7 @@ async def begin_batch(db: Connection, consumer_group: str, topic: str) -> Standi
         [consumer_group, topic],
     )
     assert found
-    return Standing._make(found[name] for name in Standing._fields)
+    return BatchStart._make(found[name] for name in BatchStart._fields)
 
 
 async def note_offsets(
@@ -86,7 +88,7 @@ async def note_offsets(
             clock_timestamp(), now(), r->>3, make_interval(secs => (r->>4)::float8), (r->5)::bigint
         FROM jsonb_array_elements(%s::jsonb) r
         ON CONFLICT (consumer_group, topic, partition) DO UPDATE SET
-            next_offset = excluded.next_offset, seen_at = now(), log = excluded.log,
+            next_offset = excluded.next_offset, seen_at = now(), topic_id = excluded.topic_id,
             behind = coalesce(excluded.behind, old.behind + (now() - old.seen_at)),
             lost = old.lost + excluded.lost,
             record_time = CASE old.next_offset WHEN excluded.next_offset
@@ -120,14 +122,14 @@ async def lag_seconds(db: Connection) -> dict[str, float]:
     return {each["topic"]: each["seconds"] for each in found}
 
 
-async def has_stored(db: Connection, marks: Marks) -> bool:
+async def has_stored(db: Connection, marks: EndOffsets) -> bool:
     return await value(
         db,
         f"""
         SELECT NOT EXISTS (
             SELECT FROM jsonb_array_elements(%s::jsonb) mark
             LEFT JOIN {_CURRENT} ON (topic, partition) = (mark->>0, (mark->1)::int)
-                AND coalesce(log = mark->>3, true)
+                AND coalesce(topic_id = mark->>3, true)
             WHERE coalesce(next_offset, 0) < (mark->2)::bigint
         )
         """,

@@ -14,14 +14,14 @@ from ...schemas.settings import Settings
 from ...schemas.topics import INPUT_TOPICS
 from ...telemetry.clock import REAL_TIME, Clock
 from ..database import Database, Row
-from ..events.offsets import Marks, lag_seconds, list_offsets
-from .logs import read_logs
+from ..events.offsets import EndOffsets, lag_seconds, list_offsets
 from .producer import Producer
+from .topic_ids import read_topic_ids
 
 _KAFKA_SECONDS = 3
 _CATCH_UP_SECONDS = 5
 
-# Each partition's first offset, its next, and its log.
+# Each partition's first offset, its next, and its topic's id.
 _Held = dict[TopicPartition, tuple[int, int, str]]
 
 
@@ -59,18 +59,20 @@ async def read_backlog(database: Database, producer: Producer, settings: Setting
     return [backlog(topic.under(settings.topic_prefix)) for topic in INPUT_TOPICS]
 
 
-async def read_ends(producer: Producer, settings: Settings) -> Marks:
+async def read_ends(producer: Producer, settings: Settings) -> EndOffsets:
     """Where the input partitions end now. It takes as long as Kafka does, and raises KafkaError."""
     return _ends(await _ask_kafka(producer, settings))
 
 
-async def end_marks(producer: Producer, settings: Settings) -> Marks | None:
+async def end_marks(producer: Producer, settings: Settings) -> EndOffsets | None:
     """The same for a person who waits: None unless Kafka answers soon."""
     return _ends(await _held(producer, settings)) or None
 
 
-def _ends(held: _Held) -> Marks:
-    return [(each.topic, each.partition, end, log) for each, (_, end, log) in held.items()]
+def _ends(held: _Held) -> EndOffsets:
+    return [
+        (each.topic, each.partition, end, topic_id) for each, (_, end, topic_id) in held.items()
+    ]
 
 
 async def let_workers_catch_up(
@@ -89,11 +91,12 @@ async def let_workers_catch_up(
 
 def _unstored(held: _Held, offsets: list[Row]) -> dict[TopicPartition, int]:
     stored: dict[tuple, int] = {
-        (each["topic"], each["partition"], each["log"]): each["next_offset"] for each in offsets
+        (each["topic"], each["partition"], each["topic_id"]): each["next_offset"]
+        for each in offsets
     }
     return {
-        where: max(end - max(start, stored.get((*where, log), 0)), 0)
-        for where, (start, end, log) in held.items()
+        where: max(end - max(start, stored.get((*where, topic_id), 0)), 0)
+        for where, (start, end, topic_id) in held.items()
     }
 
 
@@ -106,11 +109,11 @@ async def _held(producer: Producer, settings: Settings) -> _Held:
 
 
 async def _ask_kafka(producer: Producer, settings: Settings) -> _Held:
-    logs = await read_logs(producer, settings, INPUT_TOPICS)
+    topic_ids = await read_topic_ids(producer, settings, INPUT_TOPICS)
     async with producer.client.use() as connected:
         partitions = [
             TopicPartition(topic, number)
-            for topic in logs
+            for topic in topic_ids
             for number in await connected.partitions_for(topic) or ()
         ]
         try:
@@ -120,7 +123,7 @@ async def _ask_kafka(producer: Producer, settings: Settings) -> _Held:
             await connected.client.force_metadata_update()
             starts = await _offsets(connected.client, partitions, OffsetResetStrategy.EARLIEST)
         ends = await _offsets(connected.client, partitions, OffsetResetStrategy.LATEST)
-    return {each: (starts[each], ends[each], logs[each.topic]) for each in partitions}
+    return {each: (starts[each], ends[each], topic_ids[each.topic]) for each in partitions}
 
 
 async def _offsets(

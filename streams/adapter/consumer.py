@@ -102,10 +102,10 @@ class _Thread(driver.AIOKafkaConsumerThread):
             consumer.seek(tp, offset)
             self._rewound[tp] = offset
 
-    async def follow(self, topic: str, log: str) -> None:
-        """Runs in this thread, and never waits: no record of one log gets the other's name."""
+    async def follow(self, topic: str, topic_id: str) -> None:
+        """Runs in this thread, and never waits: no record gets the other topic's id."""
         app: Any = self.app
-        app.topic_ids[topic] = log
+        app.topic_ids[topic] = topic_id
         consumer = self._ensure_consumer()
         for tp in consumer.assignment():
             if tp.topic == topic:
@@ -147,8 +147,10 @@ class _Thread(driver.AIOKafkaConsumerThread):
                     self._rewound[tp] = start
                 is_last = state.timestamp and end >= (state.lso or 0)
                 complete_at = state.timestamp / 1000 if is_last else None
-                log = app.topic_ids.get(tp.topic)
-                batches.append(Batch(tp.topic, tp.partition, log, start, end, records, complete_at))
+                topic_id = app.topic_ids.get(tp.topic)
+                batches.append(
+                    Batch(tp.topic, tp.partition, topic_id, start, end, records, complete_at)
+                )
                 self._delivered_at[tp] = now
         return batches
 
@@ -179,8 +181,8 @@ class BatchConsumer(driver.Consumer):
         tp = TopicPartition(batch.topic, batch.partition)
         await self._thread.call_thread(self._thread.rewind, tp, offset)
 
-    async def follow(self, topic: str, log: str) -> None:
-        await self._thread.call_thread(self._thread.follow, topic, log)
+    async def follow(self, topic: str, topic_id: str) -> None:
+        await self._thread.call_thread(self._thread.follow, topic, topic_id)
 
     async def with_earliest(self, batch: Batch) -> Batch:
         if not batch.skips:

@@ -9,17 +9,17 @@ from ...schemas.events import AssignmentMade, Event, OutcomeRecorded
 from ...schemas.settings import Settings
 from ...sinks.database import Connection
 from ...sinks.events.erasure import which_are_erased
-from ...sinks.events.offsets import Standing
+from ...sinks.events.offsets import BatchStart
 from ...sinks.events.retention import NEVER, cutoff
 from ...sinks.traces.erasure import without_erased_spans
 
 
 async def admit(
-    db: Connection, events: list[Event], standing: Standing, snapshot: Snapshot, settings: Settings
+    db: Connection, events: list[Event], start: BatchStart, snapshot: Snapshot, settings: Settings
 ) -> tuple[list[Event], Counter[str]]:
     """The events to store, and how many were dropped for each reason."""
-    rows_before = max(standing.rows_before, cutoff(settings.retention_days, standing.now))
-    text_before = max(standing.text_before, cutoff(settings.text_retention_days, standing.now))
+    rows_before = max(start.rows_before, cutoff(settings.retention_days, start.now))
+    text_before = max(start.text_before, cutoff(settings.text_retention_days, start.now))
     current = events
     if rows_before > NEVER:
         # Assignments and outcomes are never purged, so repeats are known at any age.

@@ -12,8 +12,8 @@ class Batch:
 
     topic: str
     partition: int
-    # Which log of that name the offsets belong to.
-    log: str | None
+    # Which topic of that name the offsets belong to.
+    topic_id: str | None
     start: int
     end: int
     records: list[ConsumerRecord]

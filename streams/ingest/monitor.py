@@ -5,8 +5,8 @@ import structlog
 from ...schemas.topics import INPUT_TOPICS
 from ...sinks.config.prefix import claim_prefix
 from ...sinks.database import Database
-from ...sinks.kafka.logs import read_logs
 from ...sinks.kafka.producer import Producer
+from ...sinks.kafka.topic_ids import read_topic_ids
 from ...telemetry import metrics
 from ...telemetry.progress import PATIENCE_SECONDS, PROGRESS
 from ..adapter.consumer import BatchApp
@@ -27,10 +27,10 @@ class Monitor:
     async def begin(self) -> None:
         """Before the first fetch, so that no offset is stored under a later topic's id."""
         await self._claim()
-        self._app.topic_ids = await read_logs(self._producer, self._app.settings)
+        self._app.topic_ids = await read_topic_ids(self._producer, self._app.settings)
 
     async def check_topics(self) -> None:
-        for topic, found in (await read_logs(self._producer, self._app.settings)).items():
+        for topic, found in (await read_topic_ids(self._producer, self._app.settings)).items():
             if found != self._app.topic_ids[topic] and self._app.pulse.has_beaten:
                 log.warning("the topic was replaced, and is read from its start", topic=topic)
                 if topic == self._table.changelog_topic_name:

@@ -11,7 +11,7 @@ from ...sinks.config.configuration import SnapshotCache
 from ...sinks.database import Database
 from ...sinks.events.assignments import Member, read_sticky
 from ...sinks.events.dead_letters import store_dead_letters
-from ...sinks.events.offsets import Position, Standing, begin_batch, note_offsets
+from ...sinks.events.offsets import BatchStart, Position, begin_batch, note_offsets
 from ...sinks.totals.sums import add_totals
 from ...telemetry import metrics
 from ..adapter.consumer import BatchApp
@@ -54,10 +54,10 @@ class Transaction:
 
         async with self.database.transaction() as db:
             # 2. Admit: nothing past a gap, and nothing erased or expired.
-            standing = await begin_batch(db, *source)
-            positions = [_position_after(batch, standing, clock.now()) for batch in batches]
-            snapshot = await self.snapshots.get(db, standing.revision)
-            events, dropped = await admit(db, reading.events, standing, snapshot, settings)
+            start = await begin_batch(db, *source)
+            positions = [_position_after(batch, start, clock.now()) for batch in batches]
+            snapshot = await self.snapshots.get(db, start.revision)
+            events, dropped = await admit(db, reading.events, start, snapshot, settings)
 
             # 3. Store the rows that are new, the dead letters and the offsets.
             work = Work(db, snapshot, since, reading.sent_at)
@@ -77,7 +77,7 @@ class Transaction:
         )
         for batch in batches:
             self.app.consumer.mark_stored(batch)
-            if standing.is_replaced(batch.partition, batch.log):
+            if start.is_replaced(batch.partition, batch.topic_id):
                 metrics.REPLACED.labels(topic.name).inc()
         if lost := sum(each.lost for each in positions):
             metrics.LOST.labels(topic.name).inc(lost)
@@ -94,9 +94,9 @@ class Transaction:
                 metrics.DROPPED.labels(reason).inc(count)
 
 
-def _position_after(batch: Batch, standing: Standing, now: datetime) -> Position:
+def _position_after(batch: Batch, start: BatchStart, now: datetime) -> Position:
     """Raises Gap unless all before the batch is stored."""
-    stored = standing.next_offset(batch.partition, batch.log)
+    stored = start.next_offset(batch.partition, batch.topic_id)
     if stored < batch.start:
         raise Gap(stored)
     # An old record with nothing behind it, such as a replayed dead letter, is no sign of lag.
@@ -108,4 +108,4 @@ def _position_after(batch: Batch, standing: Standing, now: datetime) -> Position
         # A producer's clock that runs ahead must not vouch for what waits behind its record.
         behind = (now - latest).total_seconds() if latest < now else None
     lost = max(min(batch.earliest, batch.end) - stored, 0)
-    return Position(batch.partition, batch.end, latest, batch.log, behind, lost)
+    return Position(batch.partition, batch.end, latest, batch.topic_id, behind, lost)

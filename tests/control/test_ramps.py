@@ -10,7 +10,7 @@ import pytest
 from benchmarks import ramps
 from splitjudge.control.experiments import changes, rollouts
 from splitjudge.control.verdicts.rounds import refresh
-from splitjudge.control.verdicts.webhooks import send_notices
+from splitjudge.control.verdicts.webhooks import send_webhooks
 from splitjudge.schemas.settings import Settings
 from splitjudge.sinks.config.configuration import write_experiment
 from tests.control.verdicts.conftest import Trial
@@ -63,7 +63,7 @@ async def test_a_good_variant_is_widened_step_by_step_and_shipped_and_each_is_to
 
     settings = Settings(webhook_url="http://127.0.0.1/hook", url="https://me:secret@example.com/")
     async with httpx.AsyncClient(transport=httpx.MockTransport(receive)) as client:
-        await send_notices(trial.database, settings, client)
+        await send_webhooks(trial.database, settings, client)
     told = ("is 5%, step 1 of 3", "is 25%, step 2 of 3", "is 100%, step 3 of 3", "b was shipped")
     assert all(each in text for each, text in zip(told, texts, strict=True))
     assert texts[0].endswith(" <https://example.com/experiments/e|Open the experiment>")

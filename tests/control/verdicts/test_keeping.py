@@ -12,7 +12,7 @@ import pytest
 from splitjudge.control.experiments import changes
 from splitjudge.control.judging.rubrics import save_rubric
 from splitjudge.control.verdicts import rounds
-from splitjudge.control.verdicts.webhooks import send_notices
+from splitjudge.control.verdicts.webhooks import send_webhooks
 from splitjudge.schemas.config.policies import JudgingPolicy
 from splitjudge.schemas.config.rubrics import RubricSpec
 from splitjudge.schemas.errors import Refusal
@@ -148,7 +148,7 @@ async def test_webhooks_are_signed_escaped_retried_and_in_order(trial, receiver)
 
     async with httpx.AsyncClient(trust_env=False) as client, asyncio.timeout(60):
         while await trial.sql("SELECT FROM decisions WHERE notify_at IS NOT NULL"):
-            await send_notices(trial.database, settings, client)
+            await send_webhooks(trial.database, settings, client)
             await asyncio.sleep(0.1)
 
     bodies = [json.loads(body) for _, body in requests]

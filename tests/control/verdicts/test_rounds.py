@@ -261,7 +261,7 @@ async def test_results_wait_for_the_right_log_and_for_traces_in_their_grace(tria
     assert not await is_final()
     await trial.sql(
         "INSERT INTO traces VALUES ('t', now() + '10 s', now(), now() - '1 h'::interval, '{}', 0,"
-        " false); UPDATE offsets SET log = 'new', next_offset = 9"
+        " false); UPDATE offsets SET topic_id = 'new', next_offset = 9"
     )
     assert not await is_final()
     await trial.sql("UPDATE traces SET due_at = now() + '15 min'")

@@ -1,4 +1,4 @@
-"""An offset counts only in the log that it was read from."""
+"""An offset counts only in the topic that it was read from."""
 
 import httpx
 import pytest
@@ -39,9 +39,9 @@ def test_a_topic_that_is_replaced_is_read_from_its_start(new_stack):
         send(stack, "second", 300)
         await_runs(stack, 390)
 
-        # While no worker runs, and to exactly the old length. The first release named no log.
+        # While no worker runs, and to exactly the old length. The first release kept no topic id.
         worker.stop()
-        stack.sql("UPDATE offsets SET log = NULL WHERE partition = 0")
+        stack.sql("UPDATE offsets SET topic_id = NULL WHERE partition = 0")
         stack.replace_topic("turns")
         send(stack, "third", 300)
         stack.cli("migrate")

@@ -1,4 +1,4 @@
-"""Which log a topic's name stands for: a topic that is made again, or elsewhere, is another."""
+"""A topic that is made again, or elsewhere, has the same name and another id."""
 
 from collections.abc import Iterable
 from io import BytesIO
@@ -24,14 +24,14 @@ from ...schemas.topics import INPUT_TOPICS, STICKY_CHANGELOG, Topic
 from .producer import Producer
 
 # By topic: "<cluster id>/<topic id>". A broker before Kafka 2.8 gives no topic id.
-Logs = dict[str, str]
+TopicIds = dict[str, str]
 
 
-async def read_logs(
+async def read_topic_ids(
     producer: Producer,
     settings: Settings,
     topics: Iterable[Topic] = (*INPUT_TOPICS, STICKY_CHANGELOG),
-) -> Logs:
+) -> TopicIds:
     """By default, of the topics that a worker reads. Raises KafkaError if one is missing."""
     names = [topic.under(settings.topic_prefix) for topic in topics]
     async with producer.client.use() as connected:

@@ -1,0 +1,1 @@
+ALTER TABLE offsets RENAME log TO topic_id;
