@@ -121,11 +121,13 @@ def catalogue(url):
 
 def text(url):
     (tables, functions, triggers, views), about = catalogue(url), described()
-    subjects = {}
+    # An index may need a function, so those come first that no trigger calls.
+    called = {name: each for name, each in functions.items() if "RETURNS trigger" in each}
+    subjects = {"Functions": {n: each for n, each in functions.items() if n not in called}}
     for name in (*about, *tables):
         if name in tables:
             subjects.setdefault(about.get(name, ["Others"])[0], {})[name] = tables[name]
-    subjects |= {"Functions": functions, "Triggers": triggers, "Views": views}
+    subjects |= {"Triggers": called | triggers, "Views": views}
     parts = [OPENING]
     for subject, statements in subjects.items():
         parts.append(f"-- {'=' * 97}\n-- {subject}\n-- {'=' * 97}")

@@ -5,6 +5,85 @@ SET check_function_bodies = off;
 CREATE SCHEMA analytics;
 
 -- =================================================================================================
+-- Functions
+-- =================================================================================================
+
+CREATE FUNCTION as_like(patterns text[])
+ RETURNS text[]
+ LANGUAGE sql
+ IMMUTABLE PARALLEL SAFE
+RETURN ARRAY(SELECT replace(regexp_replace(pattern.pattern, '[\\%_]'::text, '\\\&'::text, 'g'::text), '*'::text, '%'::text) AS replace FROM unnest(as_like.patterns) pattern(pattern));
+
+-- Of two sets of a user's tags, each tag's earlier value.
+CREATE FUNCTION earliest_tags(our_tags jsonb, our_times jsonb, our_first timestamptz, their_tags jsonb, their_times jsonb, their_first timestamptz, OUT tags jsonb, OUT times jsonb)
+ RETURNS record
+ LANGUAGE plpgsql
+ IMMUTABLE
+AS $$
+BEGIN
+    SELECT jsonb_object_agg(key, value), jsonb_object_agg(key, since)
+        FILTER (WHERE since > extract(epoch FROM least(our_first, their_first)))
+    INTO tags, times FROM (
+        SELECT DISTINCT ON (key) * FROM (
+            SELECT *, coalesce((our_times -> key)::numeric, extract(epoch FROM our_first)) AS since
+            FROM jsonb_each_text(our_tags)
+            UNION ALL
+            SELECT *, coalesce((their_times -> key)::numeric, extract(epoch FROM their_first))
+            FROM jsonb_each_text(their_tags)
+        ) each ORDER BY key, since, value COLLATE "C"
+    ) earliest;
+END
+$$;
+
+CREATE FUNCTION environment_key(environment text)
+ RETURNS text
+ LANGUAGE sql
+ IMMUTABLE
+RETURN CASE WHEN (lower((COALESCE(environment, ''::text) COLLATE "C")) = ANY (ARRAY[''::text, 'production'::text, 'prod'::text])) THEN ''::text ELSE lower((environment COLLATE "C")) END;
+
+CREATE FUNCTION is_among(agent text, patterns text[])
+ RETURNS boolean
+ LANGUAGE sql
+ IMMUTABLE PARALLEL SAFE
+RETURN ((patterns IS NULL) OR (agent ~~ ANY (as_like(patterns))));
+
+CREATE FUNCTION is_in_environments(environment text, spellings text[])
+ RETURNS boolean
+ LANGUAGE sql
+ IMMUTABLE
+RETURN COALESCE((lower((COALESCE(environment, ''::text) COLLATE "C")) = ANY (spellings)), true);
+
+-- Adds two histograms of latency.
+CREATE FUNCTION merge_sketches(stored jsonb, added jsonb)
+ RETURNS jsonb
+ LANGUAGE plpgsql
+ IMMUTABLE STRICT
+AS $$
+BEGIN
+    -- Decompresses it once, not once for each bin.
+    stored := stored || '{}';
+    RETURN stored || (
+        SELECT coalesce(
+            jsonb_object_agg(key, value::bigint + coalesce((stored -> key)::bigint, 0)), '{}'
+        )
+        FROM jsonb_each(added)
+    );
+END
+$$;
+
+CREATE FUNCTION unit_digest(group_id text, user_id text)
+ RETURNS uuid
+ LANGUAGE sql
+ IMMUTABLE
+RETURN (md5(COALESCE(('	'::text || NULLIF(group_id, ''::text)), user_id)))::uuid;
+
+-- The count, the sum and the summed squared distances from the mean.
+CREATE AGGREGATE moments(float8) (
+    sfunc = float8_accum, combinefunc = float8_combine,
+    stype = float8[], initcond = '{0,0,0}', parallel = safe
+);
+
+-- =================================================================================================
 -- Events
 -- =================================================================================================
 
@@ -997,14 +1076,8 @@ CREATE TABLE migrations (
 );
 
 -- =================================================================================================
--- Functions
+-- Triggers
 -- =================================================================================================
-
-CREATE FUNCTION as_like(patterns text[])
- RETURNS text[]
- LANGUAGE sql
- IMMUTABLE PARALLEL SAFE
-RETURN ARRAY(SELECT replace(regexp_replace(pattern.pattern, '[\\%_]'::text, '\\\&'::text, 'g'::text), '*'::text, '%'::text) AS replace FROM unnest(as_like.patterns) pattern(pattern));
 
 -- Deletes a run's exposures with it.
 CREATE FUNCTION drop_exposures()
@@ -1014,63 +1087,6 @@ AS $$
 BEGIN
     DELETE FROM exposures WHERE run_id = ANY(ARRAY(SELECT run_id FROM deleted));
     RETURN NULL;
-END
-$$;
-
--- Of two sets of a user's tags, each tag's earlier value.
-CREATE FUNCTION earliest_tags(our_tags jsonb, our_times jsonb, our_first timestamptz, their_tags jsonb, their_times jsonb, their_first timestamptz, OUT tags jsonb, OUT times jsonb)
- RETURNS record
- LANGUAGE plpgsql
- IMMUTABLE
-AS $$
-BEGIN
-    SELECT jsonb_object_agg(key, value), jsonb_object_agg(key, since)
-        FILTER (WHERE since > extract(epoch FROM least(our_first, their_first)))
-    INTO tags, times FROM (
-        SELECT DISTINCT ON (key) * FROM (
-            SELECT *, coalesce((our_times -> key)::numeric, extract(epoch FROM our_first)) AS since
-            FROM jsonb_each_text(our_tags)
-            UNION ALL
-            SELECT *, coalesce((their_times -> key)::numeric, extract(epoch FROM their_first))
-            FROM jsonb_each_text(their_tags)
-        ) each ORDER BY key, since, value COLLATE "C"
-    ) earliest;
-END
-$$;
-
-CREATE FUNCTION environment_key(environment text)
- RETURNS text
- LANGUAGE sql
- IMMUTABLE
-RETURN CASE WHEN (lower((COALESCE(environment, ''::text) COLLATE "C")) = ANY (ARRAY[''::text, 'production'::text, 'prod'::text])) THEN ''::text ELSE lower((environment COLLATE "C")) END;
-
-CREATE FUNCTION is_among(agent text, patterns text[])
- RETURNS boolean
- LANGUAGE sql
- IMMUTABLE PARALLEL SAFE
-RETURN ((patterns IS NULL) OR (agent ~~ ANY (as_like(patterns))));
-
-CREATE FUNCTION is_in_environments(environment text, spellings text[])
- RETURNS boolean
- LANGUAGE sql
- IMMUTABLE
-RETURN COALESCE((lower((COALESCE(environment, ''::text) COLLATE "C")) = ANY (spellings)), true);
-
--- Adds two histograms of latency.
-CREATE FUNCTION merge_sketches(stored jsonb, added jsonb)
- RETURNS jsonb
- LANGUAGE plpgsql
- IMMUTABLE STRICT
-AS $$
-BEGIN
-    -- Decompresses it once, not once for each bin.
-    stored := stored || '{}';
-    RETURN stored || (
-        SELECT coalesce(
-            jsonb_object_agg(key, value::bigint + coalesce((stored -> key)::bigint, 0)), '{}'
-        )
-        FROM jsonb_each(added)
-    );
 END
 $$;
 
@@ -1148,22 +1164,6 @@ BEGIN
     RETURN NULL;
 END
 $$;
-
-CREATE FUNCTION unit_digest(group_id text, user_id text)
- RETURNS uuid
- LANGUAGE sql
- IMMUTABLE
-RETURN (md5(COALESCE(('	'::text || NULLIF(group_id, ''::text)), user_id)))::uuid;
-
--- The count, the sum and the summed squared distances from the mean.
-CREATE AGGREGATE moments(float8) (
-    sfunc = float8_accum, combinefunc = float8_combine,
-    stype = float8[], initcond = '{0,0,0}', parallel = safe
-);
-
--- =================================================================================================
--- Triggers
--- =================================================================================================
 
 CREATE TRIGGER note_delete AFTER DELETE ON assignments
     REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
