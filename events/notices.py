@@ -28,7 +28,8 @@ _SENTENCES = {
     " turn's span or on a parent, or user_id in the framework's metadata",
     Cause.NO_TEXT: "turns with no input or no output, which cannot be judged: {count:,}. Turn on"
     " the framework's recording of messages (OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
-    " for OpenTelemetry's own), or set input.value and output.value",
+    " for OpenTelemetry's own), raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT if long chats lose"
+    " attributes, or set input.value and output.value to the text, and not to an object's dump",
     Cause.NO_PRICE: "turns with no cost, since the model {model} has no price: {count:,}. Add it"
     " to `prices` in the configuration file",
     Cause.LATE_SPAN: "spans that came after their turn was stored, and changed no run: {count:,}."

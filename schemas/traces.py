@@ -6,7 +6,9 @@ from .events import SpanRecorded, TurnCompleted, Unattributed
 from .fields import Id, OptionalId, OptionalUserId
 
 # An `agent` span is declared as one. A `workflow` is a framework's span around one answer.
-Role = Literal["agent", "workflow", "model", "embedding", "tool", "step"]
+# A `module` is no turn, but knows the question and the answer better than the model calls in it.
+# Each call in a `loop` states its tokens together with those of the calls before it.
+Role = Literal["agent", "workflow", "module", "loop", "model", "embedding", "tool", "step"]
 
 
 class TurnPart(TurnCompleted):

@@ -30,10 +30,11 @@ def model_calls(trace: Trace, spans: Sequence[Span]) -> list[Usage]:
     """
     calls = {span for span in spans if span.role == "model"}
     inside: dict[Span | None, list[Usage]] = {}
+    usages = _own_usages(trace, calls)
     calls -= _twins(trace, calls)
     for span in reversed(spans):
         if span in calls:
-            own, inner = usage_of(span), inside.get(span, [])
+            own, inner = usages[span], inside.get(span, [])
             is_sum = inner and (not has_counts(own) or counts_of(inner) == counts_of([own]))
             # A call that failed before it was counted, and was tried again, hides no cost.
             is_void = not has_counts(own) and span.said.get("status") == "error"
@@ -46,6 +47,19 @@ def model_calls(trace: Trace, spans: Sequence[Span]) -> list[Usage]:
             )
             inside.setdefault(near if near in calls else None, [])[:0] = found
     return inside.get(None, [])
+
+
+def _own_usages(trace: Trace, calls: set[Span]) -> dict[Span, Usage]:
+    usages = {span: usage_of(span) for span in calls}
+    before: dict[Span, Usage] = {}
+    for span in in_order(calls):
+        if (parent := trace.spans.get(span.parent_id or "")) and parent.role == "loop":
+            total, earlier = usages[span], before.get(parent, {})
+            own = {n: total[n] - earlier[n] for n in COUNTS if n in total and n in earlier}
+            if all(count > 0 for count in own.values()):
+                usages[span] = total | own
+            before[parent] = total
+    return usages
 
 
 def _twins(trace: Trace, calls: set[Span]) -> set[Span]:

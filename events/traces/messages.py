@@ -1,20 +1,28 @@
 """A turn's question, answer, history and tool calls, from messages in any common shape."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from .dumps import entry_in, is_dump, unprinted
 from .values import as_text, is_plain, structured
 
 _ROLES = {
     **dict.fromkeys(("user", "human"), "user"),
     **dict.fromkeys(("assistant", "ai", "model"), "assistant"),
-    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("system", "developer", "thinking", "reasoning"), "system"),
     **dict.fromkeys(("tool", "function"), "tool"),
 }
 _TEXTS = ("text", "input_text", "output_text")
 _CALLS = ("tool_call", "tool-call", "tool_use", "function_call")
 _RESULTS = ("tool_call_response", "tool-result", "tool_result", "function_call_output")
 _APPROVALS = ("tool_approval_request", "tool-approval-request", "mcp_approval_request")
+# Bedrock's and Gemini's parts are named by a key.
+_KEYED_PARTS = {
+    **dict.fromkeys(("toolUse", "function_call", "functionCall"), "tool_use"),
+    **dict.fromkeys(("toolResult", "function_response", "functionResponse"), "tool_result"),
+}
+_THINKING = re.compile(r"\s*<(think|thinking|thought|reasoning)>.*?(?:</\1>\s*|\Z)", re.DOTALL)
 _MOST_HISTORY = 100
 
 
@@ -27,17 +35,29 @@ class _Message:
     asks_approval: bool = False
 
 
+def best_of(listed: Any, value: Any, entries: tuple[str, ...]) -> Any:
+    """A span's list of messages, or else its value; of a dump, only the messages or the entry."""
+    if listed is not None:
+        # A flattened list leaves out what it has no names for, such as a transcript.
+        is_blank = not any(each.text or each.calls for each in _messages_in(listed))
+        if not (is_blank and _messages_in(value)):
+            return listed if _messages_in(listed) or not is_dump(listed) else None
+    if value is None or not is_dump(value):
+        return value
+    return parsed if _messages_in(parsed := unprinted(value)) else entry_in(parsed, entries)
+
+
 def conversation(given: Any, returned: Any, takes_json: bool) -> dict[str, Any]:
     """What a span's input and output say of its turn. What holds no messages is taken whole, but
     a JSON input only if `takes_json`: it is often a dump of a function's arguments."""
     if is_plain(given) and is_plain(returned):
-        return {"input": given, "output": returned}
+        return {"input": given, "output": _without_thinking(returned)}
     asked, answered = _messages_in(given), _messages_in(returned)
     fields: dict[str, Any] = {}
     if not asked and given is not None and (takes_json or isinstance(structured(given), str)):
         fields["input"] = as_text(given)
     if not answered and returned is not None:
-        fields["output"] = as_text(returned)
+        fields["output"] = _without_thinking(as_text(returned))
     if not (asked or answered):
         return fields
 
@@ -56,6 +76,11 @@ def conversation(given: Any, returned: Any, takes_json: bool) -> dict[str, Any]:
     whole = asked + answered
     fields["tool_calls"] = _tool_calls(whole[_last_question(whole) + 1 :]) or None
     return fields
+
+
+def _without_thinking(text: str) -> str:
+    """Open models, and some of Bedrock's, write theirs before the answer."""
+    return text[thought.end() :] if (thought := _THINKING.match(text)) else text
 
 
 def tool_result(returned: Any) -> Any:
@@ -109,8 +134,16 @@ def _call_id(part: dict[str, Any]) -> str:
 def _messages_in(value: Any) -> list[_Message]:
     """None at all, unless all of it is messages."""
     value = structured(value)
-    if isinstance(value, dict):
-        value = value.get("messages") or [value]
+    match value:
+        # Requests and responses, as the providers' APIs write them.
+        case {"choices": [first, *_]} | {"candidates": [first, *_]}:
+            value = [first]
+        case {"contents": list(listed)} | {"object": "response", "output": list(listed)}:
+            value = listed
+        case {"model": str(), "input": list(listed)}:
+            value = listed
+        case dict():
+            value = value.get("messages") or [value.get("new_message", value)]
     if not isinstance(value, list):
         return []
     if len(value) == 1 and isinstance(value[0], list) and _message(value[0]) is None:
@@ -127,35 +160,44 @@ def _message(value: Any) -> _Message | None:
         return None
     if isinstance(inner := _first(value, "kwargs", "data", "message"), dict):
         value = value | inner
+    if isinstance(inner := value.get("content"), dict) and "parts" in inner:
+        value = inner
     if value.get("type") in (*_CALLS, *_RESULTS, *_APPROVALS, "reasoning"):
         # In OpenAI's Responses API these stand among the messages.
         value = {"role": "tool", "parts": [value]}
     role = _ROLES.get(str(_first(value, "role", "type")))
-    if role is None or value.keys().isdisjoint(("parts", "content", "tool_calls")):
+    if role is None or value.keys().isdisjoint(("parts", "content", "tool_calls", "audio")):
         return None
     message, texts = _Message(role), []
     parts = _first(value, "parts", "content")
     for part in parts if isinstance(parts, list) else [parts]:
-        match part:
-            # Bedrock's parts are named by their one key.
-            case {"toolUse": dict(call)}:
-                part = call | {"type": "tool_use"}
-            case {"toolResult": dict(result)}:
-                part = result | {"type": "tool_result"}
-        kind = part.get("type", "text") if isinstance(part, dict) else "text"
-        if kind in _TEXTS:
-            texts.append(_first(part, "content", "text") if isinstance(part, dict) else part)
+        part = _typed(part) if isinstance(part, dict) else {"type": "text", "text": part}
+        if (kind := part["type"]) in _TEXTS:
+            texts.append(_first(part, "content", "text"))
+        elif "transcript" in part:
+            texts.append(part["transcript"])
         elif kind in _CALLS:
             message.calls.append(part)
         elif kind in _RESULTS:
             message.results.append(part)
         message.asks_approval |= kind in _APPROVALS
+    if isinstance(audio := value.get("audio"), dict) and not any(texts):
+        texts.append(audio.get("transcript"))
     message.text = "\n".join(text for text in texts if text and isinstance(text, str))
+    if role == "assistant":
+        message.text = _without_thinking(message.text)
     if isinstance(calls := structured(value.get("tool_calls")), list) and not message.calls:
         message.calls = [each for each in calls if isinstance(each, dict)]
     if role == "tool" and not (message.results or message.calls):
         message.results.append(value | {"response": message.text})
     return message
+
+
+def _typed(part: dict[str, Any]) -> dict[str, Any]:
+    for key, kind in _KEYED_PARTS.items():
+        if isinstance(part.get(key), dict):
+            return part[key] | {"type": kind}
+    return part | {"type": "reasoning" if part.get("thought") else part.get("type") or "text"}
 
 
 def _first(holder: dict[str, Any], *names: str) -> Any:

@@ -13,6 +13,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
 from ...schemas.errors import Refusal
 from ...schemas.fields import MAX_REQUEST_BYTES
+from ..media import without_media
 from ..parser import holds_more, read_json
 from .wire import has_too_many_parts
 
@@ -74,7 +75,9 @@ def _cut_texts(message: Message, share: float) -> None:
     """One span cannot be mapped in pieces, and its event has room for far less text anyway."""
     for field in message.DESCRIPTOR.fields:
         value = getattr(message, field.name)
-        if isinstance(value, str | bytes):
+        if isinstance(value, str) and len(kept := without_media(value)) < len(value) * share:
+            setattr(message, field.name, kept)
+        elif isinstance(value, str | bytes):
             if len(value) > _LONGEST_KEPT:
                 setattr(message, field.name, value[: max(int(len(value) * share), _LONGEST_KEPT)])
         elif isinstance(value, Message):

@@ -15,7 +15,8 @@ from ..salvage import E, salvage
 from ..usage import COUNTS, mend_counts
 from .conventions import read_resource, read_span
 from .conventions.base import Fields
-from .messages import conversation, tool_result
+from .dumps import ANSWERS, QUESTIONS
+from .messages import best_of, conversation, tool_result
 from .trace import LABELS, name_of, says_all
 from .values import as_text, documents_in, structured
 
@@ -139,9 +140,15 @@ def _said(fields: Fields) -> dict[str, Any]:
             call | {"arguments": structured(given), "result": tool_result(returned)}
         ]
     elif role != "embedding" and not fields.get("is_dump"):
-        if role == "model" or given is None:
-            given = fields.get("input_messages", given)
-        if role == "model" or not returned:
-            returned = fields.get("output_messages", returned)
-        return conversation(given, returned, takes_json=role in ("agent", "model")) | said
+        if "own_input" in fields:
+            given = fields["own_input"]
+        else:
+            listed = fields.get("input_messages") if role == "model" or given is None else None
+            given = best_of(listed, given, QUESTIONS)
+        if "own_output" in fields:
+            returned = fields["own_output"]
+        else:
+            listed = fields.get("output_messages") if role == "model" or not returned else None
+            returned = best_of(listed, returned, ANSWERS)
+        return conversation(given, returned, role in ("agent", "model", "module")) | said
     return said

@@ -1,5 +1,6 @@
 """A turn's fields, from its own span and those around it."""
 
+import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -11,7 +12,6 @@ from ..salvage import salvage
 from ..usage import CALL_FIELDS
 from .calls import (
     Usage,
-    add_up,
     counts_of,
     has_counts,
     model_calls,
@@ -53,7 +53,9 @@ class Draft:
     @property
     def told_tool_calls(self) -> list[Fields]:
         """From the messages that go furthest."""
-        spans = [self.head, *self.wrappers, *self._main_calls()]
+        # A module's calls also tell of the tool by which it answers.
+        calls = [] if self._outermost("module") else self._main_calls()
+        spans = [self.head, *self.wrappers, *calls]
         told = (span.said.get("tool_calls", []) for span in spans)
         return max(told, key=lambda calls: (len(calls), sum("result" in c for c in calls)))
 
@@ -125,10 +127,9 @@ class Draft:
 
     def _usage(self) -> Usage:
         stated, calls = self.stated, self.calls
-        # Some versions of the Vercel AI SDK give the last step's counts in place of the sum.
-        is_one_step = any(counts_of([call]) == counts_of([stated]) for call in calls)
-        if self.head.is_sum and is_one_step and len(calls) > 1 and add_up(calls, stated):
-            stated = {}
+        # Some frameworks give the last step's counts in place of the sum.
+        if has_counts(stated) and sum(counts_of(calls)) > sum(counts_of([stated])):
+            stated = {name: stated[name] for name in stated.keys() & {"model", "cost_usd"}}
         return turn_usage(stated, calls, model_calls(self.trace, self.nested), self.own)
 
     def _main_calls(self) -> list[Span]:
@@ -137,20 +138,28 @@ class Draft:
         calls = (span for span in (self.head, *self.own) if span.role == "model")
         return in_order(span for span in calls if tools.isdisjoint(self.trace.above(span)))
 
+    def _outermost(self, role: str) -> list[Span]:
+        """Without those inside a tool."""
+        holders = {span for span in (self.head, *self.own) if span.role in (role, "tool")}
+        found = (span for span in holders if holders.isdisjoint(self.trace.above(span)))
+        return in_order(span for span in found if span.role == role)
+
     def _texts(self) -> Fields:
         calls = self._main_calls()
-        sources = [span.said for span in (self.head, *self.wrappers, *calls)]
-        texts = {"input": next((said["input"] for said in sources if said.get("input")), None)}
+        modules = self._outermost("module")
+        sources = [span.said for span in (self.head, *self.wrappers, *modules[:1], *calls)]
+        texts = {"input": _unwrapped([said["input"] for said in sources if said.get("input")])}
         # A later call may follow up with a question of the framework's, as when it tries again.
-        opening = [span.said for span in (self.head, *self.wrappers, *calls[:1])]
+        opening = [span.said for span in (self.head, *self.wrappers, *(modules or calls)[:1])]
         asked = opening + [said for said in sources if said.get("input") == texts["input"]]
         texts["history"] = next((said["history"] for said in asked if "history" in said), None)
         # An earlier call's text is no answer, if the last one failed or called a tool.
         last = sorted(calls, key=lambda span: span.end)[-1:]
         if last:
             last += self.trace.below(last[0], lambda span: span.role != "model")
-        answers = (self.head, *self.wrappers, *(span for span in last if span.role == "model"))
-        texts["output"] = next((s.said["output"] for s in answers if "output" in s.said), None)
+        last = modules[-1:] or [span for span in last if span.role == "model"]
+        answers = (span.said for span in (self.head, *self.wrappers, *last))
+        texts["output"] = _unwrapped([said["output"] for said in answers if "output" in said])
         return texts
 
     def _gathered(self) -> Fields:
@@ -178,7 +187,7 @@ class Draft:
         if any(not self._ran_its_tools(span) for span in paused if span.start >= last.start):
             return {"status": "interrupted"}
         # A span may not know that its model's failure was its own.
-        is_unanswered = self.head.role == "step" or fields["output"] is None
+        is_unanswered = self.head.role in ("step", "module") or fields["output"] is None
         if is_unanswered and last.said.get("status") == "error":
             return {"status": "error", "error": last.said.get("error")}
         return {}
@@ -187,6 +196,14 @@ class Draft:
         asked = sum("result" not in each for each in call.said.get("tool_calls", ()))
         ran = sum(span.role == "tool" and span.start >= call.start for span in self.own)
         return call.role == "model" and 0 < asked <= ran
+
+
+def _unwrapped(texts: list[str]) -> str | None:
+    """The first, unless it is JSON around another, such as an object around a model's answer."""
+    if not (texts and texts[0].startswith(("{", "["))):
+        return texts[0] if texts else None
+    inside = (each for each in texts if each and json.dumps(each, ensure_ascii=False) in texts[0])
+    return next(inside, texts[0])
 
 
 def _differ(layer: Fields, labels: Fields, name: str) -> bool:

@@ -8,15 +8,21 @@ from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
 
 from ..values import plain
 from . import (
+    crewai,
+    dspy,
     genai,
     general,
+    google_adk,
     langchain,
+    litellm,
     llamaindex,
+    mastra,
     openai_agents,
     openinference,
     openllmetry,
     own,
     pydantic_ai,
+    spring_ai,
     strands,
     vercel,
 )
@@ -35,6 +41,12 @@ _CONVENTIONS = [
         pydantic_ai,
         strands,
         vercel,
+        crewai,
+        dspy,
+        google_adk,
+        litellm,
+        mastra,
+        spring_ai,
         general,
     )
 ]
@@ -60,6 +72,8 @@ _CHUNK = "gen_ai.content.completion.chunk"
 def read_span(span: Span, scope: str) -> Fields:
     fields = _named(span.attributes)
     fields["name"], fields["scope"] = span.name, scope
+    if span.dropped_attributes_count:
+        _drop_cut_messages(fields)
     if span.events:
         events = (each for each in span.events if each.name != _CHUNK)
         fields["events"] = [(each.name, _named(each.attributes, True)) for each in events]
@@ -70,6 +84,17 @@ def read_span(span: Span, scope: str) -> Fields:
 
 def read_resource(attributes: Iterable[KeyValue]) -> Fields:
     return _refined(_named(attributes) | {"name": "", "scope": ""})
+
+
+def _drop_cut_messages(fields: Fields) -> None:
+    """An SDK keeps only so many attributes. Python's drops the earliest, and most the latest.
+
+    A list is known to have its end, the question, if its start is lost or its reply is not.
+    """
+    for asked, answered in (("flat_input", "flat_output"), ("old_input", "old_output")):
+        has_start = any(key.startswith("0.") for key in fields.get(asked, ()))
+        if has_start and answered not in fields:
+            del fields[asked]
 
 
 def _refined(fields: Fields) -> Fields:

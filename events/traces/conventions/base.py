@@ -10,6 +10,7 @@ from typing import Any
 #   events             (name, fields) of each of its events
 #   metadata           free-form labels
 #   input_messages, output_messages   where `input` and `output` hold something less exact
+#   own_input, own_output   what the sender itself gave as such
 #   is_dump            its input and output are a program's, and no person's text
 #   may_pause          its turn has paused, unless a later step shows that it went on
 #   tool, total_tokens, reasoning_tokens, is_sum

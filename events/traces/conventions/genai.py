@@ -28,6 +28,10 @@ def usage_names(prefix: str) -> dict[str, tuple[str, ...]]:
         "cache_write_tokens": "cache_creation.input_tokens cache_write.input_tokens"
         " cache_creation_input_tokens cache_write_input_tokens cache_write_tokens"
         " input_tokens.cache_write details.cache_write_tokens details.cache_creation_input_tokens",
+        "audio_input_tokens": "audio.input_tokens input_audio_tokens details.input_audio_tokens"
+        " details.audio_prompt_tokens",
+        "audio_output_tokens": "audio.output_tokens output_audio_tokens"
+        " details.output_audio_tokens details.audio_candidates_tokens",
         "reasoning_tokens": "reasoning.output_tokens reasoning_tokens output_tokens.reasoning",
         "total_tokens": "total_tokens",
     }

@@ -26,7 +26,11 @@ def _refine(fields: Fields) -> None:
 
 
 def _message(flat: dict[str, Any]) -> dict[str, Any]:
-    parts = [each.get("message_content.text") for each in numbered(flat, "message.contents.")]
+    parts = [
+        {"type": each.get("message_content.type"), "text": each["message_content.text"]}
+        for each in numbered(flat, "message.contents.")
+        if "message_content.text" in each
+    ]
     calls = [
         {
             "id": each.get("tool_call.id"),
@@ -58,6 +62,8 @@ CONVENTION = Convention(
         "output_tokens": ("llm.token_count.completion",),
         "cached_tokens": ("llm.token_count.prompt_details.cache_read",),
         "cache_write_tokens": ("llm.token_count.prompt_details.cache_write",),
+        "audio_input_tokens": ("llm.token_count.prompt_details.audio",),
+        "audio_output_tokens": ("llm.token_count.completion_details.audio",),
         "reasoning_tokens": ("llm.token_count.completion_details.reasoning",),
         "total_tokens": ("llm.token_count.total",),
         "cost_usd": ("llm.cost.total",),

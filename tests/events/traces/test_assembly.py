@@ -30,7 +30,7 @@ def heads(turns):
 
 
 SHAPES = {
-    "own counts win": ([span(1, AGENT | tokens(7, 1)), span(2, CALL, 1)], {1: 7}),
+    "own counts win": ([span(1, AGENT | tokens(700, 10)), span(2, CALL, 1)], {1: 700}),
     "two spans of one call": ([span(1, AGENT), span(2, CALL, 1), span(3, CALL, 2)], {1: 100}),
     "two spans of one call, side by side": (
         [span(1, AGENT), span(2, CALL, 1), span(3, CALL, 1, ms=(1, 999))],

@@ -11,6 +11,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from google.protobuf.json_format import MessageToDict
 
@@ -21,10 +22,12 @@ EXAMPLES = Path(__file__).parents[4] / "examples" / "frameworks"
 CAPTURES = Path(__file__).parent / "captures"
 MODES = {"plain": [], "streamed": ["--stream"]}
 
+_OFFLINE = ("CREWAI_DISABLE_TELEMETRY", "MASTRA_TELEMETRY_DISABLED", "LITELLM_LOCAL_MODEL_COST_MAP")
 _PYTHON = (
-    "openai==3.76.1 opentelemetry-sdk==1.45.2 opentelemetry-instrumentation==0.66b2"
+    "opentelemetry-sdk==1.45.2 opentelemetry-instrumentation==0.66b2"
     " opentelemetry-exporter-otlp-proto-http==1.45.2"
 )
+_OPENAI = "openai==3.76.1"
 _NODE = (
     "zod@4.6.7 @opentelemetry/api@1.9.1 @opentelemetry/sdk-trace-node@2.12.2"
     " @opentelemetry/exporter-trace-otlp-proto@0.223.3"
@@ -38,6 +41,17 @@ PACKAGES = {
     "openllmetry": "traceloop-sdk==0.62.4 httpx==0.28.1",
     "opentelemetry": "opentelemetry-instrumentation-openai-v2==2.4b0 httpx==0.28.1"
     " opentelemetry-util-genai==0.4b0",
+    "google_adk": "google-adk==2.17.1 openinference-instrumentation-google-adk==1.1.2",
+    "crewai": "crewai==1.15.44 openinference-instrumentation-crewai==1.1.21"
+    " openinference-instrumentation-openai==0.1.81 openai==2.54.0",
+    "dspy": "dspy==3.5.1 openinference-instrumentation-dspy==0.1.48",
+    "litellm": "litellm==1.115.1",
+    "strands": "strands-agents[openai]==1.70.0",
+    "anthropic": "anthropic==2.25.0 openinference-instrumentation-anthropic==3.1.0",
+    "openai_responses": "openai==3.77.0 openinference-instrumentation-openai==0.1.81",
+    "agent_framework": "agent-framework-core==1.26.0 agent-framework-openai==1.18.2",
+    "mastra": "@mastra/core@1.85.0 @mastra/observability@1.23.1 @mastra/otel-exporter@1.5.1"
+    " @ai-sdk/openai@3.0.141",
     "vercel_ai_6": "ai@6.0.347 @ai-sdk/openai@3.0.141",
     "vercel_ai_7": "ai@7.1.5 @ai-sdk/openai@4.0.133 @ai-sdk/otel@1.0.185",
 }
@@ -47,11 +61,13 @@ def install(name, folder):
     """Returns the command that runs the example."""
     folder.mkdir(parents=True, exist_ok=True)
     packages = PACKAGES[name].split()
-    if name.startswith("vercel"):
+    if (EXAMPLES / f"with_{name}.mjs").exists():
         npm = ["npm", "install", "--silent", "--prefix", folder]
         subprocess.run([*npm, *_NODE.split(), *packages], check=True)
         # Node looks for packages beside the program.
         return ["node", shutil.copy(EXAMPLES / f"with_{name}.mjs", folder)]
+    if not any(each.startswith("openai==") for each in packages):
+        packages.append(_OPENAI)
     uv, python = [sys.executable, "-m", "uv", "--quiet"], folder / "bin" / "python"
     subprocess.run([*uv, "venv", "--allow-existing", "-p", sys.executable, folder], check=True)
     subprocess.run([*uv, "pip", "install", "-p", python, *_PYTHON.split(), *packages], check=True)
@@ -65,13 +81,17 @@ def environment_for(url):
         **dict.fromkeys(("SPLITJUDGE_URL", "TRACELOOP_BASE_URL", "HTTPS_PROXY"), url),
         **dict.fromkeys(("OPENAI_BASE_URL", "OPENAI_API_BASE"), f"{url}/v1"),
         **dict.fromkeys(("SPLITJUDGE_API_KEY", "OPENAI_API_KEY"), "scripted"),
+        **dict.fromkeys(("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL"), url),
+        **dict.fromkeys(("ANTHROPIC_API_KEY", "GOOGLE_API_KEY"), "scripted"),
+        **dict.fromkeys(_OFFLINE, "true"),
     }
 
 
 def exports_of(command):
     """Each export as a line of OTLP/JSON."""
-    with loopback() as (url, exports):
-        subprocess.run(command, env=environment_for(url), check=True, timeout=300)
+    with loopback() as (url, exports), TemporaryDirectory() as home:
+        environment = environment_for(url) | {"HOME": home}
+        subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, check=True, timeout=300)
         return "".join(json.dumps(_as_json(body)) + "\n" for body in exports)
 
 

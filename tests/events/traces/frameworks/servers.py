@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 MODEL = "gpt-4o-mini-2024-07-18"
+CLAUDE, GEMINI = "claude-sonnet-4-5-20250929", "gemini-2.5-flash"
+THOUGHT = "I should be terse."
 ARGUMENTS = '{"order_id": "A17"}'
 CHAT_USAGE = {
     **{"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
@@ -50,7 +52,12 @@ def chat(request):
 
 
 def responses(request):
-    text = answer_to(request["input"])
+    text, name, arguments = answer_to(request["input"]), "find_order", ARGUMENTS
+    # DSPy wants its answer by a tool, or between the tags of a field.
+    if text and any(tool.get("name") == "submit" for tool in request.get("tools") or ()):
+        text, name, arguments = None, "submit", json.dumps({"answer": text})
+    elif text and "<answer>" in (request.get("instructions") or ""):
+        text = f"<reasoning>\n{THOUGHT}\n</reasoning>\n<answer>\n{text}\n</answer>"
     if text:
         part = {"type": "output_text", "text": text, "annotations": []}
         item = {"type": "message", "id": _id("msg"), "role": "assistant", "content": [part]}
@@ -58,8 +65,8 @@ def responses(request):
         begun = item | {"content": []}
     else:
         item = {"type": "function_call", "id": _id("fc"), "call_id": _id("call")}
-        item |= {"name": "find_order", "arguments": ARGUMENTS}
-        delta = {"type": "response.function_call_arguments.delta", "delta": ARGUMENTS}
+        item |= {"name": name, "arguments": arguments}
+        delta = {"type": "response.function_call_arguments.delta", "delta": arguments}
         begun = item | {"arguments": ""}
     item["status"] = "completed"
     head = {"id": _id("resp"), "object": "response", "created_at": 1_700_000_000, "model": MODEL}
@@ -76,6 +83,47 @@ def responses(request):
     return whole, [each | {"sequence_number": number} for number, each in enumerate(events)]
 
 
+def claude(request):
+    text = answer_to(request["messages"])
+    thinking = {"type": "thinking", "thinking": THOUGHT, "signature": "c2ln"}
+    if text:
+        block, blank = {"type": "text", "text": text}, {"text": ""}
+        delta = {"type": "text_delta", "text": text}
+    else:
+        block = {"type": "tool_use", "id": _id("toolu"), "name": "find_order"}
+        block["input"], blank = json.loads(ARGUMENTS), {"input": {}}
+        delta = {"type": "input_json_delta", "partial_json": ARGUMENTS}
+    usage = {"input_tokens": 60, "cache_read_input_tokens": 40, "output_tokens": 10}
+    head = {"id": _id("msg"), "type": "message", "role": "assistant", "model": CLAUDE}
+    end = {"stop_reason": "end_turn" if text else "tool_use"}
+    events = [
+        {"type": "message_start", "message": head | {"content": [], "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": thinking},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "content_block_start", "index": 1, "content_block": block | blank},
+        {"type": "content_block_delta", "index": 1, "delta": delta},
+        {"type": "content_block_stop", "index": 1},
+        {"type": "message_delta", "delta": end, "usage": {"output_tokens": 10}},
+        {"type": "message_stop"},
+    ]
+    return head | end | {"content": [thinking, block], "usage": usage}, events
+
+
+def gemini(request):
+    text = answer_to(request["contents"])
+    call = {"functionCall": {"name": "find_order", "args": json.loads(ARGUMENTS)}}
+    parts = [{"text": THOUGHT, "thought": True}, {"text": text} if text else call]
+    usage = {"promptTokenCount": 100, "cachedContentTokenCount": 40, "totalTokenCount": 110}
+    usage |= {"candidatesTokenCount": 6, "thoughtsTokenCount": 4}
+
+    def reply(parts, **end):
+        candidate = {"content": {"role": "model", "parts": parts}, **end}
+        return {"candidates": [candidate], "modelVersion": GEMINI, "usageMetadata": usage}
+
+    end = {"finishReason": "STOP"}
+    return reply(parts, **end), [reply(parts[:1]), reply(parts[1:], **end)]
+
+
 def _id(prefix):
     return f"{prefix}_{uuid.uuid4().hex[:8]}"
 
@@ -87,11 +135,17 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.exports.append(body)
             return self._send("application/x-protobuf", "")
         request = json.loads(body)
-        whole, events = (responses if self.path.endswith("responses") else chat)(request)
-        if not request.get("stream"):
+        apis = {"/responses": responses, "/messages": claude, "/models/": gemini, "/chat/": chat}
+        [api] = (api for path, api in apis.items() if path in self.path)
+        whole, events = api(request)
+        if not (request.get("stream") or ":stream" in self.path):
             return self._send("application/json", json.dumps(whole))
-        lines = [*map(json.dumps, events), "[DONE]"]
-        self._send("text/event-stream", "".join(f"data: {line}\n\n" for line in lines))
+        lines = [f"data: {json.dumps(event)}" for event in events]
+        if api is claude:
+            lines = [f"event: {e['type']}\n{line}" for e, line in zip(events, lines, strict=True)]
+        elif api is not gemini:
+            lines.append("data: [DONE]")
+        self._send("text/event-stream", "".join(f"{line}\n\n" for line in lines))
 
     def _body(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))

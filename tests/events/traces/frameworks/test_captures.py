@@ -8,14 +8,23 @@ import pytest
 from tests.events.traces.exports import Worker
 from tests.events.traces.frameworks.capture import CAPTURES, EXAMPLES, MODES, PACKAGES
 from tests.events.traces.frameworks.conversation import check_turns
+from tests.events.traces.frameworks.servers import CLAUDE, GEMINI
+
+DIFFERENCES = {
+    # This instrumentation does not record cached tokens.
+    "opentelemetry": {"cached": 0},
+    "anthropic": {"model": CLAUDE},
+    "google_adk": {"model": GEMINI},
+    "crewai": {"remembers": False},
+    "dspy": {"remembers": False},
+}
 
 
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("name", PACKAGES)
 def test_each_turn_is_one_run(name, mode):
     worker = Worker().take(*(CAPTURES / f"{name}.{mode}.jsonl").read_bytes().splitlines()).wait()
-    # This instrumentation does not record cached tokens.
-    check_turns(worker.turns, cached=0 if name == "opentelemetry" else 40)
+    check_turns(worker.turns, **DIFFERENCES.get(name, {}))
     assert (len(worker.wait(3600).turns), worker.notices) == (2, [])
 
 

@@ -34,6 +34,8 @@ RUNS = {
     "langgraph-openinference-state": [SECOND],
     "langgraph-openllmetry": [FIRST | {"tool_calls": FOUND}],
     "anthropic-two-spans": [{"input_tokens": 1500, "cost_usd": pytest.approx(0.00399)}],
+    "google-adk-1": [FIRST | {"tool_calls": FOUND, "output_tokens": 20, "cached_tokens": 80}],
+    "litellm-on-the-callers-span": [FIRST | {"agent": "support", "tool_calls": FOUND}],
     "strands-first-turn": [{"tool_calls": FOUND, "history": None}],
     "strands-second-turn": [{"input_tokens": 100}],
 }
