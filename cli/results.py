@@ -60,6 +60,8 @@ def draw_results(results: Results) -> RenderableType:
     heading.append(verdict.decision, _COLOURS.get(verdict.decision))
     parts: list[RenderableType] = [heading, _text(verdict.reason)]
     parts.append(_text(f"Evidence: {verdict.evidence}. {RESTS_ON[verdict.evidence]}", "dim"))
+    if results.hypothesis:
+        parts.append(_text(f"Hypothesis: {results.hypothesis}", "dim"))
     if results.rollout:
         parts.append(_text(results.rollout.reason))
     for variant in challengers:

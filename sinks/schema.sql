@@ -661,14 +661,24 @@ CREATE TABLE cells (
     PRIMARY KEY (experiment, id)
 ) WITH (fillfactor=30);
 
--- The experiments whose units are in `cells`, and the shape that they then had.
+-- The experiments whose units are in `cells`, the shape that they then had, and what their tests
+-- have shown.
 CREATE TABLE tallies (
     experiment text COLLATE "C" NOT NULL,
     epochs integer NOT NULL,
     variants integer NOT NULL,
     by_group boolean NOT NULL DEFAULT false,
+    standing jsonb NOT NULL DEFAULT '{}'::jsonb,
     PRIMARY KEY (experiment)
 ) WITH (fillfactor=30);
+
+-- What each id did before an experiment, read once, when it is first analysed.
+CREATE TABLE earlier_values (
+    experiment text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    sums jsonb,
+    PRIMARY KEY (experiment, user_id)
+);
 
 -- Each experiment's latest analysis. Once it is `final`, it never changes.
 CREATE TABLE results (
@@ -1242,13 +1252,18 @@ UNION ALL
 
 -- A user's turn in one variant of one experiment, without its text.
 CREATE VIEW exposed_turns AS
- SELECT e.run_id, e."time", e.experiment, e.variant, e.epoch, e.outside, runs.user_id,
-    runs.group_id, runs.agent, runs.kind, runs.fallback, runs.environment, runs.thread_id,
-    runs.status, runs.error, runs.latency_ms, runs.input_tokens, runs.output_tokens,
-    runs.cost_usd, runs.metrics, runs.tags
-   FROM exposures e
-     JOIN runs USING (run_id)
-  WHERE e.variant IS NOT NULL AND (runs.kind = ANY (ARRAY['chat'::text, 'kb'::text]));
+ SELECT e.run_id, e."time", e.experiment, e.variant, e.epoch, e.outside, run.user_id,
+    run.group_id, run.agent, run.kind, run.fallback, run.environment, run.thread_id,
+    run.status, run.error, run.latency_ms, run.input_tokens, run.output_tokens, run.cost_usd,
+    run.metrics, run.tags
+   FROM exposures e,
+    LATERAL ( SELECT runs.user_id, runs.group_id, runs.agent, runs.kind, runs.fallback,
+            runs.environment, runs.thread_id, runs.status, runs.error, runs.latency_ms,
+            runs.input_tokens, runs.output_tokens, runs.cost_usd, runs.metrics, runs.tags
+           FROM runs
+          WHERE runs.run_id = e.run_id
+         OFFSET 0) run
+  WHERE e.variant IS NOT NULL AND (run.kind = ANY (ARRAY['chat'::text, 'kb'::text]));
 
 -- The exposed turns that an experiment counts, if they are in their unit's own variant.
 CREATE VIEW counted_turns AS

@@ -14,6 +14,12 @@ class Check(StrEnum):
     BETTER = auto()
     # Beside BETTER: the corrected effect does not show it.
     UNCONFIRMED = auto()
+    # Beside BETTER or WORSE: an earlier look showed it, and the evidence has not turned.
+    STANDS = auto()
+    # Beside BETTER, where the primary metric is a cost: what it saves, and the most that it loses.
+    SAVING = auto()
+    AT_MOST_WORSE = auto()
+    NO_WORSE = auto()
     # Beside BETTER: cost, tokens or latency are shown to be higher.
     TRADE_OFF = auto()
     # Beside harm: it rests on a model's word, so nothing is done until audits confirm it.

@@ -1,12 +1,12 @@
 """The rule that turns one challenger's evidence into a decision."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from math import inf
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from .checks import Check, Finding
-from .design import Design
+from .design import Claim, Design
 from .effects import Effect, Unknown, interval
 from .evidence import Evidence
 from .forecast import growth_to_decide
@@ -15,6 +15,8 @@ from .sequences import Confidence, Interval
 
 Decision = Literal["wait", "ship", "keep_control", "roll_back", "invalid"]
 RestsOn = Literal["measured", "audited", "judge"]
+
+_OF_THE_PRIMARY = ("better", "worse", "too_small")
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,25 @@ def rests_on(design: Design, evidence: Evidence) -> RestsOn:
 def deciding_confidence(design: Design, evidence: Evidence) -> Confidence:
     """The primary's: that for harm where it shows harm, or else that for "ship"."""
     is_harm = _is_harm(_lift(design, evidence.judged, design.confidence))
-    return design.confidence if is_harm else evidence.planned_confidence
+    return design.confidence if is_harm else design.planned_confidence(evidence.share)
+
+
+def standing_claims(design: Design, evidence: Evidence, now: Circumstances) -> list[Claim]:
+    """What the next look may take as shown. Nothing is, on data that a check doubts."""
+    if now.ratio_alarm or evidence.fewest_users < design.min_users:
+        return []
+    claims = [
+        Claim(metric, each.state, each.audited)
+        for metric, each in evidence.guardrails.items()
+        if each.state != "unknown"
+    ]
+    for audited in (False, True) if design.primary not in evidence.doubted else ():
+        of = partial(Claim, design.primary, audited=audited)
+        gain, harm, most = (_claimed(design, evidence, of(each)) for each in _OF_THE_PRIMARY)
+        claims += [of("better")] * _is_gain(gain) + [of("worse")] * _is_harm(harm)
+        claims += [of("too_small")] * _is_too_small(design, most)
+    is_healthy = not (evidence.problems or now.problems)
+    return [each for each in claims if is_healthy or each.that in ("worse", "breached")]
 
 
 def growth_needed(design: Design, evidence: Evidence) -> float | None:
@@ -66,7 +86,8 @@ def growth_needed(design: Design, evidence: Evidence) -> float | None:
     effect, sign = evidence.judged, design.scale.sign
     if isinstance(effect, Unknown) or not effect.variance or design.primary in evidence.doubted:
         return None
-    confidence = evidence.planned_confidence if sign * effect.difference > 0 else design.confidence
+    that = "better" if sign * effect.difference > 0 else "worse"
+    confidence = design.test_of(Claim(design.primary, that), evidence.share)
     primary = growth_to_decide(effect, sign, design.min_lift, confidence)
     if primary is None:
         return None
@@ -101,16 +122,15 @@ def _without_harm(
         return "wait", [Finding(Check.MIN_USERS, figures=counts), *hints]
 
     audited = design.primary in evidence.audited
-    source = _source(design, evidence, audited, evidence.planned_confidence)
-    lift = _lift(design, *source)
-    missing = _missing(design, evidence, lift, now)
+    claim = Claim(design.primary, "better", audited)
+    missing = _missing(design, evidence, _claimed(design, evidence, claim), now)
     if not missing:
-        better = [_sized(Check.BETTER, design, *source, audited)]
-        corrected = _lift(design, *_source(design, evidence, True, design.confidence))
+        corrected = _claimed(design, evidence, claim._replace(audited=True))
         unconfirmed = not isinstance(corrected, Unknown) and corrected[0] <= 0
-        return "ship", better + [Finding(Check.UNCONFIRMED)] * unconfirmed
-    most = inf if isinstance(lift, Unknown) or design.primary in evidence.doubted else lift[1]
-    if design.min_lift and most < design.min_lift:
+        better = _sized(Check.BETTER, design, evidence, claim)
+        return "ship", [better, *[Finding(Check.UNCONFIRMED)] * unconfirmed]
+    most = _claimed(design, evidence, claim._replace(that="too_small"))
+    if design.min_lift and _is_too_small(design, most) and design.primary not in evidence.doubted:
         too_small = Finding(Check.MIN_LIFT, design.primary, (design.min_lift,), audited)
         return "keep_control", [too_small]
     if now.past_deadline:
@@ -127,16 +147,17 @@ def _harms(design: Design, evidence: Evidence) -> Iterator[Finding]:
         return
     # Harm needs no audits to count, unless they have shown that the judge takes sides.
     effect, correction = evidence.judged, evidence.corrections[design.primary]
+    judged, audited = (Claim(design.primary, "worse", each) for each in (False, True))
     by_judge = not correction.judge_biased and is_worse(
-        effect, evidence.level, design.scale, design.confidence
+        effect, evidence.level, design.scale, design.test_of(judged)
     )
-    by_audits = _is_harm(_lift(design, correction.effect, design.audit_confidence))
+    by_audits = _is_harm(_claimed(design, evidence, audited))
     if by_audits and (by_judge or design.primary in evidence.audited):
-        yield _sized(Check.WORSE, design, correction.effect, design.audit_confidence, True)
+        yield _sized(Check.WORSE, design, evidence, audited)
     elif by_judge and isinstance(effect, Effect) and not effect.variance:
         yield Finding(Check.WORSE_FOR_ALL, design.primary, (abs(effect.difference),))
     elif by_judge:
-        yield _sized(Check.WORSE, design, effect, design.confidence, False)
+        yield _sized(Check.WORSE, design, evidence, judged)
 
 
 def _harm_rests_on(design: Design, harm: Finding) -> RestsOn:
@@ -171,9 +192,9 @@ def _primary_lacks(design: Design, evidence: Evidence, lift: Interval | Unknown)
 
     if design.primary not in evidence.audited:
         return [lacks(lift, False)]
-    by_judge = evidence.judged, evidence.planned_confidence
-    if _is_gain(judged := _lift(design, *by_judge)):
-        opinion = _sized(Check.JUDGED_BETTER, design, *by_judge, False)
+    by_judge = Claim(design.primary, "better")
+    if _is_gain(judged := _claimed(design, evidence, by_judge)):
+        opinion = _sized(Check.JUDGED_BETTER, design, evidence, by_judge)
         return [opinion, lacks(lift, True), *audits_wanted(evidence, design.primary)]
     if lift == Unknown.TOO_FEW_AUDITS:
         return [lacks(judged, False), lacks(lift, True)]
@@ -194,12 +215,17 @@ def _guardrail_lacks(evidence: Evidence, metric: str) -> list[Finding]:
     return [first, *too_few, *audits_wanted(evidence, metric)]
 
 
-def _source(
-    design: Design, evidence: Evidence, audited: bool, unaudited: Confidence
-) -> tuple[Effect | Unknown, Confidence]:
-    if audited:
-        return evidence.corrections[design.primary].effect, design.audit_confidence
-    return evidence.judged, unaudited
+def _effect(evidence: Evidence, claim: Claim) -> Effect | Unknown:
+    return evidence.corrections[claim.metric].effect if claim.audited else evidence.judged
+
+
+def _claimed(design: Design, evidence: Evidence, claim: Claim) -> Interval | Unknown:
+    """The primary's lift, by the test of that claim."""
+    return _lift(design, _effect(evidence, claim), design.test_of(claim, evidence.share))
+
+
+def _is_too_small(design: Design, lift: Interval | Unknown) -> bool:
+    return bool(design.min_lift and not isinstance(lift, Unknown) and lift[1] < design.min_lift)
 
 
 def _is_gain(lift: Interval | Unknown) -> bool:
@@ -218,12 +244,15 @@ def _lift(design: Design, effect: Effect | Unknown, confidence: Confidence) -> I
     return -bounds[1], -bounds[0]
 
 
-def _sized(
-    check: Check, design: Design, effect: Effect | Unknown, confidence: Confidence, audited: bool
-) -> Finding:
+def _sized(check: Check, design: Design, evidence: Evidence, claim: Claim) -> Finding:
+    """With today's whole interval, which may reach past 0 again where the claim only stands."""
+    effect, test = (
+        _effect(evidence, claim),
+        replace(design, standing=()).test_of(claim, evidence.share),
+    )
     assert isinstance(effect, Effect)
-    size, radius = abs(effect.difference), effect.radius(confidence)
-    return Finding(check, design.primary, (size, size - radius, size + radius), audited)
+    size, radius = abs(effect.difference), effect.radius(test)
+    return Finding(check, design.primary, (size, size - radius, size + radius), claim.audited)
 
 
 def figure(number: float) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .caps import Bins
 from .checks import Finding
@@ -12,6 +12,10 @@ from .guardrails import Margin, Scale
 from .limits import Limit
 from .moments import Moments
 from .sequences import TUNING, Confidence
+
+# In standard errors. What was shown stands while a single look would show it too, and once it is
+# announced, until the estimate is this near to showing nothing.
+_STANDS, _STANDS_ANNOUNCED = 1.96, 1.0
 
 # The control's, then the challenger's.
 Pair = tuple[ByEpoch, ByEpoch]
@@ -34,6 +38,8 @@ class Arm:
     segments: Mapping[str, Mapping[str, ByEpoch]] = field(default_factory=dict)
     # By metric and epoch, the uncapped values in each order of magnitude.
     magnitudes: Mapping[str, Mapping[int, Bins]] = field(default_factory=dict)
+    # The deciding metrics again, without what the units' earlier values predict.
+    adjusted: Mapping[str, ByEpoch] = field(default_factory=dict)
 
     def share_with(self, metric: str) -> ByEpoch:
         """Each user as 1 if they have a value, or else 0."""
@@ -46,6 +52,19 @@ class Arm:
 
 def values_of(metric: str, control: Arm, variant: Arm) -> Pair:
     return control.metrics.get(metric, {}), variant.metrics.get(metric, {})
+
+
+def adjusted_values_of(metric: str, control: Arm, variant: Arm) -> Pair:
+    theirs, ours = values_of(metric, control, variant)
+    return control.adjusted.get(metric, theirs), variant.adjusted.get(metric, ours)
+
+
+class Claim(NamedTuple):
+    """What one test can show of a challenger."""
+
+    metric: str
+    that: Literal["better", "worse", "too_small", "safe", "breached"]
+    audited: bool = False
 
 
 class AtEqualDepth(NamedTuple):
@@ -68,6 +87,8 @@ class Design:
     alpha: float = 0.05
     min_users: int = 100
     min_lift: float | None = None
+    # In all variants. Without a horizon, `planned_users` only tunes the sequence.
+    horizon: int | None = None
     planned_users: int | None = None
     limits: Mapping[str, Limit] = field(default_factory=dict)
     # A metric that every user with a turn has.
@@ -79,6 +100,9 @@ class Design:
     watched: Mapping[str, Scale] = field(default_factory=dict)
     # Those of all these whose value for a user is a mean of turns.
     per_turn: Collection[str] = ()
+    # What earlier looks at this challenger have shown, and whether that was announced.
+    standing: Collection[Claim] = ()
+    is_announced: bool = False
     tuning: float = TUNING
     group_size: float | None = None
 
@@ -87,6 +111,7 @@ class Design:
         return replace(
             self,
             min_users=min_groups,
+            horizon=None,
             planned_users=None,
             tuning=min(max(groups, 1), TUNING),
             group_size=max(users / max(groups, 1), 1),
@@ -106,6 +131,22 @@ class Design:
 
     def planned_confidence(self, share: float) -> Confidence:
         """For "ship", on a metric that this share of all users brings to the comparison."""
+        if self.horizon and share:
+            return replace(self.confidence, horizon=self.horizon * share)
         if self.planned_users is None or not share:
             return self.confidence
         return replace(self.confidence, tuning=self.planned_users * share)
+
+    def test_of(self, claim: Claim, share: float = 0) -> Confidence:
+        """Harm keeps the sequence that is tight early. `share` is as for `planned_confidence`."""
+        if claim.audited:
+            confidence = self.audit_confidence
+        elif claim.that in ("worse", "breached"):
+            confidence = self.confidence
+        else:
+            confidence = self.planned_confidence(share)
+        if claim.that == "breached":
+            confidence = confidence.shared_by(len(self.margins))
+        if claim in self.standing:
+            return replace(confidence, widest=_STANDS_ANNOUNCED if self.is_announced else _STANDS)
+        return confidence

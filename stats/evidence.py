@@ -8,12 +8,11 @@ from math import ceil
 from . import doubts
 from .checks import Check, Finding
 from .correction import MIN_AUDITS, Correction, as_if_audited, correction_of
-from .design import Arm, AtEqualDepth, Design, Pair, values_of
+from .design import Arm, AtEqualDepth, Claim, Design, Pair, adjusted_values_of
 from .effects import Effect, Unknown, compare
 from .forecast import growth_to_decide
 from .guardrails import Margin, Reading, Scale, State, is_worse, read_guardrail
 from .moments import total
-from .sequences import Confidence
 
 # Of harmed segments and metrics. One is enough to withhold "ship".
 _MOST_NAMED = 5
@@ -29,8 +28,8 @@ class Evidence:
     judged: Effect | Unknown
     # The control's mean of the primary metric.
     level: float
-    # What "ship" and "keep the control" take `judged` at.
-    planned_confidence: Confidence
+    # The share of all users that it compares.
+    share: float
     # For each deciding metric.
     corrections: Mapping[str, Correction]
     # The metrics that count only as corrected: by the plan, or because their judge takes sides.
@@ -85,7 +84,7 @@ class _Weighing:
 
     def evidence(self) -> Evidence:
         design, both = self.design, (self.control, self.variant)
-        primary = values_of(design.primary, *both)
+        primary = self._values(design.primary)
         judged = compare(*primary)
         by_judge = {metric: self._by_judge(metric) for metric in design.margins}
         readings = {metric: self._reading(metric, each) for metric, each in by_judge.items()}
@@ -98,7 +97,7 @@ class _Weighing:
             fewest_users=self.fewest_users,
             judged=judged,
             level=total(primary[0].values()).mean,
-            planned_confidence=self._planned(design.primary),
+            share=self._share(design.primary),
             corrections=self.corrections,
             audited=self.audited,
             audits_needed={
@@ -121,16 +120,15 @@ class _Weighing:
         )
 
     def _values(self, metric: str) -> Pair:
-        return values_of(metric, self.control, self.variant)
+        return adjusted_values_of(metric, self.control, self.variant)
 
     def _scale(self, metric: str) -> Scale:
         design = self.design
         rail = design.margins.get(metric) or design.limits.get(metric)
         return rail.scale if rail else design.scale
 
-    def _planned(self, metric: str) -> Confidence:
-        having = sum(each.n for arm in self._values(metric) for each in arm.values())
-        return self.design.planned_confidence(having / self.everyone)
+    def _share(self, metric: str) -> float:
+        return sum(each.n for arm in self._values(metric) for each in arm.values()) / self.everyone
 
     def _correction(self, metric: str) -> Correction:
         audits = self.control.audits.get(metric, {}), self.variant.audits.get(metric, {})
@@ -139,15 +137,15 @@ class _Weighing:
         return correction_of(*audits, self._scale(metric).span or 1, self.design.audit_confidence)
 
     def _by_judge(self, metric: str) -> Reading:
-        breach = self.design.confidence.shared_by(len(self.design.margins))
-        margin = self.design.margins[metric]
-        return read_guardrail(*self._values(metric), margin, self._planned(metric), breach)
+        return self._read(metric, self._values(metric), audited=False)
 
     def _by_audits(self, metric: str, arms: Pair) -> Reading:
-        safe = self.design.audit_confidence
-        breach = safe.shared_by(len(self.design.margins))
-        reading = read_guardrail(*arms, self.design.margins[metric], safe, breach)
-        return replace(reading, audited=True)
+        return replace(self._read(metric, arms, audited=True), audited=True)
+
+    def _read(self, metric: str, arms: Pair, audited: bool) -> Reading:
+        design, share = self.design, self._share(metric)
+        tests = (design.test_of(Claim(metric, e, audited), share) for e in ("safe", "breached"))
+        return read_guardrail(*arms, design.margins[metric], *tests)
 
     def _reading(self, metric: str, by_judge: Reading) -> Reading:
         """A breach needs no audits to count, unless they show that the judge takes sides."""
@@ -207,14 +205,13 @@ class _Weighing:
 
     def _lead(self, judged: Effect | Unknown) -> State:
         """The primary metric as a guardrail with no margin, by any test that could decide it."""
-        design = self.design
-        for effect, confidence in (
-            (judged, design.confidence),
-            (judged, self._planned(design.primary)),
-            (self.corrections[design.primary].effect, design.audit_confidence),
-        ):
-            if isinstance(effect, Effect) and abs(effect.difference) > effect.radius(confidence):
-                return "safe" if design.scale.sign * effect.difference > 0 else "breached"
+        design, share = self.design, self._share(self.design.primary)
+        for audited, effect in enumerate((judged, self.corrections[design.primary].effect)):
+            if isinstance(effect, Effect):
+                is_gain = design.scale.sign * effect.difference > 0
+                claim = Claim(design.primary, "better" if is_gain else "worse", bool(audited))
+                if abs(effect.difference) > effect.radius(design.test_of(claim, share)):
+                    return "safe" if is_gain else "breached"
         return "unknown"
 
     def _depth_doubt(self, metric: str, margin: Margin, state: State) -> Finding | None:

@@ -10,12 +10,17 @@ _MOST_GROWTH = 10_000.0
 _HALVINGS = 16
 
 
-def growth_until(settled: Callable[[float], bool]) -> float | None:
+def growth_until(
+    settled: Callable[[float], bool], users: int, confidence: Confidence
+) -> float | None:
     """The least multiple of today's data that settles it; None if that is out of reach."""
     low, high = 1.0, _MOST_GROWTH
     if settled(low):
         return low
-    if not settled(high):
+    # Past a horizon, the test is wider again.
+    if (edge := (confidence.horizon or 0) / users) > 1 and settled(edge):
+        high = edge
+    elif not settled(high):
         return None
     for _ in range(_HALVINGS):
         middle = sqrt(low * high)
@@ -29,4 +34,6 @@ def growth_to_decide(
     """Until the interval leaves out 0, or the smallest lift worth shipping."""
     lift = sign * effect.difference
     distance = max(abs(lift), (min_lift or 0) - lift)
-    return growth_until(lambda times: effect.radius(confidence, times) < distance)
+    return growth_until(
+        lambda times: effect.radius(confidence, times) < distance, effect.users, confidence
+    )

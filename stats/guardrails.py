@@ -50,7 +50,11 @@ def read_guardrail(
     confidence = breach if excess > 0 else safe
     if abs(excess) > _reach(effect, span, confidence):
         return Reading("breached" if excess > 0 else "safe")
-    growth = growth_until(lambda times: abs(excess) > _reach(effect, span, confidence, times))
+    growth = growth_until(
+        lambda times: abs(excess) > _reach(effect, span, confidence, times),
+        effect.users,
+        confidence,
+    )
     return Reading("unknown", growth=growth)
 
 

@@ -26,6 +26,7 @@ from ...sinks.database import Connection
 from ...sinks.events.scope import apply_scope
 from ...sinks.judgments.samples import was_judged_otherwise
 from ..judging.evaluators import pin_evaluators
+from .horizons import horizon_of
 from .prompts import get_template, twin_of
 
 
@@ -57,6 +58,9 @@ async def launch(
         agent=spec.agent,
         agents=agents,
         plan=plan_of(spec),
+        horizon=await horizon_of(db, spec),
+        adjusts=spec.adjust,
+        hypothesis=spec.hypothesis,
         better={
             metric: _direction(metric, own, judges[spec.agent].rubric)
             for metric in (spec.primary, *(guardrail.metric for guardrail in spec.guardrails))

@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.plans import MIN_GROUPS, Plan
 from ...schemas.metrics import Direction, family
 from ...schemas.results.verdicts import Comparison, Segment
 from ...sinks.analysis.plans import audited_metrics, measure_of
-from ...sinks.analysis.reduction import SegmentSums, Sums
+from ...sinks.analysis.reduction import SegmentSums, Sums, VariantSums
 from ...stats.checks import Check, Finding
 from ...stats.design import Arm, Design
 from ...stats.doubts import segment_confidence
-from ...stats.effects import ByEpoch, Effect, Unknown, compare, interval
+from ...stats.effects import Effect, Unknown, compare, interval
 from ...stats.guardrails import Margin
+from ...stats.moments import total
 from ...stats.sequences import Confidence
 from .corrections import audits_by_period
 from .facts import Facts
@@ -45,6 +47,7 @@ def design_of(
         alpha=plan.alpha,
         min_users=plan.min_users,
         min_lift=plan.min_lift,
+        horizon=experiment.horizon,
         planned_users=plan.planned_users,
         limits=limits_of(experiment),
         of_any_turn="error_rate",
@@ -66,6 +69,11 @@ def design_of(
     return design.of_groups(sums.units, sums.users, MIN_GROUPS if is_unsaid else plan.min_users)
 
 
+def for_challenger(design: Design, label: str, facts: Facts) -> Design:
+    claims, is_announced = facts.standing.get(label, ((), False))
+    return replace(design, standing=claims, is_announced=is_announced)
+
+
 def arm_of(experiment: Experiment, label: str, facts: Facts) -> Arm:
     sums = facts.sums.variants[label]
     evaluators = set(map(family, experiment.plan.deciding_metrics))
@@ -84,6 +92,7 @@ def arm_of(experiment: Experiment, label: str, facts: Facts) -> Arm:
         totals=sums.totals,
         segments={_named(each): each.variants[label].metrics for each in facts.sums.segments},
         magnitudes=sums.magnitudes,
+        adjusted=sums.adjusted,
     )
 
 
@@ -91,13 +100,16 @@ def compare_on(
     metric: str,
     better: Direction,
     label: str,
-    control: Mapping[str, ByEpoch],
-    variant: Mapping[str, ByEpoch],
+    control: VariantSums,
+    variant: VariantSums,
     confidence: Confidence,
 ) -> Comparison:
-    effect = compare(control.get(metric, {}), variant.get(metric, {}))
-    bounds = interval(effect, confidence)
-    return Comparison(
+    plain = [arm.metrics.get(metric, {}) for arm in (control, variant)]
+    effect = unadjusted = compare(*plain)
+    if metric in control.adjusted:
+        effect = compare(control.adjusted[metric], variant.adjusted[metric])
+    bounds, level = interval(effect, confidence), abs(total(plain[0].values()).mean)
+    comparison = Comparison(
         variant=label,
         metric=metric,
         better=better,
@@ -105,6 +117,11 @@ def compare_on(
         interval=None if isinstance(bounds, Unknown) else bounds,
         unknown=bounds.value if isinstance(bounds, Unknown) else None,
     )
+    if isinstance(effect, Effect) and isinstance(unadjusted, Effect):
+        comparison.relative = effect.difference / level if level else None
+        if unadjusted.variance:
+            comparison.variance_removed = max(1 - effect.variance / unadjusted.variance, 0)
+    return comparison
 
 
 def discredit(comparisons: Iterable[Comparison], audited: Iterable[Comparison]) -> None:
@@ -123,7 +140,7 @@ def write_segments(
     control, *challengers = (variant.label for variant in experiment.variants)
 
     def comparison(segment: SegmentSums, label: str, metric: str) -> Comparison:
-        both = segment.variants[control].metrics, segment.variants[label].metrics
+        both = segment.variants[control], segment.variants[label]
         return compare_on(metric, experiment.better[metric], label, *both, confidence)
 
     written = [

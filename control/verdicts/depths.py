@@ -13,7 +13,7 @@ from ...stats.depth import Turns, at_equal_depth
 from ...stats.design import AtEqualDepth
 from ...stats.doubts import stays_differ
 from ...stats.evidence import weigh
-from .comparisons import arm_of, design_of
+from .comparisons import arm_of, design_of, for_challenger
 from .facts import Facts
 
 
@@ -24,7 +24,9 @@ async def with_depths(db: Connection, experiment: Experiment, facts: Facts) -> F
     for label in (each.label for each in experiment.variants[1:] if not each.disabled):
         variant, asked = arm_of(experiment, label, facts), set[str]()
         if stays_differ(control, variant):
-            weigh(design, control, variant, facts.sums.units, asked.add)
+            weigh(
+                for_challenger(design, label, facts), control, variant, facts.sums.units, asked.add
+            )
         depths[label] = {
             metric: await _read(db, experiment, facts, label, metric) for metric in sorted(asked)
         }

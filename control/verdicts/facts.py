@@ -9,10 +9,12 @@ from ...schemas.metrics import Direction, declared
 from ...sinks.analysis.plans import is_of_quality
 from ...sinks.analysis.recent import Freshness, freshness
 from ...sinks.analysis.reduction import Sums, reduce
+from ...sinks.analysis.tallies import Standing, read_standing
 from ...sinks.config.configuration import read_experiment, read_own_metrics
 from ...sinks.database import Connection, Row
 from ...sinks.events.scope import LeftOut, left_out
 from ...sinks.judgments import audits
+from ...sinks.totals.buckets import agent_totals
 from ...stats.checks import Finding
 from ...stats.design import AtEqualDepth
 from ..experiments.clients import other_environments
@@ -35,6 +37,9 @@ class Facts:
     other_environments: list[str]
     # The experiments that some of its units are in too.
     others: list[Experiment]
+    standing: dict[str, Standing]
+    # The agent's turns in the last day, if the primary metric is their cost.
+    daily_turns: int
     # The metrics of quality that its users have.
     quality: dict[str, Direction]
     # For every metric seen or named in the plan.
@@ -64,6 +69,8 @@ async def gather(db: Connection, experiment: Experiment, now: datetime, complete
         await left_out(db, experiment),
         await other_environments(db, experiment),
         [other for id in sorted(beside) if (other := await read_experiment(db, id))],
+        await read_standing(db, experiment.id),
+        await _daily_turns(db, experiment, now),
         {
             metric: better[metric]
             for metric in sorted(seen)
@@ -71,3 +78,10 @@ async def gather(db: Connection, experiment: Experiment, now: datetime, complete
         },
         better,
     )
+
+
+async def _daily_turns(db: Connection, experiment: Experiment, now: datetime) -> int:
+    if experiment.plan.primary != "cost_usd":
+        return 0
+    day = await agent_totals(db, experiment.agent, "24h", now, experiment.environments)
+    return day.runs

@@ -24,11 +24,17 @@ def table_notes(results: Results, variant: VariantResult) -> list[str]:
         if each.variant != variant.label or not each.difference:
             continue
         gap = variant.metrics[each.metric].mean - control.metrics[each.metric].mean
-        if gap * each.difference < 0:
+        if gap * each.difference < 0 and not each.variance_removed:
             notes.append(
                 f"The means of {each.metric} and its difference point opposite ways. The weights"
                 " changed, and only the difference compares users who entered under the same ones."
             )
+    notes += [
+        f"The users' earlier values took {each.variance_removed:.0%} of the variance out of"
+        f" {each.metric}, so its difference is not just the gap between the means."
+        for each in results.comparisons
+        if each.variant == variant.label and each.variance_removed >= 0.01
+    ]
     for arm in (control, variant):
         notes += [
             f"{metric} was capped for {each.capped:,} of {each.users:,} users in {arm.label}."

@@ -1,5 +1,9 @@
 """Puts what the checks found into sentences."""
 
+from dataclasses import replace
+
+from ...schemas.config.experiments import Experiment
+from ...schemas.results.verdicts import Comparison
 from ...stats.checks import Check, Finding
 from ...stats.correction import MIN_AUDITS
 from ...stats.decision import Ruling, figure
@@ -23,6 +27,10 @@ _CLAUSES = {
     Check.WORSE_FOR_ALL: "{metric} is worse by {shown[0]} for every user",
     Check.BETTER: "{metric} is better by {shown[0]} (between {shown[1]} and {shown[2]})",
     Check.UNCONFIRMED: "on the judge's word alone: the audits do not confirm it",
+    Check.STANDS: "as an earlier look showed, and the evidence has not turned since",
+    Check.SAVING: "which saves about ${shown[0]} a day at today's traffic",
+    Check.AT_MOST_WORSE: "and {metric} is at most {shown[0]} worse",
+    Check.NO_WORSE: "and {metric} is no worse",
     Check.ADVICE: "that is the judge's word alone, so {label} is still served",
     Check.TRADE_OFF: "at the price of {shown[0]}% more {metric}",
     Check.MIN_LIFT: "{label} cannot improve {metric} by {0:g}, the smallest lift worth shipping",
@@ -66,12 +74,50 @@ _CLAUSES = {
     Check.FRESHNESS: "the workers are stopped, or still catching up",
     **{check: f"{share} differs between the variants" for check, share in _SHARES.items()},
 }
+# What is traded against quality, and how a gain in each is put.
+_COSTS = {
+    "cost_usd": "{3:.0f}% cheaper",
+    "tokens": "{3:.0f}% fewer tokens",
+    "latency_ms": "{3:.0f}% less latency",
+}
 _OPENINGS = {
     "ship": "Ship {}",
     "roll_back": "Roll back {}",
     "keep_control": "Keep the control",
     "wait": "Wait on {}",
 }
+
+
+def explained(
+    ruling: Ruling, experiment: Experiment, comparisons: list[Comparison], daily_turns: int
+) -> Ruling:
+    """With what a reader would ask next. `comparisons` are the challenger's."""
+    first, *rest = ruling.findings
+    if first.check in (Check.BETTER, Check.WORSE) and first.figures[1] <= 0:
+        rest.insert(0, Finding(Check.STANDS))
+    if ruling.decision != "ship":
+        return replace(ruling, findings=[first, *rest])
+    by_metric = {each.metric: each for each in comparisons}
+    if first.metric in _COSTS and (share := by_metric[first.metric].relative):
+        first = replace(first, figures=(*first.figures, -100 * share))
+        rest += [Finding(Check.SAVING, figures=(first.figures[0] * daily_turns,))] * bool(
+            daily_turns
+        )
+        guarded = (by_metric[each.metric] for each in experiment.plan.guardrails)
+        rest += filter(None, (_most_lost(each) for each in guarded if each.metric not in _COSTS))
+    for metric in _COSTS:
+        cost = by_metric.get(metric)
+        if cost and cost.relative and cost.interval and cost.interval[0] > 0:
+            rest.append(Finding(Check.TRADE_OFF, metric, (100 * cost.relative,)))
+    return replace(ruling, findings=[first, *rest])
+
+
+def _most_lost(comparison: Comparison) -> Finding | None:
+    if not (bounds := (comparison.corrected or comparison).interval):
+        return None
+    most = -bounds[0] if comparison.better == "higher" else bounds[1]
+    check = Check.AT_MOST_WORSE if most > 0 else Check.NO_WORSE
+    return Finding(check, comparison.metric, (most,))
 
 
 def reason(ruling: Ruling, label: str, units: str = "users") -> str:
@@ -81,9 +127,7 @@ def reason(ruling: Ruling, label: str, units: str = "users") -> str:
     if first is Check.ENDED:
         return f"The experiment ended before {label} was decided."
     between = {"ship": ", ", "keep_control": ", and "}.get(ruling.decision, "; ")
-    clauses = between.join(
-        _filled(_CLAUSES[each.check], each, label, units) for each in ruling.findings
-    )
+    clauses = between.join(_filled(_clause(each), each, label, units) for each in ruling.findings)
     return f"{_OPENINGS[ruling.decision].format(label)}: {clauses}."
 
 
@@ -92,6 +136,11 @@ def problem(finding: Finding, label: str = "", units: str = "users") -> str:
     share = _SHARES.get(finding.check)
     template = f"{share} differs in {{label}}" if share else _CLAUSES[finding.check]
     return _filled(template, finding, label, units)
+
+
+def _clause(finding: Finding) -> str:
+    is_a_saving = finding.check is Check.BETTER and finding.figures[3:]
+    return _COSTS[finding.metric] if is_a_saving else _CLAUSES[finding.check]
 
 
 def _filled(template: str, finding: Finding, label: str, units: str) -> str:

@@ -1,6 +1,5 @@
 """Writes the results document from an experiment's facts. Nothing here reads or writes."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 from math import ceil
@@ -17,6 +16,7 @@ from ...schemas.results.verdicts import (
     Verdict,
 )
 from ...sinks.analysis.plans import audited_metrics
+from ...sinks.analysis.tallies import Standing
 from ...stats.checks import Check, Finding
 from ...stats.decision import (
     Circumstances,
@@ -26,33 +26,34 @@ from ...stats.decision import (
     deciding_confidence,
     growth_needed,
     rests_on,
+    standing_claims,
 )
 from ...stats.design import Arm, Design
 from ...stats.effects import Unknown
 from ...stats.evidence import Evidence, weigh
 from ...stats.moments import total
 from ..experiments.ramps import rollout_of
-from .comparisons import arm_of, compare_on, design_of, discredit, write_segments
+from .comparisons import arm_of, compare_on, design_of, discredit, for_challenger, write_segments
 from .corrections import correct, summarise_audits
 from .facts import Facts
 from .health import problems_of, write_health
 from .interactions import interactions
-from .reasons import problem, reason
+from .reasons import explained, problem, reason
 
 _DAY = timedelta(days=1)
-_TRADE_OFFS = ("cost_usd", "tokens", "latency_ms")
 
 
-def write_results(experiment: Experiment, facts: Facts) -> Results:
-    design, health = (
+def write_results(experiment: Experiment, facts: Facts) -> tuple[Results, dict[str, Standing]]:
+    """And what the next round may take as shown."""
+    shared, health = (
         design_of(experiment, facts.quality, facts.sums),
         write_health(experiment, facts),
     )
     control, *challengers = (arm_of(experiment, each.label, facts) for each in experiment.variants)
     variants = [_describe(experiment, each, facts) for each in experiment.variants]
-    comparisons = []
+    comparisons, standing = [], {}
     for arm, stored, result in zip(challengers, experiment.variants[1:], variants[1:], strict=True):
-        depths = facts.depths.get(arm.label, {})
+        design, depths = for_challenger(shared, arm.label, facts), facts.depths.get(arm.label, {})
         evidence = weigh(design, control, arm, facts.sums.units, depths.get)
         found = list(interactions(experiment, design, arm.label, facts))
         evidence = replace(
@@ -65,9 +66,11 @@ def write_results(experiment: Experiment, facts: Facts) -> Results:
         )
         own = _compare(experiment, design, evidence, control, arm, facts)
         comparisons += own
-        ruling = _rule(experiment, stored, design, evidence, facts, health.sample_ratio_alarm)
-        if ruling.decision == "ship":
-            ruling = replace(ruling, findings=[*ruling.findings, *_trade_offs(own, variants[0])])
+        now = _circumstances(experiment, arm.label, facts, health.sample_ratio_alarm)
+        ruling = _rule(experiment, stored, design, evidence, now)
+        claims = standing_claims(design, evidence, now)
+        standing[arm.label] = Standing(claims, ruling.decision != "wait")
+        ruling = explained(ruling, experiment, own, facts.daily_turns)
         result.decision, result.checks = ruling.decision, [e.check.value for e in ruling.findings]
         result.reason = stored.rollback_reason or reason(ruling, arm.label, facts.sums.noun)
         result.evidence = ruling.rests_on
@@ -81,17 +84,19 @@ def write_results(experiment: Experiment, facts: Facts) -> Results:
     results = Results(
         experiment=experiment.id,
         status=experiment.status,
-        primary=design.primary,
-        alpha=design.alpha,
+        hypothesis=experiment.hypothesis,
+        primary=shared.primary,
+        alpha=shared.alpha,
+        horizon=shared.horizon,
         analysed_at=facts.now,
-        verdict=_sum_up(design, variants[1:], comparisons),
+        verdict=_sum_up(shared, variants[1:], comparisons),
         variants=variants,
         comparisons=comparisons,
         health=health,
         segments=write_segments(experiment, facts.sums, facts.sums.segments, comparisons),
     )
     results.rollout = rollout_of(experiment, results)
-    return results
+    return results, standing
 
 
 def _compare(
@@ -101,19 +106,12 @@ def _compare(
     for metric in dict.fromkeys([*experiment.plan.deciding_metrics, *seen]):
         is_primary = metric == design.primary
         confidence = deciding_confidence(design, evidence) if is_primary else design.confidence
-        both = control.metrics, arm.metrics
+        both = facts.sums.variants[control.label], facts.sums.variants[arm.label]
         comparisons.append(compare_on(metric, facts.better[metric], arm.label, *both, confidence))
         if metric in audited_metrics(experiment):
             correct(comparisons[-1], design, evidence)
     discredit(comparisons, comparisons)
     return comparisons
-
-
-def _trade_offs(comparisons: list[Comparison], control: VariantResult) -> Iterator[Finding]:
-    for each in comparisons:
-        is_higher = each.metric in _TRADE_OFFS and each.interval and each.interval[0] > 0
-        if is_higher and each.difference and (level := control.metrics[each.metric].mean):
-            yield Finding(Check.TRADE_OFF, each.metric, (100 * each.difference / level,))
 
 
 def _elapsed(experiment: Experiment, facts: Facts) -> timedelta:
@@ -145,13 +143,25 @@ def _describe(experiment: Experiment, variant: StoredVariant, facts: Facts) -> V
     )
 
 
+def _circumstances(
+    experiment: Experiment, label: str, facts: Facts, ratio_alarm: bool | None
+) -> Circumstances:
+    plan, elapsed = experiment.plan, max(_elapsed(experiment, facts), timedelta(0))
+    return Circumstances(
+        passed_limits=facts.passed_limits.get(label, ()),
+        ratio_alarm=bool(ratio_alarm),
+        problems=problems_of(experiment, facts),
+        too_early=elapsed < plan.min_duration,
+        past_deadline=plan.max_duration is not None and elapsed >= plan.max_duration,
+    )
+
+
 def _rule(
     experiment: Experiment,
     variant: StoredVariant,
     design: Design,
     evidence: Evidence,
-    facts: Facts,
-    ratio_alarm: bool | None,
+    now: Circumstances,
 ) -> Ruling:
     if variant.rollback_reason:
         return Ruling(
@@ -159,15 +169,7 @@ def _rule(
             [Finding(Check.ROLLED_BACK)],
             variant.rollback_evidence or rests_on(design, evidence),
         )
-    plan, elapsed = experiment.plan, max(_elapsed(experiment, facts), timedelta(0))
-    circumstances = Circumstances(
-        passed_limits=facts.passed_limits.get(variant.label, ()),
-        ratio_alarm=bool(ratio_alarm),
-        problems=problems_of(experiment, facts),
-        too_early=elapsed < plan.min_duration,
-        past_deadline=plan.max_duration is not None and elapsed >= plan.max_duration,
-    )
-    ruling = decide(design, evidence, circumstances)
+    ruling = decide(design, evidence, now)
     if variant.disabled and ruling.decision in ("wait", "ship"):
         return Ruling("keep_control", [Finding(Check.DISABLED)], ruling.rests_on)
     if experiment.status != "running" and ruling.decision == "wait":

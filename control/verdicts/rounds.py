@@ -116,7 +116,7 @@ async def _round(db: Connection, experiment_id: str) -> Results:
         db, experiment, None if complete else partial(passed_limits, db, experiment)
     )
     facts = await with_depths(db, experiment, await gather(db, experiment, now, complete))
-    results = write_results(experiment, facts)
+    results, standing = write_results(experiment, facts)
     seconds = time.monotonic() - began
     metrics.ANALYSIS_SECONDS.observe(seconds)
 
@@ -132,8 +132,10 @@ async def _round(db: Connection, experiment_id: str) -> Results:
             )
         if not harmful:
             experiment = await advance(db, experiment, results)
-        results = write_results(experiment, facts)
+        results, standing = write_results(experiment, facts)
     await verdicts.store(db, results, basis, seconds, final=complete)
+    if standing != facts.standing:
+        await tallies.keep_standing(db, experiment_id, standing)
     changed = await record_decision(db, results)
     await extend_history(db, results, changed)
     if changed:

@@ -44,6 +44,7 @@ class VariantSpec(Strict):
 class ExperimentSpec(Plan):
     id: Name
     agent: Id | None = None
+    hypothesis: Annotated[str, Field(max_length=1000)] | None = None
     audience: Audience = {}
     exposure: Exposure | None = Field(
         default=None, description="100 by default. Given beside a ramp, it holds the ramp."
@@ -139,6 +140,11 @@ class Experiment(BaseModel):
     auto_ship: bool = False
     # Pinned at launch. Format 1's workers sample turns, whoever's they are.
     judged_by_user: bool = False
+    # Its test, which a launch pins: the users up to whom most of alpha is spent, and whether each
+    # unit is adjusted by its earlier values.
+    horizon: int | None = None
+    adjusts: bool = False
+    hypothesis: str | None = None
     measures: dict[str, Measure] = {}
     # The rubric evaluator's version, and each check and plug-in. Format 1 has none.
     evaluator_pins: dict[str, EvaluatorPin] = {}

@@ -83,6 +83,7 @@ class Plan(Strict):
     )
     starts_at: Time | None = Field(default=None, description="The launch, by default.")
     planned_users: Annotated[int, Field(ge=1, lt=2**31)] | None = None
+    adjust: bool = Field(default=True, description="Whether to use each unit's earlier values.")
     segments: Annotated[list[Id], Field(max_length=MAX_SEGMENTS)] = []
 
     @model_validator(mode="after")

@@ -117,6 +117,10 @@ class Comparison(BaseModel):
     interval: Interval | None
     # Why there is no interval: no_data, too_few_users or no_variance.
     unknown: str | None
+    # The difference as a share of the control's mean.
+    relative: float | None = None
+    # The share of its variance that the units' earlier values took out.
+    variance_removed: float = 0
     # These three are only for the metrics that take audits.
     corrected: Corrected | None = None
     audits_needed: int | None = None
@@ -161,8 +165,11 @@ class Health(BaseModel):
 class Results(BaseModel):
     experiment: str
     status: Literal["running", "shipped", "ended"]
+    hypothesis: str | None = None
     primary: str
     alpha: float
+    # The users up to whom most of alpha is spent.
+    horizon: int | None = None
     analysed_at: datetime
     verdict: Verdict
     variants: list[VariantResult]

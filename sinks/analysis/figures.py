@@ -12,6 +12,7 @@ from msgspec import Struct
 from ...schemas.config.experiments import Experiment
 from ...schemas.metrics import TURN_METRICS
 from ..totals.fold import OTHER_EXPERIMENT, USER_TURN_COLUMNS
+from .earlier import Earlier
 from .plans import measure_of, own_metrics
 from .units import Doings, Entry, Judged, TurnSums, Unit
 
@@ -31,6 +32,11 @@ class Kind(StrEnum):
     VALUE = auto()
     # The sum of a user's values, for a deciding metric whose `per_user` is not said.
     TOTAL = auto()
+    # For a deciding metric that it also had before the experiment: that earlier value, the value
+    # again, and the second minus the first. Their squares tell how the two go together.
+    EARLIER = auto()
+    LATER = auto()
+    CHANGE = auto()
     # The value again, as `beside:<experiment>/<variant>/<metric>`, for each other that it is in.
     BESIDE = auto()
     # The users of a group; those served another variant too; those drawn under two ids.
@@ -56,6 +62,8 @@ class Kind(StrEnum):
     def of(self, metric: str = "") -> str:
         return f"{self}:{metric}"
 
+
+OF_THE_RETURNING = Kind.EARLIER, Kind.LATER, Kind.CHANGE
 
 # By series, an amount and how many values are behind it.
 Figures = dict[str, tuple[float, int]]
@@ -115,6 +123,8 @@ class Figurer:
             figures[Kind.EARLY.of()] = lead.total_seconds() * (lead <= _LONGEST_LEAD), 1
         tags = _first_tags(turns) if self._plan.segments or self._others else {}
         figures |= self._beside(tags, figures)
+        if pasts := [user.earlier for user in users if user.earlier]:
+            figures |= self._beside_the_past(pasts, figures)
         is_known = entry.epoch and entry.epoch <= len(self._epoch_starts)
         return Contribution(
             unit.digest,
@@ -141,12 +151,10 @@ class Figurer:
         # Someone who only pays for a group has no entry of their own.
         since = min((each.time for each in user.entries), default=of_unit.time)
         for metric, parts in _by_metric(user, variant, since).items():
-            totals, counts, nonzero = zip(*parts, strict=True)
-            total, count, per_user = fsum(totals), sum(counts), self._per_user.get(metric)
-            amount = _share(total, 1 if per_user == "sum" else count)
-            figures[f"value:{metric}"] = float(any(nonzero)) if per_user == "any" else amount, count
+            count = sum(each[1] for each in parts)
+            figures[f"value:{metric}"] = _per_user(self._per_user.get(metric), parts), count
             if metric in self._unsaid:
-                figures[Kind.TOTAL.of(metric)] = _share(total, 1), count
+                figures[Kind.TOTAL.of(metric)] = _per_user("sum", parts), count
         return figures
 
     def _of_group(self, users: Iterable[Doings], own: list[Figures]) -> Figures:
@@ -173,6 +181,25 @@ class Figurer:
                     beside[Kind.BESIDE.of(f"{other.id}/{label}/{metric}")] = amount, 1
         return beside
 
+    def _beside_the_past(self, pasts: list[list[Earlier]], figures: Figures) -> Figures:
+        beside: Figures = {}
+        for metric in self._plan.deciding_metrics:
+            series = Kind.VALUE.of(metric)
+            known = [e for past in pasts if (e := self._earlier(metric, past)) is not None]
+            if known and (series in figures or series in self._zero_filled):
+                earlier = _share(fsum(self._capped(series, each) for each in known), len(known))
+                later = self._capped(series, figures.get(series, (0, 0))[0])
+                amounts = earlier, later, _share(later - earlier, 1)
+                for kind, amount in zip(OF_THE_RETURNING, amounts, strict=True):
+                    beside[kind.of(metric)] = amount, 1
+        return beside
+
+    def _earlier(self, metric: str, past: list[Earlier]) -> float | None:
+        parts = [each.sums[metric] for each in past if metric in each.sums]
+        if not parts:
+            return 0.0 if Kind.VALUE.of(metric) in self._zero_filled else None
+        return _per_user("sum" if metric == "turns" else self._per_user.get(metric), parts)
+
     def _capped(self, series: str, amount: float) -> float:
         cap = self._caps.get(series, inf)
         return _share(max(min(amount, cap), -cap), 1)
@@ -192,6 +219,14 @@ def _share(total: float, count: float) -> float:
     return total / count if abs(total) >= _TINY else 0.0
 
 
+def _per_user(how: str | None, parts: list[tuple]) -> float:
+    """From the total, the count, and whether any is not 0, of each part of a user's values."""
+    totals, counts, nonzero = zip(*parts, strict=True)
+    if how == "any":
+        return float(any(nonzero))
+    return _share(fsum(totals), 1 if how == "sum" else sum(counts))
+
+
 def _added(sums: list[tuple]) -> tuple:
     if len(sums) == 1:
         return sums[0]
@@ -209,7 +244,6 @@ def _was_drawn_twice(user: Doings) -> bool:
 
 
 def _by_metric(user: Doings, variant: str, since: datetime) -> dict[str, list[tuple]]:
-    """The total, the count, and whether any is not 0, of each part of their values."""
     parts = defaultdict(list)
     for scores in user.scores:
         if scores.variant == variant:

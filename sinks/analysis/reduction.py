@@ -8,12 +8,13 @@ from typing import LiteralString, NamedTuple
 
 from ...schemas.config.experiments import Experiment
 from ...schemas.metrics import METRICS, family
+from ...stats.adjustment import Returning, adjusted
 from ...stats.caps import capped, wild_bound
 from ...stats.effects import MIN_EPOCH_USERS
 from ...stats.moments import Moments, total
 from ..database import Connection, Row, rows
 from .epochs import joined_epochs
-from .figures import WITHOUT_SCORE, Kind
+from .figures import OF_THE_RETURNING, WITHOUT_SCORE, Kind
 from .plans import is_evaluated, measure_of, range_in
 from .tallies import is_by_group
 
@@ -65,6 +66,8 @@ class VariantSums:
     # How many values are behind each metric, and how many users' were capped.
     counts: Counter[str] = field(default_factory=Counter)
     capped: Counter[str] = field(default_factory=Counter)
+    # The deciding metrics again, without what the units' earlier values predict.
+    adjusted: dict[str, ByEpoch] = field(default_factory=dict)
     # By another experiment, its variant and the metric.
     beside: dict[tuple[str, str, str], ByEpoch] = field(default_factory=dict)
     # Of the metrics whose `per_user` is not said.
@@ -281,12 +284,28 @@ def _evaluators(experiment: Experiment, binned: _Binned) -> list[str]:
     )
 
 
+def _adjust(variants: dict[str, VariantSums], binned: _Binned, metric: str) -> None:
+    def returning(label: str) -> dict[int, Returning]:
+        parts = [binned[kind.of(metric)].get(label, {}) for kind in OF_THE_RETURNING]
+        return {e: Returning(*(total(each[e].values()) for each in parts)) for e in parts[0]}
+
+    arms = [each.metrics.get(metric, {}) for each in variants.values()]
+    found = adjusted(arms, list(map(returning, variants)))
+    for variant, arm in zip(variants.values(), found, strict=True):
+        variant.adjusted[metric] = dict(arm)
+
+
 def _sum_up(experiment: Experiment, cells: list[Row]) -> Sums:
     known = [each for each in cells if each["variant"] is not None]
     epochs = _epochs(experiment, read := list(map(_cell, known)))
     binned = _binned(read, epochs)
     bounds = _bounds(experiment, binned)
     sums = Sums(_variants(experiment, binned, bounds), bounds, epochs)
+    for metric in experiment.plan.deciding_metrics:
+        # A bound for wild values moves, and the sums of products cannot follow it.
+        has_wild = Kind.VALUE.of(metric) in bounds and not measure_of(experiment, metric).cap
+        if Kind.EARLIER.of(metric) in binned and not has_wild:
+            _adjust(sums.variants, binned, metric)
     counts = Counter[tuple[str, str]]()
     for cell in known:
         counts[cell["variant"], cell["series"]] += cell["count"]

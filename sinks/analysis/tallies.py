@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ...schemas.config.experiments import Experiment
 from ...stats.caps import BEYOND, EDGES
+from ...stats.design import Claim
 from ...stats.groups import were_assigned_whole
 from ..config.configuration import read_experiment
 from ..database import Connection, Row, as_json, row, rows, value
@@ -14,6 +15,13 @@ from .stages import by_key, stage, typed
 from .units import Unit, read_units, units_of
 
 _UNITS_AT_ONCE, _GROUPS_AT_ONCE = 5000, 100
+
+
+class Standing(NamedTuple):
+    """What earlier rounds have shown of a challenger, and whether a decision came of it."""
+
+    claims: list[Claim]
+    is_announced: bool
 
 
 class _Changes(NamedTuple):
@@ -89,6 +97,20 @@ async def stray_cells(db: Connection, experiment: Experiment) -> list[Row]:
     return [e for e in kept + whole if by_id[0].get(e["id"]) != by_id[1].get(e["id"])]
 
 
+async def read_standing(db: Connection, experiment: str) -> dict[str, Standing]:
+    """By challenger."""
+    found = await value(db, "SELECT standing FROM tallies WHERE experiment = %s", [experiment])
+    return {
+        label: Standing([Claim(*each) for each in claims], is_announced)
+        for label, (claims, is_announced) in (found or {}).items()
+    }
+
+
+async def keep_standing(db: Connection, experiment: str, standing: dict[str, Standing]) -> None:
+    query = "UPDATE tallies SET standing = %s WHERE experiment = %s"
+    await db.execute(query, [as_json(standing), experiment])
+
+
 def watched_series(experiment: Experiment) -> list[str]:
     """Those that each segment has too."""
     return [Kind.VALUE.of(m) for m in dict.fromkeys(["turns", *experiment.plan.deciding_metrics])]
@@ -107,6 +129,7 @@ async def _start_over(db: Connection, experiment: Experiment) -> list[str]:
     """Returns everyone."""
     await db.execute("DELETE FROM cells WHERE experiment = %s", [experiment.id])
     await db.execute("DELETE FROM contributions WHERE experiment = %s", [experiment.id])
+    await keep_standing(db, experiment.id, {})
     query = "SELECT ARRAY(SELECT DISTINCT user_id FROM assignments WHERE experiment = %s)"
     return sorted(await value(db, query, [experiment.id]))
 
@@ -118,7 +141,8 @@ async def _note_definition(db: Connection, experiment: Experiment, by_group: boo
         VALUES (%s, %s, %s, %s)
         ON CONFLICT (experiment) DO UPDATE
         SET (epochs, variants, by_group) = (excluded.epochs, excluded.variants, excluded.by_group)
-        WHERE known IS DISTINCT FROM excluded
+        WHERE (known.epochs, known.variants, known.by_group)
+            <> (excluded.epochs, excluded.variants, excluded.by_group)
         """,
         [experiment.id, len(experiment.epochs), len(experiment.variants), by_group],
     )

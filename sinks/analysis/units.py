@@ -12,6 +12,7 @@ from ...schemas.config.experiments import Experiment
 from ..database import Connection, as_arrays, value
 from ..events.links import Link
 from ..totals.fold import USER_TURN_COLUMNS
+from .earlier import Earlier, read_earlier
 from .plans import scope
 from .stages import stage, typed
 
@@ -93,6 +94,7 @@ class Doings:
     scores: list[ScoreSums] = field(default_factory=list)
     outcomes: list[Outcome] = field(default_factory=list)
     judgments: list[Judged] = field(default_factory=list)
+    earlier: list[Earlier] = field(default_factory=list)
     # When a guest's id first became theirs.
     linked_at: datetime | None = None
 
@@ -138,8 +140,7 @@ async def read_units(
 
     for entry in await typed(db, Entry, stage("entries"), given):
         doings(entry.user_id, entry.group_id).entries.append(entry)
-        if by_group:
-            entered[account_of.get(entry.user_id, entry.user_id)].append(entry)
+        entered[account_of.get(entry.user_id, entry.user_id)].append(entry)
     if not found:
         return {}
     for turns in await typed(db, TurnSums.of, stage("turns", sums=_SUMS), given):
@@ -150,6 +151,14 @@ async def read_units(
         doings(judged.user_id, judged.group_id).judgments.append(judged)
     for outcome in await typed(db, Outcome, stage("outcomes"), given) if given["own"] else ():
         doings(outcome.user_id, group_at(outcome) if by_group else "").outcomes.append(outcome)
+    have_entered = (
+        *filter(entered.get, entered),
+        *(g for g, to in account_of.items() if entered.get(to)),
+    )
+    for earlier in await read_earlier(db, experiment, given | _listed(set(have_entered))):
+        own = entered[account_of.get(earlier.user_id, earlier.user_id)]
+        for group_id in {each.group_id * by_group for each in own}:
+            doings(earlier.user_id, group_id).earlier.append(earlier)
     for link in sorted(links, key=attrgetter("time"), reverse=True):
         doings(link.user_id, "").linked_at = link.time
     return {unit: users.values() for unit, users in found.items()}

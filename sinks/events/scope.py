@@ -178,6 +178,8 @@ async def widen_scope(
 ) -> None:
     await _hold_up_ingestion(db)
     await _take_in(db, before, after, snapshot)
+    # What came before the experiment may be inside it now.
+    await db.execute("DELETE FROM earlier_values WHERE experiment = %s", [after.id])
     # More of anyone's outcomes may count now. A written row has its user analysed again.
     await db.execute("UPDATE assignments SET epoch = epoch WHERE experiment = %s", [after.id])
 

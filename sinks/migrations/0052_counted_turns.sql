@@ -6,7 +6,12 @@ CREATE VIEW exposed_turns AS
 SELECT run_id, e.time, e.experiment, e.variant, e.epoch, outside, user_id, group_id, agent, kind,
     fallback, environment, thread_id, status, error, latency_ms, input_tokens, output_tokens,
     cost_usd, metrics, tags
-FROM exposures e JOIN runs USING (run_id) WHERE e.variant IS NOT NULL AND kind IN ('chat', 'kb');
+FROM exposures e, LATERAL (
+    SELECT user_id, group_id, agent, kind, fallback, environment, thread_id, status, error,
+        latency_ms, input_tokens, output_tokens, cost_usd, metrics, tags
+    FROM runs WHERE run_id = e.run_id OFFSET 0
+) run
+WHERE e.variant IS NOT NULL AND kind IN ('chat', 'kb');
 
 -- Those that an experiment counts, if they are in their unit's own variant.
 CREATE VIEW counted_turns AS SELECT * FROM exposed_turns WHERE NOT fallback AND NOT outside;

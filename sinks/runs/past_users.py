@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import LiteralString, NamedTuple
 
+from ...policy.environments import spellings
 from ...schemas.metrics import TURN_METRICS, family, is_built_in
 from ..database import Connection, as_json, row, rows
 
@@ -97,6 +98,36 @@ async def read_past(
             users[each["user_id"]].outcomes.append((each["time"], each["value"]))
     seconds = (window["end"] - window["start"]).total_seconds()
     return Past(seconds, window["users"], list(users.values()))
+
+
+class Arrivals(NamedTuple):
+    # From the first of these turns until now.
+    span: timedelta
+    users: int
+    # Those whose first turn is in the second half of the span.
+    late_comers: int
+
+
+async def count_arrivals(
+    db: Connection, agent: str, environments: list[str] | None, within: timedelta
+) -> Arrivals | None:
+    """Of the agent's latest turns. A launch waits for it, so it reads only so many."""
+    query = """
+        WITH users AS (
+            SELECT min(time) AS first FROM (
+                SELECT time, user_id FROM runs
+                WHERE agent = %(agent)s AND time BETWEEN now() - %(within)s AND now()
+                    AND kind IN ('chat', 'kb') AND is_in_environments(environment, %(environments)s)
+                ORDER BY time DESC LIMIT %(most)s
+            ) latest GROUP BY user_id
+        ), span AS (SELECT now() - min(first) AS span FROM users)
+        SELECT span, count(*) AS users,
+            count(*) FILTER (WHERE first > now() - span / 2) AS late_comers
+        FROM users, span GROUP BY span
+    """
+    given = {"agent": agent, "environments": environments and spellings(environments)}
+    found = await row(db, query, given | {"within": within, "most": _MOST_TURNS // 4})
+    return Arrivals(**found) if found else None
 
 
 def _value_of(metric: str) -> LiteralString:

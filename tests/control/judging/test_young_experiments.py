@@ -67,7 +67,7 @@ async def test_no_table_is_read_whole_for_each_user(young):
         await young.rig.rows("UPDATE results SET analysed_at = 'epoch' RETURNING 1")
         await refresh_if_free(young.rig.database, "e")
     assert young.faults() == []
-    async with user_values(young.rig.database, "e") as (_, users):
+    async with user_values(young.rig.database, "e") as (_, _, users):
         assert len([user async for user in users]) == USERS
     assert await read_too_often(young.rig.database) == {}
 

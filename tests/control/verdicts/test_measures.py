@@ -151,7 +151,7 @@ async def test_a_wild_value_is_capped_in_the_verdict_and_the_export_alike(trial)
     )
 
 
-async def test_planned_users_tune_ship_and_leave_harm_alone(trial):
+async def test_a_horizon_narrows_ship_and_leaves_harm_alone(trial):
     async def width(experiment, quality, **plan):
         await trial.launch(id=experiment, agent=experiment, **plan)
         for variant, mean in (("a", 3), ("b", quality)):
@@ -161,7 +161,7 @@ async def test_planned_users_tune_ship_and_leave_harm_alone(trial):
 
     plain = await width("plain", 4)
     assert await width("near", 4, planned_users=200) < plain
-    assert await width("far", 4, planned_users=200_000) > 4 * plain
+    assert await width("far", 4, planned_users=200_000) < 1.3 * plain
     assert await width("harm", 2, planned_users=200_000) == pytest.approx(plain)
 
 
