@@ -3,10 +3,16 @@
 from collections import defaultdict
 from math import isclose
 
-from splitjudge.policy.sample import lot_of
+from splitjudge.policy.sample import priority_of
 
 _TURNS = """
-    SELECT run_id, user_id, variant FROM counted_turns WHERE experiment = %s AND agent = %s
+    SELECT run_id, coalesce(links.user_id, turn.user_id) AS user_id, variant, group_id
+    FROM counted_turns turn LEFT JOIN links ON guest_id = turn.user_id
+    WHERE experiment = %s AND agent = %s
+"""
+_JUDGMENTS = """
+    SELECT j.run_id, j.status, j.scores FROM picks JOIN judgments j ON id = judgment_id
+    WHERE picks.experiment = %s
 """
 
 
@@ -17,9 +23,8 @@ def faults_in_panels(watcher, spend=(0.7, 1.25), only=None):
     """
     panels = watcher.sql(
         """
-        SELECT panels.*, agent, (policies.body->>'sample_rate')::float8 AS rate
-        FROM panels JOIN experiments ON id = experiment
-        JOIN policies ON agent = experiments.body->>'agent'
+        SELECT panels.*, coalesce((body->>'sample_rate')::float8, 0.1) AS rate
+        FROM panels JOIN policies USING (agent)
         """
     )
     if not (panels := [each for each in panels if only in (None, each["experiment"])]):
@@ -33,30 +38,28 @@ def faults_in_panels(watcher, spend=(0.7, 1.25), only=None):
 
 def _faults(watcher, panel, spend):
     experiment, agent = panel["experiment"], panel["agent"]
-    turns = defaultdict(list)
-    for run in watcher.sql(_TURNS, experiment, agent):
-        turns[run["user_id"], run["variant"]].append(run["run_id"])
-    everyone = {run_id for runs in turns.values() for run_id in runs}
     users = {
-        (each["user_id"], each["variant"]): each
+        (each["user_id"], each["variant"], each["group_id"]): each
         for each in watcher.sql("SELECT * FROM panel_users WHERE experiment = %s", experiment)
     }
+    turns, by_group = defaultdict(list), any(group for *_, group in users)
+    for run in watcher.sql(_TURNS, experiment, agent):
+        group = run["group_id"] if by_group else None
+        turns[run["user_id"], run["variant"], group or ""].append(run["run_id"])
+    everyone = {run_id for runs in turns.values() for run_id in runs}
     if users.keys() != turns.keys():
         yield f"{len(users):,} users are entered, and {len(turns):,} have turns"
         return
     counted = {
-        run_id: served
+        run_id
         for served, runs in turns.items()
-        if users[served]["member"]
-        for rank, run_id in enumerate(sorted(runs, key=lot_of))
-        if rank == 0 or lot_of(run_id) < users[served]["bar"]
+        if users[served]["admitted"]
+        for rank, run_id in enumerate(sorted(runs, key=priority_of))
+        if rank == 0 or priority_of(run_id) < users[served]["threshold"]
     }
-    judgments = watcher.sql(
-        "SELECT run_id, status, scores FROM judgments WHERE experiment = %s AND NOT requested",
-        experiment,
-    )
+    judgments = watcher.sql(_JUDGMENTS, experiment)
     paid = {each["run_id"] for each in judgments} & everyone
-    if unjudged := counted.keys() - paid:
+    if unjudged := counted - paid:
         yield f"{len(unjudged):,} turns that count were not judged"
     if any(each["status"] == "pending" for each in judgments):
         yield "judgments are pending"
@@ -67,18 +70,12 @@ def _faults(watcher, panel, spend):
     if not spend[0] * panel["earned"] <= len(paid) <= spend[1] * panel["earned"]:
         yield f"{len(paid):,} turns were judged, where the rate pays for {panel['earned']:,.0f}"
 
-    expected = defaultdict(list)
-    for each in judgments:
-        if each["run_id"] in counted:
-            for metric, score in each["scores"].items():
-                expected[*counted[each["run_id"]], metric].append(score)
-    judged_metrics = {metric for each in judgments for metric in each["scores"]}
-    wrong = 0
-    for each in watcher.sql(
-        "SELECT * FROM user_scores WHERE experiment = %s AND agent = %s", experiment, agent
-    ):
-        if each["metric"] in judged_metrics:
-            scores = expected.pop((each["user_id"], each["variant"], each["metric"]), [])
-            wrong += len(scores) != each["count"] or abs(sum(scores) - each["total"]) > 1e-9
-    if wrong or expected:
-        yield f"{wrong + len(expected):,} users' sums are not those of their counted turns"
+    expected = {
+        (each["run_id"], *score)
+        for each in judgments
+        if each["run_id"] in counted
+        for score in each["scores"].items()
+    }
+    query = "SELECT run_id, metric, value FROM judged_scores WHERE experiment = %s"
+    if wrong := expected ^ {tuple(each.values()) for each in watcher.sql(query, experiment)}:
+        yield f"{len(wrong):,} scores count where they should not, or the other way round"

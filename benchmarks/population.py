@@ -68,19 +68,21 @@ _STATEMENTS = (
     """,
     """
     INSERT INTO judgments (
-        run_id, evaluator, user_id, agent, experiment, variant, status, score,
-        needs_model, recounted
+        run_id, evaluator, user_id, agent, experiment, variant, status, score, scores, needs_model
     )
     SELECT concat(%(experiment)s::text, user_id, turn), 'context_overlap', user_id, %(agent)s,
         %(experiment)s, variant, CASE WHEN score IS NULL THEN 'failed' ELSE 'scored' END, score,
-        false, true
+        jsonb_strip_nulls(jsonb_build_object('context_overlap', score)), false
     FROM judged
     """,
     """
+    INSERT INTO picks
+        (judgment_id, experiment, run_id, evaluator, user_id, account_id, variant, status, scores)
+    SELECT id, experiment, run_id, evaluator, user_id, user_id, variant, status, scores
+    FROM judgments WHERE experiment = %(experiment)s
+    """,
+    """
     INSERT INTO user_scores (experiment, user_id, agent, variant, metric, count, total)
-    SELECT %(experiment)s, user_id, %(agent)s, variant, 'context_overlap', count(*), sum(score)
-    FROM judged WHERE score IS NOT NULL GROUP BY user_id, variant
-    UNION ALL
     SELECT %(experiment)s, user_id, %(agent)s, variant, 'rating', 1, 1 + floor(random() * 5)
     FROM population WHERE random() < 0.2
     """,
@@ -118,7 +120,7 @@ def populate(database_url, experiment, users, agent=AGENT, vacuum=True):
         return
     # Autovacuum would have done this long before real traffic reached such a size.
     with psycopg.connect(database_url, autocommit=True) as db:
-        db.execute("VACUUM ANALYZE assignments, user_turns, user_scores, judgments")
+        db.execute("VACUUM ANALYZE assignments, user_turns, user_scores, judgments, picks")
 
 
 def user_of(number):

@@ -24,7 +24,7 @@ def apply(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) ->
     applied = call(
         "POST", "/config", json=read_config(file).model_dump(mode="json", exclude_defaults=True)
     )
-    print("\n".join(applied["changes"]) or "Nothing has changed.")
+    print("\n".join([*applied["changes"], *applied["costs"]]) or "Nothing has changed.")
     _warn(applied["warnings"])
 
 

@@ -42,19 +42,25 @@ def _lines(forecast: dict[str, Any]) -> Iterator[str]:
         yield "{experiment}: no forecast, since {problem}".format_map(forecast)
         return
     days = "an unknown number of" if forecast["days"] is None else _figure(forecast["days"])
+    unit = "groups" if forecast["groups"] else "users"
     yield (
-        f"{forecast['experiment']}: about {_figure(forecast['users'])} users and {days} days"
+        f"{forecast['experiment']}: about {_figure(forecast[unit])} {unit} and {days} days"
         f" to find a lift of {forecast['lift']:g} in {forecast['primary']}"
     )
     yield f"Judge spend: {_spend(forecast)}."
+    if forecast["audits"]:
+        yield f"A ship also waits for people to audit about {_figure(forecast['audits'])} turns."
+    most = forecast["users_for_most"] * forecast[unit] / forecast["users"]
     yield (
         "Half of such experiments have found it by then, and four in five by"
-        f" {_figure(forecast['users_for_most'])} users."
+        f" {_figure(most)} {unit}."
     )
     yield (
-        f"This rests on {forecast['past_users']:,} past users,"
+        f"This rests on {forecast[f'past_{unit}']:,} past {unit},"
         f" over {_figure(forecast['past_days'])} days."
     )
+    if forecast["sooner"]:
+        yield forecast["sooner"]
     yield from forecast["notes"]
 
 

@@ -3,7 +3,6 @@
 from datetime import timedelta
 from enum import Enum, auto
 from hashlib import blake2b
-from typing import Any
 
 from ..schemas.config.experiments import Experiment
 from ..schemas.config.policies import JudgingPolicy
@@ -11,7 +10,7 @@ from ..schemas.events import LIVE_KINDS
 from ..schemas.runs import Run
 from .budget import has_budget
 
-# A member's turn is picked once they have been quiet this long, so that a conversation costs one
+# A user's turn is picked once they have been quiet this long, so that a conversation costs one
 # judgment. No pick is held longer than the second. Both go by the turns' own times.
 QUIET = timedelta(minutes=2)
 LONGEST_HOLD = timedelta(minutes=4)
@@ -39,14 +38,16 @@ def why_unsampled(
         return Unsampled.NO_EVALUATOR
     if policy.tags and not policy.tags.items() <= (run.tags or {}).items():
         return Unsampled.OTHER_TAGS
-    if experiment and experiment.judged_by_user and _is_measured(run, experiment):
+    if is_counted(run, experiment):
         return Unsampled.BY_USER
-    return None if is_sampled(run.run_id, policy.sample_rate) else Unsampled.RATE
+    return None if is_sampled(run.run_id, policy.rate) else Unsampled.RATE
 
 
-def _is_measured(run: Run, experiment: Experiment) -> bool:
+def is_counted(run: Run, experiment: Experiment | None) -> bool:
     return (
-        run.agent == experiment.agent
+        experiment is not None
+        and run.kind in LIVE_KINDS
+        and run.agent == experiment.agent
         and bool(run.variant)
         and not (run.fallback or run.outside)
         and (experiment.ended_at is None or run.time < experiment.ended_at)
@@ -55,27 +56,24 @@ def _is_measured(run: Run, experiment: Experiment) -> bool:
 
 def is_sampled(run_id: str, rate: float) -> bool:
     """The runs sampled at one rate are among those sampled at any higher rate."""
-    return lot_of(run_id) < rate
+    return priority_of(run_id) < rate
 
 
-def lot_of(run_id: str) -> float:
-    """From 0 to 1. A user's turns are judged in the order of their lots."""
+def priority_of(run_id: str) -> float:
+    """From 0 to 1. A user's turns are judged lowest first."""
     return int.from_bytes(blake2b(run_id.encode(), digest_size=6).digest()) / 2**48
 
 
-def seat_of(experiment: str, user_id: str) -> float:
-    """From 0 to 1. Users join the panel in the order of their seats."""
-    return lot_of(f"seat:{experiment}:{user_id}")
+def priority_of_user(agent: str, user_id: str) -> float:
+    """Users join a panel lowest first. An agent's experiments so come to judge the same turns."""
+    return priority_of(f"user:{agent}:{user_id}")
 
 
-def counts(lot: Any, lowest: Any, bar: Any) -> Any:
-    """Whether a member's turn counts. No turn is likelier to than another of theirs.
-
-    It takes numbers, or arrays of them.
-    """
-    return (lot <= lowest) | (lot < bar)
+def group_in(experiment: Experiment, group_id: str | None) -> str:
+    """Where groups may be the unit, a person is sampled apart in each of theirs."""
+    return group_id if group_id and experiment.plan.may_go_by_group else ""
 
 
 def judges_at_once(policy: JudgingPolicy) -> bool:
     """With every turn to be judged and no budget, there is nothing to choose or to wait for."""
-    return policy.sample_rate == 1 and not has_budget(policy)
+    return policy.rate == 1 and not has_budget(policy)

@@ -196,7 +196,6 @@ CREATE TABLE scores (
     "time" timestamptz NOT NULL,
     evaluator_version text,
     reason text,
-    superseded boolean NOT NULL DEFAULT false,
     PRIMARY KEY (run_id, metric, author)
 );
 CREATE INDEX scores_by_value ON scores (metric, value);
@@ -223,8 +222,10 @@ CREATE TABLE links (
     guest_id text COLLATE "C" NOT NULL,
     user_id text COLLATE "C" NOT NULL,
     "time" timestamptz NOT NULL,
+    stored_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (guest_id)
 );
+CREATE INDEX links_by_arrival ON links (stored_at);
 CREATE INDEX links_by_user ON links (user_id);
 
 -- Records that could not be stored, with the reason. `value` is null once it is erased or has
@@ -513,7 +514,8 @@ CREATE TABLE user_turns (
     PRIMARY KEY (experiment, user_id, agent, variant, group_id)
 ) WITH (fillfactor=80);
 
--- The same for their counted scores and their turns' own metrics.
+-- The same for their ratings, their reported scores and their turns' own metrics. A judge's scores
+-- are in `picks`.
 CREATE TABLE user_scores (
     total float8 NOT NULL,
     count integer NOT NULL,
@@ -749,7 +751,8 @@ CREATE UNIQUE INDEX audits_by_user ON audits (experiment, user_id, md5(metric));
 -- Judging
 -- =================================================================================================
 
--- One evaluator's work on a run. The pending rows are the judges' queue.
+-- The work of one version of an evaluator on a run. `experiment` is the one whose pins it uses, and
+-- others that pin the same share it. The pending rows are the judges' queue.
 CREATE TABLE judgments (
     id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
     run_id text COLLATE "C" NOT NULL,
@@ -759,7 +762,6 @@ CREATE TABLE judgments (
     agent text COLLATE "C" NOT NULL,
     experiment text COLLATE "C",
     variant text COLLATE "C",
-    of_fallback boolean NOT NULL DEFAULT false,
     rubric_id text,
     rubric_version integer,
     model text,
@@ -777,37 +779,51 @@ CREATE TABLE judgments (
     needs_model boolean NOT NULL,
     leased_until timestamptz,
     attempts integer NOT NULL DEFAULT 0,
-    superseded boolean NOT NULL DEFAULT false,
-    recounted boolean NOT NULL DEFAULT false,
     PRIMARY KEY (id)
 ) WITH (autovacuum_vacuum_scale_factor=0.02);
 CREATE INDEX judgments_by_agent ON judgments (agent, finished_at) WHERE finished_at IS NOT NULL;
-CREATE INDEX judgments_by_member ON judgments (experiment, user_id) WHERE experiment IS NOT NULL AND NOT requested;
 CREATE INDEX judgments_by_rubric ON judgments (rubric_id, finished_at) WHERE finished_at IS NOT NULL AND rubric_id IS NOT NULL;
 CREATE INDEX judgments_by_run ON judgments (run_id);
-CREATE INDEX judgments_by_score ON judgments (experiment, agent, variant, evaluator, score, id) WHERE score IS NOT NULL AND experiment IS NOT NULL AND NOT requested;
 CREATE INDEX judgments_pending ON judgments (needs_model, requested DESC, backfilled, id) WHERE status = 'pending'::text;
-CREATE INDEX judgments_to_recount ON judgments (experiment) WHERE NOT recounted AND NOT requested AND experiment IS NOT NULL AND (status = ANY (ARRAY['scored'::text, 'not_applicable'::text]));
-CREATE UNIQUE INDEX judgments_once ON judgments (run_id, evaluator) WHERE NOT requested;
+CREATE UNIQUE INDEX judgments_once ON judgments (run_id, evaluator, COALESCE(experiment, ''::text)) WHERE NOT requested;
 CREATE UNIQUE INDEX judgments_requested_once ON judgments (run_id, evaluator) WHERE requested AND status = 'pending'::text;
 
--- Judgments that outlast their purged runs, because their experiment's checks still count them.
-CREATE TABLE kept_judgments (
+-- A turn that an experiment has had judged by one evaluator, with a copy of the judgment's status,
+-- scores and cost. It outlasts its run. The view `ranked_picks` says which count, and
+-- `judged_scores` has their scores.
+CREATE TABLE picks (
+    judgment_id bigint NOT NULL,
+    priority float8,
     experiment text COLLATE "C" NOT NULL,
-    id bigint NOT NULL,
-    PRIMARY KEY (experiment, id)
-);
+    run_id text COLLATE "C" NOT NULL,
+    evaluator text NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    account_id text COLLATE "C" NOT NULL,
+    variant text COLLATE "C" NOT NULL,
+    group_id text COLLATE "C" NOT NULL DEFAULT ''::text,
+    status text NOT NULL,
+    scores jsonb NOT NULL DEFAULT '{}'::jsonb,
+    tokens bigint,
+    cost_usd float8,
+    PRIMARY KEY (run_id, experiment, evaluator)
+) WITH (fillfactor=80);
+CREATE INDEX picks_by_priority ON picks (experiment, account_id, priority);
+CREATE INDEX picks_by_user ON picks (experiment, user_id);
 
 -- The sampler's account for each experiment. `earned` and `paid` count turns.
 CREATE TABLE panels (
     experiment text COLLATE "C" NOT NULL,
     earned float8 NOT NULL DEFAULT 0,
     paid bigint NOT NULL DEFAULT 0,
-    bar float8 NOT NULL DEFAULT 0,
+    threshold float8 NOT NULL DEFAULT 0,
     scan_time timestamptz,
     scan_run text COLLATE "C" NOT NULL DEFAULT ''::text,
     scanned bigint NOT NULL DEFAULT 0,
     reopened boolean NOT NULL DEFAULT false,
+    agent text COLLATE "C",
+    day date NOT NULL DEFAULT '1970-01-01'::date,
+    paid_that_day integer NOT NULL DEFAULT 0,
+    linked_at timestamptz NOT NULL DEFAULT '1970-01-01 00:00:00+00'::timestamptz,
     PRIMARY KEY (experiment)
 ) WITH (fillfactor=20);
 
@@ -821,38 +837,40 @@ ALTER TABLE panel_earnings REPLICA IDENTITY FULL;
 
 -- Everyone who has had a turn that could be judged, and whether they are on the panel.
 CREATE TABLE panel_users (
-    seat float8 NOT NULL,
-    lowest_lot float8 NOT NULL,
+    priority float8 NOT NULL,
+    lowest_priority float8 NOT NULL,
     ceiling float8 NOT NULL,
-    bar float8 NOT NULL,
+    threshold float8 NOT NULL,
     first_turn timestamptz NOT NULL,
     last_turn timestamptz NOT NULL,
     waiting_since timestamptz,
-    member boolean NOT NULL,
+    admitted boolean NOT NULL,
     owed boolean NOT NULL,
     experiment text COLLATE "C" NOT NULL,
     user_id text COLLATE "C" NOT NULL,
     variant text COLLATE "C" NOT NULL,
     lowest_run text COLLATE "C" NOT NULL,
-    PRIMARY KEY (experiment, user_id, variant)
+    group_id text COLLATE "C" NOT NULL DEFAULT ''::text,
+    PRIMARY KEY (experiment, user_id, variant, group_id)
 ) WITH (fillfactor=80, autovacuum_vacuum_scale_factor=0.05);
-CREATE INDEX panel_users_outside ON panel_users (experiment, seat) WHERE NOT member;
-CREATE INDEX panel_users_waiting ON panel_users (experiment, waiting_since) WHERE member AND waiting_since IS NOT NULL;
+CREATE INDEX panel_users_left_out ON panel_users (experiment, priority) WHERE NOT admitted;
+CREATE INDEX panel_users_waiting ON panel_users (experiment, waiting_since) WHERE admitted AND waiting_since IS NOT NULL;
 
 -- Turns that are not queued, and are judged if the account comes to allow it.
 CREATE TABLE spare_turns (
-    lot float8 NOT NULL,
+    priority float8 NOT NULL,
     experiment text COLLATE "C",
     user_id text COLLATE "C",
     variant text COLLATE "C" NOT NULL,
-    run_id text COLLATE "C" NOT NULL
+    run_id text COLLATE "C" NOT NULL,
+    group_id text COLLATE "C" NOT NULL DEFAULT ''::text
 );
 ALTER TABLE spare_turns REPLICA IDENTITY FULL;
-CREATE INDEX spare_turns_by_lot ON spare_turns (experiment, lot);
+CREATE INDEX spare_turns_by_priority ON spare_turns (experiment, priority);
 CREATE UNIQUE INDEX spare_turns_by_user ON spare_turns (experiment, user_id, run_id);
 
--- What judging an agent took on one day. The `charged_` columns add an estimate of what is not
--- known, and are held against the budget.
+-- What judging an agent took on one day, with benchmarks and calibrations (`of_trials`) apart. The
+-- `charged_` columns add an estimate of what is not known, and are held against the budget.
 CREATE TABLE judge_spend (
     day date NOT NULL,
     agent text COLLATE "C" NOT NULL,
@@ -860,19 +878,9 @@ CREATE TABLE judge_spend (
     usd float8 NOT NULL,
     charged_tokens bigint NOT NULL,
     charged_usd float8 NOT NULL,
-    PRIMARY KEY (day, agent)
+    of_trials boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (day, agent, of_trials)
 ) WITH (fillfactor=20);
-
--- The same for benchmarks and calibrations.
-CREATE TABLE trial_spend (
-    day date NOT NULL,
-    agent text COLLATE "C" NOT NULL,
-    tokens bigint NOT NULL,
-    usd float8 NOT NULL,
-    charged_tokens bigint NOT NULL,
-    charged_usd float8 NOT NULL,
-    PRIMARY KEY (day, agent)
-);
 
 -- The checks and plug-ins that have ever scored an agent.
 CREATE TABLE own_evaluators (
@@ -901,13 +909,14 @@ CREATE TABLE candidate_scores (
     scores jsonb NOT NULL DEFAULT '{}'::jsonb,
     tokens bigint,
     cost_usd float8,
-    holder uuid,
     leased_until timestamptz,
+    attempts integer NOT NULL DEFAULT 0,
+    id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
     PRIMARY KEY (audit_id, candidate),
     FOREIGN KEY (audit_id) REFERENCES audits(id) ON DELETE CASCADE,
-    FOREIGN KEY (candidate) REFERENCES candidates(id)
+    FOREIGN KEY (candidate) REFERENCES candidates(id),
+    UNIQUE (id)
 );
-CREATE INDEX candidate_scores_held ON candidate_scores (holder) WHERE holder IS NOT NULL;
 CREATE INDEX candidate_scores_pending ON candidate_scores (audit_id) WHERE status = 'pending'::text;
 
 -- =================================================================================================
@@ -1089,6 +1098,20 @@ CREATE TABLE migrations (
 -- Triggers
 -- =================================================================================================
 
+CREATE FUNCTION answer_picks()
+ RETURNS trigger
+ LANGUAGE plpgsql
+ SET enable_seqscan TO 'off'
+AS $$
+BEGIN
+    UPDATE picks SET (status, scores, tokens, cost_usd) = (j.status, j.scores, j.tokens, j.cost_usd)
+    FROM written j
+    WHERE picks.run_id = ANY(ARRAY(SELECT run_id FROM written))
+        AND judgment_id = j.id AND picks.status <> j.status;
+    RETURN NULL;
+END
+$$;
+
 -- Deletes a run's exposures with it.
 CREATE FUNCTION drop_exposures()
  RETURNS trigger
@@ -1187,12 +1210,8 @@ CREATE TRIGGER note_delete AFTER DELETE ON erased
 CREATE TRIGGER note_insert AFTER INSERT ON erased
     FOR EACH ROW WHEN (new.kind = 'user'::text) EXECUTE FUNCTION note_erased_user();
 
-CREATE TRIGGER note_delete AFTER DELETE ON judgments
-    REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
-CREATE TRIGGER note_insert AFTER INSERT ON judgments
-    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
-CREATE TRIGGER note_update AFTER UPDATE ON judgments
-    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+CREATE TRIGGER answer_picks AFTER UPDATE ON judgments
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION answer_picks();
 
 CREATE TRIGGER note_insert AFTER INSERT ON links
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_links();
@@ -1213,6 +1232,13 @@ CREATE TRIGGER note_delete AFTER DELETE ON overrides
 CREATE TRIGGER note_insert AFTER INSERT ON overrides
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
 CREATE TRIGGER note_update AFTER UPDATE ON overrides
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+
+CREATE TRIGGER note_delete AFTER DELETE ON picks
+    REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
+CREATE TRIGGER note_insert AFTER INSERT ON picks
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+CREATE TRIGGER note_update AFTER UPDATE ON picks
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
 
 CREATE TRIGGER drop_exposures AFTER DELETE ON runs
@@ -1289,6 +1315,25 @@ CREATE VIEW turns_by_unit AS
      JOIN tallies USING (experiment)
      LEFT JOIN links ON links.guest_id = own.user_id;
 
+CREATE VIEW ranked_picks AS
+ SELECT pick.judgment_id, pick.priority, pick.experiment, pick.run_id, pick.evaluator,
+    pick.user_id, pick.account_id, pick.variant, pick.group_id, pick.status, pick.scores,
+    pick.tokens, pick.cost_usd,
+    pick.priority IS NOT NULL AND (pick.priority = 1::float8 OR NOT COALESCE(( SELECT pick.priority < panel_users.threshold OR NOT (EXISTS ( SELECT
+                   FROM picks lower
+                  WHERE lower.experiment = pick.experiment AND lower.account_id = pick.account_id AND lower.variant = pick.variant AND lower.group_id = pick.group_id AND lower.evaluator = pick.evaluator AND lower.priority < pick.priority AND (lower.status = ANY (ARRAY['scored'::text, 'not_applicable'::text]))
+                 OFFSET 0))
+           FROM panel_users
+          WHERE panel_users.experiment = pick.experiment AND panel_users.user_id = pick.account_id AND panel_users.variant = pick.variant AND panel_users.group_id = pick.group_id AND panel_users.admitted), false)) AS superseded
+   FROM picks pick;
+
+CREATE VIEW judged_scores AS
+ SELECT ranked_picks.experiment, ranked_picks.user_id, ranked_picks.variant,
+    ranked_picks.group_id, ranked_picks.run_id, jsonb_each.key COLLATE "C" AS metric,
+    jsonb_each.value::float8 AS value
+   FROM ranked_picks, LATERAL jsonb_each(ranked_picks.scores) jsonb_each(key, value)
+  WHERE NOT ranked_picks.superseded;
+
 CREATE VIEW analytics.runs AS
  SELECT runs.run_id, runs."time", runs.user_id, runs.agent, runs.experiment, runs.variant,
     runs.epoch, runs.prompt_version, runs.fallback, runs.kind, runs.status, runs.error,
@@ -1301,11 +1346,21 @@ CREATE VIEW analytics.runs AS
   WHERE runs.kind <> 'eval-benchmark'::text;
 
 CREATE VIEW analytics.scores AS
- SELECT s.run_id, s."time", r."time" AS run_time, r.user_id, r.agent, r.experiment,
-    r.variant, s.metric, s.value, s.source, s.counted, s.evaluator_version, s.reason,
-    s.superseded
+ SELECT s.run_id, s."time", r."time" AS run_time, r.user_id, r.agent,
+    COALESCE(own.experiment, r.experiment) AS experiment,
+    COALESCE(own.variant, r.variant) AS variant, s.metric, s.value, s.source, s.counted,
+    s.evaluator_version, s.reason,
+    s.source = 'judge'::text AND s.counted AND (EXISTS ( SELECT
+           FROM counted_turns turn
+             JOIN panels USING (experiment, agent)
+          WHERE turn.run_id = s.run_id AND turn.experiment = COALESCE(own.experiment, r.experiment) AND NOT (EXISTS ( SELECT
+                   FROM judged_scores
+                  WHERE judged_scores.run_id = s.run_id AND judged_scores.experiment = turn.experiment AND judged_scores.metric = s.metric
+                 OFFSET 0))
+         OFFSET 0)) AS superseded
    FROM scores s
      JOIN runs r USING (run_id)
+     LEFT JOIN exposures own ON s.source = 'judge'::text AND starts_with(s.author, 'for '::text) AND own.run_id = s.run_id AND own.experiment = substr(s.author, 5)
   WHERE r.kind <> 'eval-benchmark'::text AND (s.metric <> 'rating'::text OR s.value <> 0::float8);
 
 CREATE VIEW analytics.judgments AS
@@ -1359,3 +1414,9 @@ CREATE VIEW analytics.exposures AS
 CREATE VIEW analytics.links AS
  SELECT links.guest_id, links.user_id, links."time"
    FROM links;
+
+CREATE VIEW analytics.judged_scores AS
+ SELECT ranked_picks.experiment, ranked_picks.run_id, ranked_picks.user_id,
+    ranked_picks.variant, jsonb_each.key AS metric,
+    jsonb_each.value::float8 AS value, ranked_picks.superseded
+   FROM ranked_picks, LATERAL jsonb_each(ranked_picks.scores) jsonb_each(key, value);

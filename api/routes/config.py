@@ -5,6 +5,7 @@ from hashlib import sha256
 from fastapi import APIRouter, Request, Response
 
 from ...control.experiments.config import Applied, apply_config
+from ...control.planning.spend import daily_costs
 from ...schemas.characters import clean_text
 from ...schemas.config.file import ConfigFile
 from ...schemas.config.served import ServingConfig
@@ -40,4 +41,10 @@ async def get_config(
 async def post_config(config: ConfigFile, services: WithServices, caller: WithCaller) -> Applied:
     """Applies a configuration file, given as JSON. This is what `splitjudge apply` calls."""
     async with services.database.transaction() as db:
-        return await apply_config(db, caller.name, config, services.settings.judge_model)
+        applied = await apply_config(db, caller.name, config, services.settings.judge_model)
+    if applied.changes:
+        agents = {each.agent or "" for each in (*config.judging, *config.experiments)}
+        # Apart, since a change holds up all others until it commits.
+        async with services.database.transaction() as db:
+            applied.costs = await daily_costs(db, services.settings, agents)
+    return applied

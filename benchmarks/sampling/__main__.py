@@ -1,4 +1,4 @@
-"""Judging by user against a sample of turns, on seeded traffic that is looked at 100 times.
+"""Judging by user, on seeded traffic that is looked at 100 times.
 
 python -m benchmarks.sampling [--runs 1000] [--only TEXT]
 """
@@ -9,7 +9,6 @@ from statistics import fmean, median
 
 from .forecasts import forecast
 from .runs import LATER_HARM, LIFTS, NO_BETTER, simulate
-from .samplers import ByTurn, ByUser
 
 
 def row(runs, right):
@@ -28,13 +27,12 @@ def main():
     parser.add_argument("--runs", type=int, default=1000)
     parser.add_argument("--only", default="", help="the rows whose name has this text")
     options = parser.parse_args()
-    print("| traffic | sample | wrong actions | median users | median judged | spend / rate |")
+    print("| traffic | source | wrong actions | median users | median judged | spend / rate |")
     for scenario in (*NO_BETTER, *LIFTS, LATER_HARM):
         if options.only in scenario.name:
             right = "ship" if scenario.lift else "roll_back" if scenario.later_harm else "wait"
-            results = simulate(scenario, options.runs, ByTurn, ByUser)
-            for name, runs in zip(("by turn", "by user"), results, strict=True):
-                print(f"| {scenario.name} | {name} | {row(runs, right)} |", flush=True)
+            runs = simulate(scenario, options.runs)
+            print(f"| {scenario.name} | simulated | {row(runs, right)} |", flush=True)
             if scenario.lift:
                 need = forecast(scenario)
                 print(f"| | forecast | | {need.users:,} | {need.judged_turns:,.0f} | |", flush=True)

@@ -12,7 +12,7 @@ from splitjudge.stats.evidence import weigh
 from splitjudge.stats.guardrails import Scale
 from splitjudge.stats.moments import Moments
 
-from .samplers import TOKENS_A_JUDGMENT, turns_by
+from .samplers import TOKENS_A_JUDGMENT, ByUser, turns_by
 from .traffic import DAY, DAYS, Scenario, Traffic
 
 DESIGN = Design("rubric", Scale(1, 4))
@@ -50,9 +50,9 @@ def policy_of(scenario):
     return JudgingPolicy(agent="agent", sample_rate=scenario.rate, daily_tokens=budget)
 
 
-def run_once(scenario, traffic, kind):
+def run_once(scenario, traffic):
     ends = np.arange(1, scenario.looks + 1) * DAYS * DAY / scenario.looks
-    sampler = kind(traffic, policy_of(scenario), ends)
+    sampler = ByUser(traffic, policy_of(scenario), ends)
     challengers_among = np.append(0, np.cumsum(traffic.variant))
     for look, users in enumerate(np.searchsorted(traffic.arrival, ends).tolist()):
         sampler.advance(look)
@@ -65,12 +65,9 @@ def run_once(scenario, traffic, kind):
     return Run(decision, users, judged, judged / scenario.rate / turns_by(traffic, ends)[look])
 
 
-def simulate(scenario, runs, *kinds):
-    """For each kind of sampler, its runs. They all see the same traffic."""
+def simulate(scenario, runs):
     rng = np.random.default_rng(crc32(scenario.name.encode()))
-    traffics = (Traffic(scenario, rng) for _ in range(runs))
-    results = ([run_once(scenario, traffic, kind) for kind in kinds] for traffic in traffics)
-    return list(zip(*results, strict=True))
+    return [run_once(scenario, Traffic(scenario, rng)) for _ in range(runs)]
 
 
 def _arms(traffic, turns, users):

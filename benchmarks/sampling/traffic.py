@@ -37,7 +37,7 @@ class Traffic:
         users = scenario.users
         self.arrival = np.sort(rng.random(users)) * DAYS * DAY
         self.variant = rng.integers(2, size=users)
-        self.seat = rng.random(users)
+        self.user_priority = rng.random(users)
         mood = rng.normal(0, WITHIN_USER_CORRELATION**0.5, users)
         leaves = scenario.unhappy_leave & (self.variant == 1) & (mood < 0)
         turns = np.ceil(rng.lognormal(1, 1.2, users) / (1 + leaves)).astype(int)
@@ -45,7 +45,7 @@ class Traffic:
         first = np.repeat(np.cumsum(turns) - turns, turns)
         number = np.arange(len(self.user)) - first
         self.time = self.arrival[self.user] + self._waits(scenario, rng, turns, first, number)
-        self.lot = rng.random(len(self.user))
+        self.priority = rng.random(len(self.user))
 
         noise = rng.normal(0, (1 - WITHIN_USER_CORRELATION) ** 0.5, len(self.user))
         effect = scenario.lift - scenario.later_harm * (number >= 2)

@@ -44,6 +44,8 @@ _NOT_AS_WRITTEN = ("require_audits", "environment", "starts_at")
 class Applied(BaseModel):
     changes: list[str]
     warnings: list[str]
+    # What a day of judging should cost, after a change.
+    costs: list[str] = []
 
 
 async def apply_config(
@@ -214,7 +216,7 @@ async def _never_scored(db: Connection, config: ConfigFile) -> list[str]:
     for spec in config.experiments:
         policy = snapshot.policies.get(spec.agent or "")
         pins = snapshot.experiments[spec.id].evaluator_pins
-        evaluators = policy.evaluators if policy and policy.sample_rate else []
+        evaluators = policy.evaluators if policy and policy.rate else []
         warnings += [
             f"{spec.id} needs {metric}, but no `judging` entry runs it for {spec.agent}"
             for metric in (spec.primary, *(guardrail.metric for guardrail in spec.guardrails))

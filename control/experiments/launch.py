@@ -80,7 +80,6 @@ async def launch(
         ramp=spec.ramp,
         ramp_held=bool(spec.ramp) and spec.exposure is not None,
         auto_ship=spec.auto_ship,
-        judged_by_user=True,
         measures=await read_measures(db),
         evaluator_pins=pins,
     )

@@ -32,7 +32,7 @@ async def widen(db: Connection, actor: str, id: str, plan: Plan, last: Plan) -> 
     if (after.environments, after.counts_from) != (before.environments, before.counts_from):
         snapshot = await read_snapshot(db)
         await widen_scope(db, before, after, snapshot)
-        if after.judged_by_user and after.agent in snapshot.policies:
+        if after.agent in snapshot.policies:
             await start_scan(db, after)
 
 

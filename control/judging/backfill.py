@@ -1,23 +1,30 @@
 """Judging past runs. They are sampled as live runs are, so their scores count."""
 
+from collections import defaultdict
 from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
+from datetime import timedelta
 from itertools import chain, cycle, islice
 
 from pydantic import BaseModel
 
+from ...policy.questions import asked_by, question_of
 from ...policy.sample import Unsampled, why_unsampled
 from ...policy.snapshot import Snapshot
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.config.strict import Strict
 from ...schemas.errors import Refusal
 from ...schemas.fields import Id, Time
-from ...schemas.runs import run_of
+from ...schemas.runs import Run
 from ...schemas.settings import Settings
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import read_snapshot
-from ...sinks.database import Connection, Row
-from ...sinks.judgments.history import count_pending, past_runs, picked, settled
+from ...sinks.database import Connection
+from ...sinks.events.offsets import hold_off_erasure
+from ...sinks.judgments.history import count_pending, past_runs, settled
+from ...sinks.judgments.panel_users import count_admitted
 from ...sinks.judgments.panels import read_earned, start_scan
+from ...sinks.judgments.picks import Pick, counting_picks, queue_picks
 from ...sinks.judgments.queue import Wanted, enqueue
 from .costs import default_model, estimate_cost
 from .judgments import wanted
@@ -44,6 +51,20 @@ class Backfill(BaseModel):
     started: bool = False
 
 
+@dataclass
+class _Due:
+    # Of the runs that no experiment counts.
+    by_turn: list[Wanted] = field(default_factory=list)
+    # By experiment, its picks that lack an answer.
+    picks: defaultdict[str, list[Pick]] = field(default_factory=lambda: defaultdict(list))
+    # What those take, by the oldest experiment that asks the same, the run and the evaluator.
+    of_picks: dict[tuple[str, str, str], Wanted] = field(default_factory=dict)
+    more: bool = False
+
+    def __len__(self) -> int:
+        return len(self.by_turn) + len(self.of_picks)
+
+
 async def backfill(
     db: Connection, settings: Settings, request: BackfillRequest, actor: str
 ) -> Backfill:
@@ -52,51 +73,86 @@ async def backfill(
     if policy is None:
         raise Refusal(f"the agent {request.agent} has no judging entry: apply one first")
     room = max(0, settings.judge_backlog - await count_pending(db))
-    due, by_user = await _due(db, request, policy, snapshot, room)
-    result = Backfill(more=len(due) > room, started=request.start)
-    del due[room:]
-    by_panel = {id: await _unpaid(db, id, policy, snapshot) for id in by_user}
-    unpaid = list(chain.from_iterable(by_panel.values()))
-    result.judgments = len(due) + len(unpaid)
-    cost = await estimate_cost(db, due + unpaid, await default_model(db, settings))
-    result.tokens, result.cost_usd = round(cost.tokens), cost.usd
+    due = await _due(db, request, policy, snapshot, room)
+    by_panel = {id: await _unpaid(db, id, policy, snapshot) for id in due.picks}
+    # Experiments that ask the same come to pick the same turns.
+    unpaid: dict[tuple[str, str], list[Wanted]] = {}
+    for id, own in by_panel.items():
+        for name in policy.evaluators:
+            key, part = (
+                (_oldest_alike(snapshot, id, name), name),
+                [e for e in own if e.evaluator == name],
+            )
+            unpaid[key] = max(unpaid.get(key, []), part, key=len)
+    asked = [*due.by_turn, *due.of_picks.values(), *chain.from_iterable(unpaid.values())]
+    cost = await estimate_cost(db, asked, await default_model(db, settings))
     if request.start:
-        for start in range(0, len(due), _PAGE):
-            await enqueue(db, due[start : start + _PAGE], requested=False)
-        for id in filter(by_panel.get, by_panel):
-            await start_scan(db, snapshot.experiments[id])
-        await log_change(db, actor, "backfill", request.agent, judgments=result.judgments)
-    return result
+        await hold_off_erasure(db)
+        for start in range(0, len(due.by_turn), _PAGE):
+            await enqueue(db, due.by_turn[start : start + _PAGE], requested=False)
+        for id, picks in sorted(due.picks.items()):
+            experiment, again = snapshot.experiments[id], ("skipped", "failed")
+            if by_panel[id]:
+                await start_scan(db, experiment)
+            await queue_picks(db, snapshot, experiment, picks, live=timedelta(0), again=again)
+        await log_change(db, actor, "backfill", request.agent, judgments=len(asked))
+    return Backfill(
+        judgments=len(asked),
+        tokens=round(cost.tokens),
+        cost_usd=cost.usd,
+        more=due.more,
+        started=request.start,
+    )
 
 
 async def _due(
     db: Connection, request: BackfillRequest, policy: JudgingPolicy, snapshot: Snapshot, room: int
-) -> tuple[list[Wanted], list[str]]:
-    """Newest first, until there are more than `room`; and the panels that they touch."""
-    due: list[Wanted] = []
-    panels: set[str] = set()
+) -> _Due:
+    """Newest first, until there is no more room. Each panel that it touches is among its picks."""
+    due = _Due()
     async for page in _pages(db, request):
-        sampled, by_user = [], []
-        for run in page:
-            experiment = snapshot.experiments.get(run["experiment"])
-            why = why_unsampled(run_of(run), policy, experiment)
-            if why is None:
-                sampled.append(run)
-            elif why is Unsampled.BY_USER:
-                by_user.append(run)
-                panels.add(run["experiment"])
-        kept = await picked(db, [run["run_id"] for run in by_user])
-        sampled += (run for run in by_user if run["run_id"] in kept)
-        done = await settled(db, [run["run_id"] for run in sampled])
-        due += (
-            wanted(run, evaluator, snapshot)
-            for run in sampled
-            for evaluator in policy.evaluators
-            if (run["run_id"], evaluator) not in done
+        drawn, by_panel = [], defaultdict[str, dict[str, Run]](dict)
+        for exposed in page:
+            whys = [
+                why_unsampled(run, policy, snapshot.experiments.get(run.experiment or ""))
+                for run in exposed
+            ]
+            for run, why in zip(exposed, whys, strict=True):
+                if run.experiment and why is Unsampled.BY_USER:
+                    by_panel[run.experiment][run.run_id] = run
+            if whys[0] is None and Unsampled.BY_USER not in whys:
+                drawn.append(exposed[0])
+        done = await settled(db, [run.run_id for run in drawn])
+        due.by_turn += (
+            wanted(run, name, snapshot)
+            for run in drawn
+            for name in policy.evaluators
+            if (run.run_id, name) not in done
         )
         if len(due) > room:
+            del due.by_turn[room - len(due.of_picks) :]
+            due.more = True
+        for id, runs in by_panel.items():
+            picks = due.picks[id]
+            alike = {name: _oldest_alike(snapshot, id, name) for name in policy.evaluators}
+            for pick, answered in (await counting_picks(db, id, runs)).items():
+                lacking = {
+                    (alike[name], pick.run_id, name): wanted(runs[pick.run_id], name, snapshot)
+                    for name in alike.keys() - answered
+                }
+                if len(due) + len(lacking.keys() - due.of_picks.keys()) > room:
+                    due.more = True
+                elif lacking:
+                    picks.append(pick)
+                    due.of_picks |= lacking
+        if due.more:
             break
-    return due, sorted(panels)
+    return due
+
+
+def _oldest_alike(snapshot: Snapshot, id: str, evaluator: str) -> str:
+    agent = snapshot.experiments[id].agent
+    return asked_by(snapshot, agent, question_of(snapshot, agent, id, evaluator))[0]
 
 
 async def _unpaid(
@@ -106,19 +162,22 @@ async def _unpaid(
 
     All of its turns take part, whatever the range, or a user's would not be drawn uniformly.
     """
-    experiment, turns, examples = snapshot.experiments[id], 0, []
+    experiment, turns, users, examples = snapshot.experiments[id], 0, set[str](), []
     async for page in _pages(db, BackfillRequest(agent=experiment.agent), experiment.id):
         runs = taking_part(page, policy, experiment)
         turns, examples = turns + len(runs), examples or runs
-    unpaid = round(policy.sample_rate * turns - await read_earned(db, experiment.id))
+        users.update(run.user_id for run in runs)
+    unpaid = round(policy.rate * turns - await read_earned(db, id))
+    if unpaid > 0:
+        unpaid = max(unpaid, min(len(users) - await count_admitted(db, id), policy.allowance))
     typical = [wanted(run, name, snapshot) for run in examples for name in policy.evaluators]
     return list(islice(cycle(typical), max(unpaid, 0) * len(policy.evaluators)))
 
 
 async def _pages(
     db: Connection, request: BackfillRequest, experiment: str | None = None
-) -> AsyncIterator[list[Row]]:
+) -> AsyncIterator[list[list[Run]]]:
     before = request.until and (request.until, "")
     while page := await past_runs(db, request.agent, request.since, before, _PAGE, experiment):
-        before = page[-1]["time"], page[-1]["run_id"]
+        before = page[-1][0].time, page[-1][0].run_id
         yield page

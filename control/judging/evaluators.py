@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 from ...judges.evaluators.checks import compile_check
 from ...judges.evaluators.plugins import installed_plugins, pin_plugin
-from ...schemas.config.evaluators import FIRST_RUBRIC, CheckSpec, EvaluatorPin, rubric_pin_of
-from ...schemas.config.experiments import Experiment
+from ...schemas.config.evaluators import CheckSpec, EvaluatorPin, rubric_pin_of
 from ...schemas.config.plans import Plan
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.errors import Conflict, Refusal
@@ -74,13 +73,6 @@ async def pin_evaluators(
                 " scores would mix; launch it with that version, or under a new id"
             )
     return pins
-
-
-def pinned_evaluator(experiment: Experiment | None, agent: str, name: str) -> EvaluatorPin | None:
-    """An experiment of format 1 has no pins, and was launched with the first rubric evaluator."""
-    if experiment is None or agent not in experiment.agents:
-        return None
-    return ({"rubric": FIRST_RUBRIC} | experiment.evaluator_pins).get(name)
 
 
 async def own_evaluators(db: Connection) -> list[str]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from math import inf
 
 from pydantic import BaseModel
 
 from ...judges.evaluators.base import evaluator
 from ...policy.budget import has_budget
-from ...policy.sample import Unsampled, judges_at_once, lot_of, why_unsampled
+from ...policy.questions import question_of
+from ...policy.sample import Unsampled, is_counted, judges_at_once, priority_of, why_unsampled
 from ...policy.snapshot import Snapshot
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.errors import NotFound
@@ -17,21 +19,21 @@ from ...schemas.metrics import (
     needs_model,
 )
 from ...schemas.results.judgments import JudgmentStatus
-from ...schemas.runs import run_of
+from ...schemas.runs import Run, run_of
 from ...sinks.config.configuration import read_snapshot
 from ...sinks.database import Connection, Row
-from ...sinks.judgments.history import read_judgments
+from ...sinks.judgments.history import read_exposed, read_judgments
 from ...sinks.judgments.panel_users import read_user
 from ...sinks.judgments.processes import JudgeState, judge_state
 from ...sinks.judgments.queue import Wanted, enqueue
 from ...sinks.runs.details import read_run
 
 _UNASKED = {
-    Unsampled.NOT_LIVE: "runs of kind {run[kind]} are judged only on request",
-    Unsampled.NO_POLICY: "the agent {run[agent]} has no judging entry",
+    Unsampled.NOT_LIVE: "runs of kind {run.kind} are judged only on request",
+    Unsampled.NO_POLICY: "the agent {run.agent} has no judging entry",
     Unsampled.NO_EVALUATOR: "the agent's judging entry names no evaluator",
     Unsampled.OTHER_TAGS: "only runs with the tags {tags} are judged",
-    Unsampled.RATE: "the sample rate is {policy.sample_rate:g}",
+    Unsampled.RATE: "the sample rate is {policy.rate:g}",
     None: "it came before today's judging entry; `splitjudge backfill` would judge it",
 }
 _HELD = "waiting: it is its user's pick so far, and is held a few minutes in case they go on."
@@ -49,6 +51,8 @@ class ShownJudgment(BaseModel):
     requested: bool = False
     # Another turn of its user counts in their experiment, in its place.
     superseded: bool = False
+    # The experiments that count it.
+    counts_in: list[str] = []
     rubric_id: str | None = None
     rubric_version: int | None = None
     model: str | None = None
@@ -61,16 +65,27 @@ class ShownJudgment(BaseModel):
 async def judgments_of(db: Connection, run: Row) -> list[ShownJudgment]:
     """The stored judgments, then one for each evaluator that was never asked."""
     stored, snapshot = await read_judgments(db, run["run_id"]), await read_snapshot(db)
+    policy, exposed = snapshot.policies.get(run["agent"]), await read_exposed(db, run["run_id"])
+    by_user = [
+        each
+        for each in exposed
+        if is_counted(each, snapshot.experiments.get(each.experiment or ""))
+    ]
+    for each in stored:
+        each["superseded"] = bool(by_user) and not (each["requested"] or each["counts_in"])
     if waiting := [each for each in stored if each["status"] == "pending"]:
         state = await judge_state(db)
-        model = snapshot.judge_for(run["agent"], run["experiment"]).model or state.model
         for each in waiting:
+            model = snapshot.judge_for(run["agent"], each["experiment"]).model or state.model
             each["reason"] = _why_waiting(each["evaluator"], model, state)
-    shown = [ShownJudgment.model_validate(each) for each in stored]
-    policy = snapshot.policies.get(run["agent"])
     expected = policy.evaluators if policy and run["kind"] in LIVE_KINDS else []
+    place = {name: number for number, name in enumerate(expected)}
+    stored.sort(key=lambda e: inf if e["requested"] else place.get(e["evaluator"], len(place)))
+    shown = [ShownJudgment.model_validate(each) for each in stored]
     asked = {each.evaluator for each in shown}
-    status, reason = await _why_unasked(db, run, snapshot)
+    # Of several experiments, one that is about to have it judged has the most to say.
+    reasons = [await _why_unasked(db, each, snapshot) for each in by_user or exposed[:1]]
+    status, reason = min(reasons, key=lambda each: each[0] != "pending", default=("skipped", None))
     return shown + [
         ShownJudgment(evaluator=name, status=status, reason=reason)
         for name in expected or ([] if shown else ["rubric"])
@@ -92,7 +107,7 @@ async def request_judgments(
     snapshot = await read_snapshot(db)
     policy = snapshot.policies.get(run["agent"])
     chosen: Sequence[EvaluatorName] = evaluators or (policy and policy.evaluators) or ["rubric"]
-    asked = [wanted(run, each, snapshot) for each in chosen]
+    asked = [wanted(run_of(run), each, snapshot) for each in chosen]
     if latest_rubric:
         latest = snapshot.rubric_of(run["agent"])
         asked = [each._replace(rubric=each.rubric and latest) for each in asked]
@@ -100,11 +115,9 @@ async def request_judgments(
     return await judgments_of(db, run)
 
 
-def wanted(run: Row, name: EvaluatorName, snapshot: Snapshot) -> Wanted:
-    pin = snapshot.judge_for(run["agent"], run["experiment"])
-    rubric = pin.rubric if name == "rubric" else None
-    model = pin.model if needs_model(name) else None
-    return Wanted(run["run_id"], name, rubric, model)
+def wanted(run: Run, name: EvaluatorName, snapshot: Snapshot) -> Wanted:
+    question = question_of(snapshot, run.agent, run.experiment, name)
+    return Wanted(run.run_id, name, question.rubric, question.model)
 
 
 def _why_waiting(name: str, model: str | None, state: JudgeState) -> str:
@@ -119,14 +132,16 @@ def _why_waiting(name: str, model: str | None, state: JudgeState) -> str:
     return "waiting for the judge"
 
 
-async def _why_unasked(db: Connection, run: Row, snapshot: Snapshot) -> tuple[JudgmentStatus, str]:
-    policy = snapshot.policies.get(run["agent"])
-    why = why_unsampled(run_of(run), policy, snapshot.experiments.get(run["experiment"]))
-    if policy and why is Unsampled.BY_USER:
-        user = await read_user(db, run)
-        running = snapshot.is_running(run["experiment"])
+async def _why_unasked(db: Connection, run: Run, snapshot: Snapshot) -> tuple[JudgmentStatus, str]:
+    policy, experiment = (
+        snapshot.policies.get(run.agent),
+        snapshot.experiments.get(run.experiment or ""),
+    )
+    why = why_unsampled(run, policy, experiment)
+    if policy and experiment and why is Unsampled.BY_USER:
+        user, running = await read_user(db, experiment, run), experiment.status == "running"
         is_picked = not (running and judges_at_once(policy))
-        if user and is_picked and lot_of(run["run_id"]) >= user["lowest_lot"]:
+        if user and is_picked and priority_of(run.run_id) >= user["lowest_priority"]:
             return _why_unpicked(run, user, policy, running)
         why = None
     wanted_tags = policy.tags.items() if policy else ()
@@ -136,20 +151,22 @@ async def _why_unasked(db: Connection, run: Row, snapshot: Snapshot) -> tuple[Ju
 
 
 def _why_unpicked(
-    run: Row, user: Row, policy: JudgingPolicy, running: bool
+    run: Run, user: Row, policy: JudgingPolicy, running: bool
 ) -> tuple[JudgmentStatus, str]:
-    by_user = f"not sampled: {run['experiment']} is judged by user, and"
+    by_user = f"not sampled: {run.experiment} is judged by user, and"
     budget = ", and the budget, which is paced over the day," * has_budget(policy)
-    is_pick = user["member"] and user["lowest_run"] == run["run_id"]
+    is_pick = user["admitted"] and user["lowest_run"] == run.run_id
     if is_pick and not user["owed"]:
         return "skipped", f"not sampled: {_UNASKED[None]}"
     if is_pick and running:
         return "pending", _HELD + " It also waits for the budget." * has_budget(policy)
     if is_pick:
         return "skipped", f"{by_user} ended before this turn was picked"
-    if running and policy.sample_rate == 1:
+    if running and policy.rate == 1:
         return "skipped", "over budget: the budget is paced over the day, and may pay for it later"
-    if user["member"]:
+    if user["admitted"]:
         return "skipped", f"{by_user} other turns of this user stand for them"
-    paid_by = f"the sample rate of {policy.sample_rate:g}{budget}"
+    if running and policy.allowance and not has_budget(policy):
+        return "skipped", f"{by_user} the default sample has not reached this user yet"
+    paid_by = f"the sample rate of {policy.rate:g}{budget}"
     return "skipped", f"{by_user} {paid_by} did not pay for this user"

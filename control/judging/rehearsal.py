@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from ...judges.evaluators.base import no_model
 from ...judges.judge import Judge, JudgeUnavailable
+from ...policy.questions import question_of
 from ...policy.snapshot import Snapshot
 from ...schemas.config.evaluators import LATEST_RUBRIC, EvaluatorPin
 from ...schemas.config.rubrics import Rubric
@@ -15,7 +16,6 @@ from ...schemas.settings import Settings
 from ...sinks.config.configuration import read_snapshot
 from ...sinks.database import open_database
 from ...sinks.judgments.checks import read_check_pins
-from .evaluators import pinned_evaluator
 
 _TURN = Sample(
     history=[
@@ -72,7 +72,9 @@ def _configured(
             for name in policy.evaluators:
                 model = (judge.model or settings.judge_model) if needs_model(name) else None
                 rubric = judge.rubric if name == "rubric" else None
-                pin = pinned_evaluator(experiment, agent, name) or latest.get(name)
+                pin = question_of(
+                    snapshot, agent, experiment and experiment.id, name
+                ).pin or latest.get(name)
                 yield agent, _Request(name, model, rubric, pin)
 
 

@@ -10,7 +10,6 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from ...policy.budget import ASSUMED_USD_PER_TOKEN
 from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import ExperimentSpec
 from ...schemas.config.file import ConfigFile
@@ -25,13 +24,15 @@ from ...schemas.settings import Settings
 from ...sinks.analysis.measures import read_measures
 from ...sinks.config.configuration import read_snapshot
 from ...sinks.database import Connection
-from ...sinks.judgments.history import recent_judgments
-from ...sinks.judgments.queue import Wanted
 from ...sinks.runs.past_users import Past, read_past
-from ..judging.costs import RUNS_MEASURED, Cost, default_model, estimate_cost
-from .needs import DAY, Need, Question, need_of
+from ...stats.correction import MIN_AUDITS
+from ..judging.costs import RUNS_MEASURED, default_model
+from .needs import DAY, Need, Question, audits_needed, need_of, users_needed
+from .spend import cost_of_a_turn, turns_a_day
 
 _FEWEST_WITH_A_VALUE = 20
+# A change that leaves more of the wait than this is not worth naming.
+_WORTH_NAMING = 0.9
 
 
 class ForecastRequest(Strict):
@@ -51,7 +52,14 @@ class Forecast(BaseModel):
     users: int | None = None
     # By when four in five have found it.
     users_for_most: int | None = None
+    # These two are set where groups are the unit. The users are then those that so many have.
+    groups: int | None = None
+    past_groups: int | None = None
     days: float | None = None
+    # How many turns people should expect to score, where a ship waits for that.
+    audits: int | None = None
+    # The one change to the file that would shorten the wait most.
+    sooner: str | None = None
     judged_turns: int | None = None
     judge_tokens: int | None = None
     judge_usd: float | None = None
@@ -98,31 +106,42 @@ async def _fill(
     if not result.lift:
         raise Refusal("it names no lift to find: set its `min_lift`, or pass --lift")
     policy = snapshot.policies.get(spec.agent) or JudgingPolicy(agent=spec.agent, evaluators=[])
-    past = await read_past(db, spec.agent, spec.environment, spec.primary, policy.tags)
+    past = await read_past(db, spec.agent, spec, policy.tags)
     result.past_users, result.past_days = past.users, past.seconds / DAY
-    cost = await _cost_of_a_turn(db, past, policy, snapshot, model)
+    runs = [user.turns[-1].run_id for user in islice(reversed(past.read), RUNS_MEASURED)]
+    cost = await cost_of_a_turn(db, runs, policy, snapshot, model)
     question = Question(
         spec,
         result.lift,
         measure,
         judged=is_judged(spec.primary) or spec.primary in policy.evaluators,
-        rate=policy.sample_rate if policy.evaluators else 0,
-        turns_a_day=_turns_a_day(policy, cost),
+        rate=policy.rate if policy.evaluators else 0,
+        turns_a_day=turns_a_day(policy, cost),
+        allowance=policy.allowance,
     )
     _refuse_unanswerable(question, policy, past)
     need = await asyncio.to_thread(need_of, question, past)
     spend = cost * need.judged_turns
-    result.users, result.users_for_most = need.users, need.users_for_most
+    size = past.users / past.groups if past.groups else 1
+    result.users, result.users_for_most = (
+        round(need.users * size),
+        round(need.users_for_most * size),
+    )
+    result.groups, result.past_groups = past.groups and need.users, past.groups
+    result.audits = _audits(question, need)
+    result.sooner = await asyncio.to_thread(_sooner, question, past, need)
     result.days = None if need.days == inf else need.days
     result.judged_turns, result.judge_tokens = round(need.judged_turns), round(spend.tokens)
     result.judge_usd = spend.usd
-    result.notes = list(_notes(question, need))
+    result.notes = list(_notes(question, past, need))
 
 
 def _refuse_unanswerable(question: Question, policy: JudgingPolicy, past: Past) -> None:
     spec, agent = question.spec, policy.agent
     if not past.read:
-        where = f" in {spec.environment}" if spec.environment else ""
+        where = (
+            " with a `group_id`" * (spec.unit == "group") + f" in {' or '.join(spec.environments)}"
+        )
         raise Refusal(f"the agent {agent} has no past runs{where} to forecast from")
     if not question.exposure:
         raise Refusal("its `exposure` is 0, so nobody would enter")
@@ -142,37 +161,67 @@ def _refuse_unanswerable(question: Question, policy: JudgingPolicy, past: Past) 
         )
 
 
-async def _cost_of_a_turn(
-    db: Connection, past: Past, policy: JudgingPolicy, snapshot: Snapshot, model: str | None
-) -> Cost:
-    """What the same model has lately charged, or else an estimate from the turns' text."""
-    model, cost = policy.model or model, Cost()
-    recent = await recent_judgments(db, policy.agent, RUNS_MEASURED)
-    runs = [user.turns[-1].run_id for user in islice(reversed(past.read), RUNS_MEASURED)]
-    for name in filter(needs_model, policy.evaluators):
-        charged = [
-            Cost(each["tokens"], each["cost_usd"])
-            for each in recent
-            if each["evaluator"] == name and each["tokens"] and model in (None, each["model"])
-        ]
-        if charged:
-            cost += sum(charged, Cost()) * (1 / len(charged))
-        elif runs:
-            rubric = snapshot.rubric_of(policy.agent) if name == "rubric" else None
-            due = [Wanted(run_id, name, rubric, model) for run_id in runs]
-            cost += await estimate_cost(db, due, model, snapshot.prices) * (1 / len(runs))
-    return cost
+def _audits(question: Question, need: Need) -> int | None:
+    spec = question.spec
+    is_opinion = any(map(needs_model, spec.deciding_metrics))
+    if not (is_opinion if spec.require_audits is None else spec.require_audits):
+        return None
+    is_of_the_lift = question.judged and (needs_model(spec.primary) or not is_opinion)
+    needed = audits_needed(question, need.spread) if is_of_the_lift else None
+    return needed or MIN_AUDITS * len(spec.variants)
 
 
-def _turns_a_day(policy: JudgingPolicy, cost: Cost) -> float:
-    usd = cost.tokens * ASSUMED_USD_PER_TOKEN if cost.usd is None else cost.usd
-    limits = (policy.daily_tokens, cost.tokens), (policy.daily_usd, usd)
-    return min((limit / each for limit, each in limits if limit is not None and each), default=inf)
+def _sooner(question: Question, past: Past, need: Need) -> str | None:
+    least = question.spec.min_duration / timedelta(days=1)
+
+    def wait(each: Need) -> float:
+        return each.users if each.days is None else max(each.days, least)
+
+    tried = [(need_of(other, past), change) for change, other in _changes(question)]
+    best, change = min(tried, key=lambda each: wait(each[0]), default=(need, ""))
+    if wait(best) >= _WORTH_NAMING * wait(need):
+        return None
+    units = "groups" if past.groups else "users"
+    after = (
+        f"{best.users:,} {units}" if best.days is None else f"{float(f'{wait(best):.2g}'):g} days"
+    )
+    return f"{change} would shorten the wait most, to about {after}."
 
 
-def _notes(question: Question, need: Need) -> Iterator[str]:
+def _changes(question: Question) -> Iterator[tuple[str, Question]]:
+    spec = question.spec
+
+    def with_keys(**keys: object) -> Question:
+        return replace(question, spec=spec.model_copy(update=keys))
+
+    if question.judged and question.rate < 1:
+        yield "`sample_rate: 1`", replace(question, rate=1)
+    if question.judged and question.turns_a_day < inf:
+        yield "Lifting the daily budget", replace(question, turns_a_day=inf)
+    if spec.first_exposure < 100:
+        yield "Exposing everyone from the start", with_keys(exposure=100, ramp=[])
+    if len({each.weight for each in spec.variants}) > 1:
+        equal = [each.model_copy(update={"weight": 50}) for each in spec.variants]
+        yield "Giving the variants equal weights", with_keys(variants=equal)
+    if len(spec.variants) > 2:
+        strongest = max(spec.variants[1:], key=lambda each: each.weight)
+        yield "Trying one challenger at a time", with_keys(variants=[spec.variants[0], strongest])
+
+
+def _smallest_lift(question: Question, need: Need, groups: float) -> float | None:
+    """That so many groups would find."""
+    lifts = (question.lift * 1.05**step for step in range(1, 200))
+    found = (e for e in lifts if users_needed(replace(question, lift=e), need.spread) <= groups)
+    return next(found, None)
+
+
+def _notes(question: Question, past: Past, need: Need) -> Iterator[str]:
     spec, day = question.spec, timedelta(days=1)
-    if need.days is None:
+    if past.groups and need.users > (groups := past.groups * question.exposure):
+        lift = _smallest_lift(question, need, groups)
+        instead = f"are enough for a lift of {lift:.2g}" if lift else "are too few for any verdict"
+        yield f"Only {groups:,.0f} groups would enter, which {instead}."
+    elif need.days is None:
         yield "The past runs span under an hour, which is too short to tell the days."
     elif need.days == inf:
         yield "The agent has fewer users than that, and no new ones are coming."
@@ -187,8 +236,5 @@ def _notes(question: Question, need: Need) -> Iterator[str]:
         yield "The daily budget limits what is judged, before the sample rate does."
     if spec.audience:
         yield "The days are for all of the agent's users. Its `audience` will take longer."
-    is_opinion = any(map(needs_model, spec.deciding_metrics))
-    if is_opinion if spec.require_audits is None else spec.require_audits:
-        yield "A judge's word alone ships nothing, so a ship also waits for enough audits."
     if any(each.margin is not None or each.relative_margin is not None for each in spec.guardrails):
         yield "A ship also waits until each guardrail is shown to be within its margin."

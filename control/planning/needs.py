@@ -1,4 +1,4 @@
-"""The users and the days that an experiment needs to find a lift."""
+"""The units and the days that an experiment needs to find a lift. `users` here are its units."""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -10,8 +10,12 @@ from ...schemas.config.plans import Measure
 from ...schemas.errors import Refusal
 from ...schemas.metrics import range_of
 from ...sinks.runs.past_users import Past
+from ...stats.correction import MIN_AUDITS, as_if_audited
 from ...stats.design import Design
-from .replays import Spread, judged_spread, measured_spread, visits
+from ...stats.effects import Effect, compare
+from ...stats.forecast import growth_to_decide
+from ...stats.moments import Moments
+from .replays import Spread, count_units, judged_spread, measured_spread, picks_of, visits
 
 DAY = 86_400
 # Traffic that spans less tells nothing of its pace.
@@ -30,6 +34,8 @@ class Question:
     rate: float
     # How many turns the daily budget pays for.
     turns_a_day: float = inf
+    # How many turns a day may be judged beyond the rate, so as to reach every user.
+    allowance: float = 0
 
     @property
     def exposure(self) -> float:
@@ -49,6 +55,7 @@ class Need:
     # None where the traffic's pace is unknown, and infinite where no new users come.
     days: float | None
     judged_turns: float
+    spread: Spread
 
 
 @dataclass(frozen=True)
@@ -71,11 +78,13 @@ def need_of(question: Question, past: Past) -> Need:
         while shorter.users >= shorter.needed and periods < _MOST_PERIODS:
             periods *= 2
             period, shorter = shorter, _period(question, past, periods)
-        period, days = _between(shorter, period)
+        # Most groups are there from the start, so their pace so far says nothing of more to come.
+        are_too_few = past.groups is not None and period.users < period.needed
+        period, days = (period, inf) if are_too_few else _between(shorter, period)
         days = _with_ramp(question, days)
     most = users_needed(question, period.spread, chance=0.8)
     judged = min(period.sampled_per_user * period.needed, _budget(question, days))
-    return Need(period.needed, most, days, judged)
+    return Need(period.needed, most, days, judged, period.spread)
 
 
 def users_needed(question: Question, spread: Spread, chance: float = 0.5) -> int:
@@ -87,15 +96,12 @@ def users_needed(question: Question, spread: Spread, chance: float = 0.5) -> int
     if not (control and challenger):
         raise Refusal("the control and a challenger must each have a weight above 0")
     compared = spread.share * (control + challenger)
-    confidence = Design(
-        spec.primary,
-        challengers=len(challengers),
-        alpha=spec.alpha,
-        planned_users=spec.planned_users,
-    ).planned_confidence(compared)
+    design = _design(spec)
 
     def is_enough(users: int) -> bool:
         error = sqrt(spread.variance / spread.share / users * (1 / control + 1 / challenger))
+        of_groups = design.of_groups(users, users, spec.min_users)
+        confidence = (of_groups if spec.unit == "group" else design).planned_confidence(compared)
         width = confidence.two_sided(users * compared)
         # Watched all the time, an estimate first crosses the width this much before its mean does.
         return question.lift >= error * (width - 1 / width + NormalDist().inv_cdf(chance))
@@ -106,14 +112,41 @@ def users_needed(question: Question, spread: Spread, chance: float = 0.5) -> int
     return bisect_left(range(_MOST_USERS), True, lo=fewest, key=is_enough)
 
 
+def audits_needed(question: Question, spread: Spread) -> int | None:
+    """In all variants, until people who bear the judge out have shown the lift too."""
+    squares = spread.variance * (MIN_AUDITS - 1)
+    theirs, ours = (
+        as_if_audited({1: Moments(MIN_AUDITS, mean, squares)}) for mean in (0, question.lift)
+    )
+    if not isinstance(effect := compare(theirs, ours), Effect):
+        return None
+    growth = growth_to_decide(effect, 1, None, _design(question.spec).audit_confidence)
+    return (
+        None if growth is None else ceil(MIN_AUDITS * max(growth, 1)) * len(question.spec.variants)
+    )
+
+
+def _design(spec: ExperimentSpec) -> Design:
+    return Design(
+        spec.primary,
+        challengers=len(spec.variants) - 1,
+        alpha=spec.alpha,
+        planned_users=spec.planned_users,
+    )
+
+
 def _period(question: Question, past: Past, periods: int) -> _Period:
     users, days = visits(past, periods), past.seconds / DAY / periods
-    entering = len(users) / periods * past.users / len(past.read) * question.exposure
-    tagged = sum(turn.tagged for user in users for turn in user.turns)
-    sampled = question.rate * tagged / len(users)
+    units = count_units(users)
+    scaled_up = (past.groups or past.users) / count_units(past.read)
+    entering = units / periods * scaled_up * question.exposure
+    sampled = question.rate * sum(turn.tagged for user in users for turn in user.turns) / units
+    if question.allowance:
+        allowed = question.allowance * max(days, 1) / entering
+        sampled = max(sampled, min(len(picks_of(users)) / units, allowed))
     if question.judged:
         budget = _budget(question, days if past.seconds >= _SHORTEST_PAST else None)
-        spread = judged_spread(past, users, min(sampled, budget / entering) * len(users))
+        spread = judged_spread(past, users, min(sampled, budget / entering) * units)
     else:
         spread = measured_spread(users, question.measure, bool(range_of(question.spec.primary)))
     if periods == 1 and not (spread.share and spread.variance):

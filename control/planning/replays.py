@@ -1,12 +1,12 @@
 """Past traffic, cut into equal periods, each of which stands for an experiment of that length."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 from statistics import fmean
 
-from ...policy.sample import LONGEST_HOLD, QUIET, lot_of
+from ...policy.sample import LONGEST_HOLD, QUIET, priority_of
 from ...schemas.config.plans import Measure
 from ...sinks.runs.past_users import Past, PastTurn, PastUser
 from ...stats.caps import bin_of, capped, wild_bound
@@ -17,13 +17,16 @@ from ...stats.moments import Moments
 class Spread:
     """What a metric brings to a comparison."""
 
-    # The share of all users who have a value, and the variance of their values.
+    # The share of all units that have a value, and the variance of their values.
     share: float
     variance: float
 
 
 def visits(past: Past, periods: int) -> list[PastUser]:
-    """One for each user in each period. An outcome counts from their first turn in it."""
+    """One for each user in each period, whose groups are its own too.
+
+    An outcome counts from their first turn in it.
+    """
 
     def period(time: float) -> int:
         return min(int(time / past.seconds * periods), periods - 1) if periods > 1 else 0
@@ -36,12 +39,18 @@ def visits(past: Past, periods: int) -> list[PastUser]:
         for time, value in user.outcomes:
             if (visit := own.get(period(time))) and time >= visit.turns[0].time:
                 visit.outcomes.append((time, value))
+        for number, visit in own.items():
+            visit.group_id = user.group_id and f"{number}/{user.group_id}"
         found += own.values()
     return found
 
 
+def count_units(users: Sequence[PastUser]) -> int:
+    return len({user.group_id for user in users} - {None}) or len(users)
+
+
 def measured_spread(users: Sequence[PastUser], measure: Measure, fixed_scale: bool) -> Spread:
-    bins = defaultdict[int, list[float]](list)
+    units = defaultdict[object, list[float]](list)
     for user in users:
         values = _values(user) + [value for _, value in user.outcomes]
         if measure.counts_everyone:
@@ -52,27 +61,72 @@ def measured_spread(users: Sequence[PastUser], measure: Measure, fixed_scale: bo
             continue
         if measure.cap:
             value = max(-measure.cap, min(value, measure.cap))
+        units[user.group_id or id(user)].append(value)
+    bins = defaultdict[int, list[float]](list)
+    for value in map(fmean, units.values()):
         bins[bin_of(value)].append(value)
     binned = {number: Moments.of(values) for number, values in bins.items()}
     moments, _ = capped(binned, None if fixed_scale or measure.cap else wild_bound([[binned]]))
-    return Spread(moments.n / len(users), moments.variance)
+    return Spread(moments.n / count_units(users), moments.variance)
+
+
+def picks_of(users: Iterable[PastUser]) -> set[float]:
+    """The priorities of the turns that judging each of them by one turn would take."""
+    tagged = ([turn for turn in user.turns if turn.tagged] for user in users)
+    return {priority for turns in tagged for priority in _held_picks(turns)}
 
 
 def judged_spread(past: Past, users: Sequence[PastUser], paid: float) -> Spread:
     """If these users are judged by user, and so many of their turns are paid for."""
+    spread = _judged_users(past, users, paid)
+    if past.groups is None or not spread.share:
+        return spread
+    # Groups take turns, so the small ones are judged whole and the others alike.
+    sizes, left, judged = (
+        sorted(Counter(u.group_id for u in users).values()),
+        spread.share * len(users),
+        [],
+    )
+    for place, size in enumerate(sizes):
+        judged.append(min(size, left / (len(sizes) - place)))
+        left -= judged[-1]
+    between = min(_between_groups(past), spread.variance)
+    averaged = fmean(1 / max(each, 1) for each in judged)
+    share = fmean(min(each, 1) for each in judged)
+    return Spread(share, between + (spread.variance - between) * averaged)
+
+
+def _between_groups(past: Past) -> float:
+    """The variance of the groups' true means."""
+    groups = defaultdict[str | None, list[float]](list)
+    for user in past.read:
+        if values := _values(user):
+            groups[user.group_id].append(fmean(values))
+    scored = list(map(Moments.of, groups.values()))
+    noise = _within(scored) * fmean(1 / each.n for each in scored)
+    return max(Moments.of(each.mean for each in scored).variance - noise, 0)
+
+
+def _within(groups: Sequence[Moments]) -> float:
+    return sum(each.squares for each in groups) / max(sum(each.n - 1 for each in groups), 1)
+
+
+def _judged_users(past: Past, users: Sequence[PastUser], paid: float) -> Spread:
     one_turn, within = _variances(past)
     tagged = [turns for user in users if (turns := [each for each in user.turns if each.tagged])]
     turns = [turn for user in past.read for turn in user.turns]
     scored = sum(turn.value is not None for turn in turns)
     applies = scored / max(scored + sum(turn.not_applicable for turn in turns), 1)
     share = applies * len(tagged) / len(users)
-    lots = [[lot_of(turn.run_id) for turn in turns] for turns in tagged]
-    picks = {lot for pair in zip(tagged, lots, strict=True) for lot in _held_picks(*pair)}
+    priorities = [[priority_of(turn.run_id) for turn in turns] for turns in tagged]
+    picks = picks_of(users)
     if paid <= len(picks):
         return Spread(share * paid / max(len(picks), 1), one_turn)
-    spares = sorted(lot for own in lots for lot in own if lot not in picks)
-    bar = [*spares, 1][min(int(paid) - len(picks), len(spares))]
-    averaged = fmean(1 / max(sum(lot < bar for lot in own), 1) for own in lots)
+    spares = sorted(priority for own in priorities for priority in own if priority not in picks)
+    threshold = [*spares, 1][min(int(paid) - len(picks), len(spares))]
+    averaged = fmean(
+        1 / max(sum(priority < threshold for priority in own), 1) for own in priorities
+    )
     return Spread(share, one_turn - min(within, one_turn) * (1 - averaged))
 
 
@@ -85,20 +139,21 @@ def _variances(past: Past) -> tuple[float, float]:
     scored = [Moments.of(values) for user in past.read if (values := _values(user))]
     if not scored:
         return 0, 0
-    within = sum(each.squares for each in scored) / max(sum(each.n - 1 for each in scored), 1)
+    within = _within(scored)
     averaged_away = within * (1 - fmean(1 / each.n for each in scored))
     return Moments.of(each.mean for each in scored).variance + averaged_away, within
 
 
-def _held_picks(turns: Sequence[PastTurn], lots: Sequence[float]) -> Iterator[float]:
-    """The lots that a member with these turns is judged for, as each is their lowest."""
+def _held_picks(turns: Sequence[PastTurn]) -> Iterator[float]:
+    """The priorities that a user with these turns is judged for, as each is their lowest."""
     lowest, waiting_since, due = inf, None, inf
-    for turn, lot in zip(turns, lots, strict=True):
+    for turn in turns:
+        priority = priority_of(turn.run_id)
         if turn.time > due:
             yield lowest
             waiting_since, due = None, inf
-        if lot < lowest:
-            lowest, waiting_since = lot, turn.time if waiting_since is None else waiting_since
+        if priority < lowest:
+            lowest, waiting_since = priority, turn.time if waiting_since is None else waiting_since
         if waiting_since is not None:
             due = min(
                 turn.time + QUIET.total_seconds(), waiting_since + LONGEST_HOLD.total_seconds()

@@ -138,15 +138,13 @@ class Experiment(BaseModel):
     # A person has set the exposure, and the ramp and auto_ship wait until they resume.
     ramp_held: bool = False
     auto_ship: bool = False
-    # Pinned at launch. Format 1's workers sample turns, whoever's they are.
-    judged_by_user: bool = False
     # Its test, which a launch pins: the users up to whom most of alpha is spent, and whether each
     # unit is adjusted by its earlier values.
     horizon: int | None = None
     adjusts: bool = False
     hypothesis: str | None = None
     measures: dict[str, Measure] = {}
-    # The rubric evaluator's version, and each check and plug-in. Format 1 has none.
+    # The rubric evaluator's version, and each check and plug-in.
     evaluator_pins: dict[str, EvaluatorPin] = {}
 
     @property

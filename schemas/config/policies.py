@@ -12,11 +12,17 @@ from ..fields import Amount, Id, Tags
 from ..metrics import EvaluatorName
 from .strict import Strict, refuse_repeats
 
+_DEFAULT_RATE, _DEFAULT_JUDGMENTS_A_DAY = 0.1, 1000
+
 
 class JudgingPolicy(Strict):
     agent: Id
     evaluators: list[EvaluatorName] = ["rubric"]
-    sample_rate: Annotated[float, Field(ge=0, le=1)] = 0.1
+    sample_rate: Annotated[float, Field(ge=0, le=1)] | None = Field(
+        default=None,
+        description="By default a tenth of the turns, and in an experiment every user too, while"
+        " that takes at most 1,000 judgments a day.",
+    )
     model: Id | None = None
     tags: Tags = Field(
         default={}, description="Only runs that carry all of these tags are sampled."
@@ -33,6 +39,16 @@ class JudgingPolicy(Strict):
     def _evaluators_differ(self) -> Self:
         refuse_repeats("evaluator", self.evaluators)
         return self
+
+    @property
+    def rate(self) -> float:
+        return _DEFAULT_RATE if self.sample_rate is None else self.sample_rate
+
+    @property
+    def allowance(self) -> int:
+        """How many turns a day an experiment may judge, whatever the rate, to reach every user."""
+        is_default = self.sample_rate is None and self.evaluators
+        return _DEFAULT_JUDGMENTS_A_DAY // len(self.evaluators) if is_default else 0
 
     def for_trials(self) -> Self:
         """With the limits of benchmarks and calibrations, which by default equal the live ones."""

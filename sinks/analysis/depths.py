@@ -13,8 +13,11 @@ _MOST_TURNS = 200_000
 
 _OF_RUN: dict[str, LiteralString] = {each.name: each.of_run for each in TURN_METRICS}
 _SCORE: LiteralString = """coalesce((
+    SELECT value FROM judged_scores
+    WHERE (run_id, experiment, metric) = (turn.run_id, %(experiment)s, %(metric)s)
+), (
     SELECT avg(value) FROM scores
-    WHERE run_id = turn.run_id AND metric = %(metric)s AND counted AND NOT superseded
+    WHERE run_id = turn.run_id AND metric = %(metric)s AND counted AND source <> 'judge'
 ), CASE WHEN %(is_own)s THEN (metrics -> %(metric)s)::float8 END)"""
 
 

@@ -1,4 +1,4 @@
-"""Purges old text, and then old rows, a slice at a time. Buckets and per-user sums stay."""
+"""Purges old text, and then old rows, a slice at a time. Buckets, users' sums and picks stay."""
 
 from datetime import UTC, datetime, timedelta
 from typing import LiteralString
@@ -130,38 +130,19 @@ _PURGE_RUNS = (
             AND first_tags ?| names
     ), of_scores AS (
         DELETE FROM scores WHERE run_id = ANY(ARRAY(SELECT run_id FROM purged))
-    ), kept AS (
-        UPDATE judgments SET reasons = '{{}}', score = NULL, leased_until = NULL,
-            status = CASE status WHEN 'pending' THEN 'skipped' ELSE status END,
-            reason = CASE status WHEN 'pending' THEN 'its run was purged' ELSE {_REASON_LEFT} END,
-            finished_at = coalesce(finished_at, now())
-        WHERE run_id = ANY(ARRAY(SELECT run_id FROM purged)) AND NOT requested
-            AND (status <> 'scored' OR tokens > 0) AND experiment = ANY(%(counting)s)
-        RETURNING experiment, id
-    ), noted AS (
-        INSERT INTO kept_judgments SELECT * FROM kept ON CONFLICT DO NOTHING
+    ), of_picks AS (
+        UPDATE picks SET status = 'skipped'
+        WHERE run_id = ANY(ARRAY(SELECT run_id FROM purged)) AND status = 'pending'
     ), of_judgments AS (
         DELETE FROM judgments WHERE run_id = ANY(ARRAY(SELECT run_id FROM purged))
-            AND id NOT IN (SELECT id FROM kept)
     )
     SELECT count(*) FROM purged
     """
 )
 
-# Their results count the judgments that have no score, and what judging cost.
 _COUNTING = """
     SELECT coalesce(array_agg(id), '{}') FROM experiments
     WHERE body->>'status' = 'running' OR (body->>'ended_at')::timestamptz >= %(before)s
-"""
-
-_RELEASE_JUDGMENTS = """
-    WITH released AS (
-        DELETE FROM kept_judgments WHERE ctid = ANY(ARRAY(
-            SELECT ctid FROM kept_judgments WHERE experiment <> ALL(%(counting)s) LIMIT %(slice)s
-        ))
-        RETURNING id
-    ), gone AS (DELETE FROM judgments WHERE id = ANY(ARRAY(SELECT id FROM released)))
-    SELECT count(*) FROM released
 """
 
 # A sum goes whole or not at all, because a later part of it may correct an earlier one.
@@ -233,7 +214,7 @@ async def purge_rows(db: Connection) -> bool:
     """True if there may be more."""
     limits = {"before": await value(db, "SELECT rows_before FROM retention"), "slice": SLICE}
     limits["counting"] = await value(db, _COUNTING, limits)
-    most = max([await value(db, query, limits) for query in (_PURGE_RUNS, _RELEASE_JUDGMENTS)])
+    most = await value(db, _PURGE_RUNS, limits)
     # Not before the last old run has gone, whose score could still be corrected.
     if most < SLICE:
         most = await value(db, _PURGE_LEFT_OUT, limits)

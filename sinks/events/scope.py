@@ -41,9 +41,6 @@ _PUT_OUTSIDE = f"""
     ), of_exposures AS (
         UPDATE exposures SET outside = true
         WHERE run_id = ANY(ARRAY(SELECT run_id FROM marked)) AND experiment = %(experiment)s
-    ), of_judgments AS (
-        UPDATE judgments SET of_fallback = true
-        WHERE run_id = ANY(ARRAY(SELECT run_id FROM marked)) AND experiment = %(experiment)s
     ), entries AS (
         DELETE FROM assignments WHERE experiment = %(experiment)s RETURNING *
     ), without_a_turn AS (
@@ -59,16 +56,12 @@ _PUT_OUTSIDE = f"""
 """
 _TO_TAKE_IN = f"""
     SELECT *, ARRAY(
-        SELECT json_build_array(metric, value, counted AND NOT superseded) FROM scores
-        WHERE run_id = turn.run_id
+        SELECT json_build_array(metric, value, counted) FROM scores
+        WHERE run_id = turn.run_id AND source <> 'judge'
     ) AS scores
     FROM exposed_turns turn WHERE {_OWN} AND outside AND {_COUNTS} ORDER BY time, run_id
 """
 _TAKE_IN = """
-    WITH of_judgments AS (
-        UPDATE judgments SET of_fallback = false, recounted = false
-        WHERE run_id = ANY(%(served)s) AND experiment = %(experiment)s
-    )
     UPDATE exposures SET outside = false
     WHERE run_id = ANY(%(runs)s) AND experiment = %(experiment)s
 """
@@ -198,8 +191,7 @@ async def _take_in(
         await cursor.execute(_TO_TAKE_IN, given)
         while page := await cursor.fetchmany(_AT_ONCE):
             runs, totals = [run_of(each | {"outside": False}) for each in page], Totals()
-            served = [run.run_id for run in runs if not run.fallback]
-            await db.execute(_TAKE_IN, given | {"runs": [r.run_id for r in runs], "served": served})
+            await db.execute(_TAKE_IN, given | {"runs": [r.run_id for r in runs]})
             for run, found in zip(runs, page, strict=True):
                 for metric, score, counted in found["scores"]:
                     # A reported score has replaced the turn's own value.

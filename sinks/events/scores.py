@@ -11,6 +11,8 @@ from ..kafka.outbox import publish, record_id
 from ..totals.fold import RunFacts, Totals
 
 ON_REQUEST = "request"
+# Before the id of an experiment that pins another judge than the run's oldest does.
+FOR_EXPERIMENT = "for "
 # Stored for the rating "none", so that no older rating can return.
 TAKEN_BACK = 0
 
@@ -21,12 +23,14 @@ class Score(NamedTuple):
     value: float
     source: ScoreSource
     time: datetime
-    # The rater, or ON_REQUEST for a judgment that a person asked for.
+    # The rater, ON_REQUEST for a judgment that a person asked for, or see FOR_EXPERIMENT.
     author: str = ""
     evaluator_version: str | None = None
     reason: str | None = None
     # The value of this metric in the turn itself, which the first reported score replaces.
     in_turn: float | None = None
+    # The experiments that it is a score for, unless it is for all of the run's.
+    only: Collection[str | None] | None = None
 
     @property
     def is_taken_back(self) -> bool:
@@ -77,7 +81,10 @@ async def store_scores(db: Connection, scores: Iterable[Score], totals: Totals) 
     for changed in changes:
         score = latest[changed["run_id"], changed["metric"], changed["author"]]
         replaced = score.in_turn if changed["revision"] == 1 else changed["replaced"]
-        for run in (exposed := exposures[score.run.run_id]):
+        exposed = exposures[score.run.run_id]
+        if score.only is not None:
+            exposed = [run for run in exposed if run.experiment in score.only]
+        for run in exposed:
             if replaced is not None:
                 totals.add_score(run, score.metric, -1, -replaced)
             if score.counted:
@@ -99,8 +106,11 @@ async def exposures_of(db: Connection, runs: Iterable[RunFacts]) -> dict[str, li
     return {id: exposed.get(id, [run]) for id, run in by_id.items()}
 
 
-def score_record(score: Score, revision: int, exposures: Iterable[RunFacts]) -> ScoreRecord:
+def score_record(score: Score, revision: int, exposures: Collection[RunFacts]) -> ScoreRecord:
     run = score.run
+    if score.source == "judge" and score.author.startswith(FOR_EXPERIMENT):
+        own = score.author.removeprefix(FOR_EXPERIMENT)
+        run = next((each for each in exposures if each.experiment == own), run)
     return ScoreRecord(
         id=record_id(run.run_id, score.metric, score.author),
         revision=revision,

@@ -4,7 +4,6 @@ from collections import Counter
 from datetime import timedelta
 
 from ...schemas.config.experiments import Experiment
-from ...schemas.metrics import family
 from ..analysis.plans import scope
 from ..database import Connection, Row, row, rows
 
@@ -71,16 +70,13 @@ async def draw(
         ), chosen AS (
             -- Users are tried in that order, up to the first who has such a turn.
             SELECT turn.*, shuffled.* FROM shuffled, LATERAL (
-                SELECT runs.run_id, scores.value, runs.output
-                FROM judgments
-                JOIN runs USING (run_id)
-                JOIN scores USING (run_id)
-                WHERE judgments.experiment = %(experiment)s AND NOT requested
-                    AND judgments.user_id = shuffled.user_id AND evaluator = %(evaluator)s
-                    AND coalesce(runs.group_id, '') = shuffled.group_id
-                    AND runs.agent = %(agent)s AND judgments.variant = %(variant)s
-                    AND NOT of_fallback AND output IS NOT NULL
-                    AND metric = %(metric)s AND counted AND NOT scores.superseded
+                SELECT run_id, value, output FROM (
+                    SELECT run_id, value FROM judged_scores
+                    WHERE (experiment, user_id, variant, metric)
+                        = (%(experiment)s, shuffled.user_id, %(variant)s, %(metric)s)
+                    OFFSET 0
+                ) scored JOIN runs USING (run_id)
+                WHERE coalesce(group_id, '') = shuffled.group_id AND output IS NOT NULL
                     AND EXISTS (
                         SELECT FROM assignments WHERE experiment = %(experiment)s
                             AND user_id = shuffled.user_id AND first_variant = %(variant)s
@@ -105,8 +101,7 @@ async def draw(
             length(output), %(holder)s
         FROM chosen RETURNING *
         """,
-        scope(experiment)
-        | {"metric": metric, "variant": variant, "holder": holder, "evaluator": family(metric)},
+        scope(experiment) | {"metric": metric, "variant": variant, "holder": holder},
     )
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Sequence
 from hashlib import sha256
 from typing import NamedTuple
-from uuid import UUID
 
 from pydantic_core import to_json
 
@@ -11,7 +10,10 @@ from ...schemas.config.rubrics import Rubric, RubricSpec
 from ...schemas.metrics import family
 from ...schemas.results.judgments import Judgment
 from ..database import Connection, Row, as_json, rows
-from .queue import LEASE_SECONDS, Wanted
+from .leases import LEASE_SECONDS, TAKE
+from .queue import Wanted
+
+_WAITING = "status = 'pending' AND (leased_until IS NULL OR leased_until < now())"
 
 
 class Setup(NamedTuple):
@@ -37,7 +39,7 @@ async def audited_turns(db: Connection, experiment: str, metric: str) -> list[Ro
         """
         SELECT a.id, a.run_id, a.variant, value, judge_score, answer_length, tokens, cost_usd
         FROM audits a
-        LEFT JOIN judgments j ON j.run_id = a.run_id AND evaluator = %s AND NOT requested
+        LEFT JOIN picks p ON (p.run_id, p.experiment, evaluator) = (a.run_id, a.experiment, %s)
         WHERE a.experiment = %s AND metric = %s AND value IS NOT NULL ORDER BY a.id
         """,
         [family(metric), experiment, metric],
@@ -77,45 +79,26 @@ async def enqueue(db: Connection, setup: Setup, audit_ids: Collection[str]) -> N
     )
 
 
-async def lease(db: Connection, holder: UUID, limit: int) -> list[Row]:
+async def lease(db: Connection, limit: int) -> list[Row]:
     """In the order of the audits' random ids, so that a calibration cut short is still fair."""
     return await rows(
         db,
-        """
-        WITH next AS MATERIALIZED (
-            SELECT audit_id, candidate FROM candidate_scores
-            WHERE status = 'pending' AND (leased_until IS NULL OR leased_until < now())
-            ORDER BY audit_id LIMIT %s FOR UPDATE SKIP LOCKED
-        )
-        UPDATE candidate_scores s
-        SET holder = %s, leased_until = now() + make_interval(secs => %s)
-        FROM candidates c, audits a, next
-        WHERE (s.audit_id, s.candidate) = (next.audit_id, next.candidate)
-            AND c.id = s.candidate AND a.id = s.audit_id
-        RETURNING s.candidate, s.audit_id, a.run_id, c.experiment, c.agent, evaluator, model, rubric
+        f"""
+        UPDATE candidate_scores s SET {TAKE} FROM candidates c, audits a
+        WHERE c.id = s.candidate AND a.id = s.audit_id AND s.id = ANY(ARRAY(
+            SELECT id FROM candidate_scores WHERE {_WAITING}
+            ORDER BY audit_id LIMIT %(limit)s FOR UPDATE SKIP LOCKED
+        ))
+        RETURNING s.id, attempts, candidate, run_id, c.experiment, c.agent, evaluator, model, rubric
         """,
-        [limit, holder, LEASE_SECONDS],
+        {"limit": limit, "seconds": LEASE_SECONDS},
     )
 
 
-async def renew(db: Connection, holder: UUID) -> None:
-    await db.execute(
-        """
-        UPDATE candidate_scores SET leased_until = now() + make_interval(secs => %s)
-        WHERE (audit_id, candidate) IN (
-            SELECT audit_id, candidate FROM candidate_scores
-            WHERE status = 'pending' AND holder = %s FOR UPDATE SKIP LOCKED
-        )
-        """,
-        [LEASE_SECONDS, holder],
-    )
-
-
-async def finish(db: Connection, holder: UUID, done: Sequence[tuple[Row, Judgment]]) -> None:
-    """Stores these, and hands back whatever else the holder has."""
+async def finish(db: Connection, done: Sequence[tuple[Row, Judgment]]) -> None:
     entries = [
         {
-            **{key: leased[key] for key in ("candidate", "audit_id")},
+            "id": leased["id"],
             "status": judgment.status,
             "reason": None if judgment.scores else judgment.reason,
             "scores": judgment.scores,
@@ -127,25 +110,21 @@ async def finish(db: Connection, holder: UUID, done: Sequence[tuple[Row, Judgmen
     await db.execute(
         """
         UPDATE candidate_scores s SET status = new.status, reason = new.reason,
-            scores = new.scores, tokens = new.tokens, cost_usd = new.cost_usd
+            scores = new.scores, tokens = new.tokens, cost_usd = new.cost_usd, leased_until = NULL
         FROM jsonb_populate_recordset(NULL::candidate_scores, %s::jsonb) new
-        WHERE (s.audit_id, s.candidate) = (new.audit_id, new.candidate) AND s.status = 'pending'
+        WHERE s.id = new.id AND s.status = 'pending'
         """,
         [as_json(entries)],
-    )
-    await db.execute(
-        "UPDATE candidate_scores SET holder = NULL, leased_until = NULL WHERE holder = %s", [holder]
     )
 
 
 async def skip_waiting(db: Connection, candidate: str, reason: str) -> None:
     await db.execute(
-        """
-        UPDATE candidate_scores SET status = 'skipped', reason = %s
-        WHERE (audit_id, candidate) IN (
-            SELECT audit_id, candidate FROM candidate_scores
-            WHERE candidate = %s AND status = 'pending' AND holder IS NULL FOR UPDATE SKIP LOCKED
-        )
+        f"""
+        UPDATE candidate_scores SET status = 'skipped', reason = %s WHERE id = ANY(ARRAY(
+            SELECT id FROM candidate_scores WHERE candidate = %s AND {_WAITING}
+            FOR UPDATE SKIP LOCKED
+        ))
         """,
         [reason, candidate],
     )

@@ -43,7 +43,8 @@ async def note_own_evaluator(db: Connection, agent: str, name: str) -> None:
 async def versions_used(db: Connection, experiment: str, evaluator: str) -> set[str]:
     """Those of the scores that already count in an experiment."""
     query = """
-        SELECT DISTINCT evaluator_version FROM judgments JOIN scores USING (run_id)
+        SELECT DISTINCT evaluator_version
+        FROM exposures JOIN judgments USING (run_id, experiment) JOIN scores USING (run_id)
         WHERE experiment = %s AND evaluator = %s AND score IS NOT NULL AND NOT requested
             AND metric = evaluator COLLATE "C" AND counted AND source = 'judge'
     """

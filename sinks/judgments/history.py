@@ -3,20 +3,37 @@
 from collections.abc import Collection
 from datetime import datetime
 
+from ...schemas.runs import Run, run_of
 from ...telemetry.metrics import JUDGMENTS
 from ..database import Connection, Row, rows, value
 
 _COLUMNS = """
     run_id, agent, experiment, variant, evaluator, requested, status, reason, score, scores,
     reasons, rubric_id, rubric_version, model, tokens, cost_usd, judge_run_id,
-    created_at, finished_at, superseded
+    created_at, finished_at
+"""
+# What sampling needs of a run. Its own experiment is the first of its exposures.
+_EXPOSED = """
+    SELECT run_id, user_id, group_id, agent, fallback, kind, tags, time, ARRAY(
+        SELECT json_build_object('experiment', experiment, 'variant', variant, 'outside', outside)
+        FROM exposures WHERE run_id = runs.run_id ORDER BY experiment <> runs.experiment, experiment
+    ) AS exposures
+    FROM runs
 """
 
 
 async def read_judgments(db: Connection, run_id: str) -> list[Row]:
     """The sampled ones first, then those on request, oldest first."""
     return await rows(
-        db, f"SELECT {_COLUMNS} FROM judgments WHERE run_id = %s ORDER BY requested, id", [run_id]
+        db,
+        f"""
+        SELECT {_COLUMNS}, ARRAY(
+            SELECT experiment FROM ranked_picks
+            WHERE run_id = j.run_id AND judgment_id = j.id AND NOT superseded ORDER BY 1
+        ) AS counts_in
+        FROM judgments j WHERE run_id = %s ORDER BY requested, id
+        """,
+        [run_id],
     )
 
 
@@ -40,20 +57,22 @@ async def recent_by_rubric(db: Connection, rubric_id: str, limit: int) -> list[R
 
 
 async def worst_judgments(
-    db: Connection, experiment: str, agent: str, variant: str, evaluator: str, limit: int
+    db: Connection, experiment: str, variant: str, evaluator: str, limit: int
 ) -> list[Row]:
     """One variant's lowest sampled scores, each with its run's `input` and `output`."""
     return await rows(
         db,
         f"""
         SELECT worst.*, input, output FROM (
-            SELECT {_COLUMNS} FROM judgments
-            WHERE experiment = %s AND agent = %s AND variant = %s AND evaluator = %s
-                AND score IS NOT NULL AND NOT requested
-            ORDER BY score, id LIMIT %s
+            SELECT {_COLUMNS} FROM judgments WHERE id IN (
+                SELECT judgment_id FROM picks
+                WHERE experiment = %s AND variant = %s AND evaluator = %s AND scores ? evaluator
+                    AND EXISTS (SELECT FROM judgments WHERE id = judgment_id OFFSET 0)
+                ORDER BY (scores -> evaluator)::float8, judgment_id LIMIT %s
+            )
         ) worst JOIN runs USING (run_id) ORDER BY score, finished_at
         """,
-        [experiment, agent, variant, evaluator, limit],
+        [experiment, variant, evaluator, limit],
     )
 
 
@@ -64,23 +83,32 @@ async def past_runs(
     before: tuple[datetime, str] | None,
     limit: int,
     experiment: str | None = None,
-) -> list[Row]:
-    """What sampling needs of an agent's runs: newest first, after the run with this time and id."""
+) -> list[list[Run]]:
+    """An agent's turns with their repeats: newest first, after the one with this time and id."""
     time, run_id = before or ("infinity", "")
-    return await rows(
+    found = await rows(
         db,
-        """
-        SELECT run_id, user_id, agent, experiment, variant, fallback, kind, tags, time, EXISTS (
-            SELECT FROM exposures e
-            WHERE (e.run_id, e.experiment) = (runs.run_id, runs.experiment) AND outside OFFSET 0
-        ) AS outside
-        FROM runs
+        f"""
+        {_EXPOSED}
         WHERE agent = %s AND time >= %s::timestamptz AND (time, run_id) < (%s::timestamptz, %s)
-            AND kind IN ('chat', 'kb') AND (%s::text IS NULL OR experiment = %s)
+            AND kind IN ('chat', 'kb') AND (%s::text IS NULL OR EXISTS (
+                SELECT FROM exposures WHERE (run_id, experiment) = (runs.run_id, %s) OFFSET 0
+            ))
         ORDER BY time DESC, run_id DESC LIMIT %s
         """,
         [agent, since or "-infinity", time, run_id, experiment, experiment, limit],
     )
+    return list(map(_with_repeats, found))
+
+
+async def read_exposed(db: Connection, run_id: str) -> list[Run]:
+    """The run and its repeats, or nothing."""
+    found = await rows(db, f"{_EXPOSED} WHERE run_id = %s", [run_id])
+    return [each for run in found for each in _with_repeats(run)]
+
+
+def _with_repeats(run: Row) -> list[Run]:
+    return [run_of(run | exposure) for exposure in run["exposures"] or [{}]]
 
 
 async def settled(db: Connection, run_ids: Collection[str]) -> set[tuple[str, str]]:
@@ -92,16 +120,6 @@ async def settled(db: Connection, run_ids: Collection[str]) -> set[tuple[str, st
         [list(run_ids)],
     )
     return {(each["run_id"], each["evaluator"]) for each in found}
-
-
-async def picked(db: Connection, run_ids: Collection[str]) -> set[str]:
-    """Those that were queued, and that no other turn of their user has superseded."""
-    found = await rows(
-        db,
-        "SELECT run_id FROM judgments WHERE run_id = ANY(%s) AND NOT requested AND NOT superseded",
-        [list(run_ids)],
-    )
-    return {each["run_id"] for each in found}
 
 
 async def count_pending(db: Connection) -> int:

@@ -1,228 +1,273 @@
-"""A panel's users and their turns: entering them, seating them, and picking what is judged."""
+"""A panel's users and their turns: entering them, admitting them, and picking what is judged."""
 
-from collections.abc import Sequence
-from datetime import datetime, timedelta
+from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Any, NamedTuple
 
-from ...policy.sample import LONGEST_HOLD, QUIET, lot_of, seat_of
+from ...policy.sample import LONGEST_HOLD, QUIET, group_in, priority_of, priority_of_user
+from ...schemas.config.experiments import Experiment
 from ...schemas.runs import Run
 from ..database import Connection, Row, as_arrays, as_json, in_key_order, row, rows, unnested, value
+from .picks import Pick
 
-# A user, and the variant served.
-Served = tuple[str, str]
-
-# An older turn waits behind live ones, of which a hard limit may be in need.
-_LIVE = timedelta(hours=1)
+_KEY = "experiment, user_id, variant, group_id"
+_COLUMNS = f"""
+    {_KEY}, priority, lowest_priority, lowest_run, first_turn, last_turn, waiting_since, ceiling,
+    threshold, admitted, owed
+"""
+_OF_BOTH = """
+    lowest_priority = least(stored.lowest_priority, excluded.lowest_priority),
+    lowest_run = CASE WHEN excluded.lowest_priority < stored.lowest_priority
+        THEN excluded.lowest_run ELSE stored.lowest_run END,
+    first_turn = least(stored.first_turn, excluded.first_turn),
+    last_turn = greatest(stored.last_turn, excluded.last_turn)
+"""
 
 _ENTER = f"""
     WITH entered AS (
-        INSERT INTO panel_users AS stored (
-            experiment, user_id, variant, seat, lowest_lot, lowest_run, first_turn, last_turn,
-            waiting_since, ceiling, bar, member, owed
-        )
-        SELECT experiment, user_id, variant, seat, lot, run_id, least(first, now()),
-            least(last, now()), CASE WHEN NOT queued THEN least(first, now()) END,
+        INSERT INTO panel_users AS stored ({_COLUMNS})
+        SELECT {_KEY}, priority, lowest, run_id, least(first, now()), least(last, now()),
+            CASE WHEN NOT queued THEN least(first, now()) END,
             rate, queued::integer, queued, NOT queued
-        FROM ({unnested("text text text float8 float8 text timestamptz timestamptz float8 bool")})
-            given (experiment, user_id, variant, seat, lot, run_id, first, last, rate, queued)
-        ON CONFLICT (experiment, user_id, variant) DO UPDATE SET
-            lowest_lot = least(stored.lowest_lot, excluded.lowest_lot),
-            lowest_run = CASE WHEN excluded.lowest_lot < stored.lowest_lot
-                THEN excluded.lowest_run ELSE stored.lowest_run END,
-            owed = CASE WHEN excluded.lowest_lot < stored.lowest_lot
+        FROM ({unnested("text " * 4 + "float8 float8 text timestamptz timestamptz float8 bool")})
+            given ({_KEY}, priority, lowest, run_id, first, last, rate, queued)
+        ON CONFLICT ({_KEY}) DO UPDATE SET {_OF_BOTH},
+            owed = CASE WHEN excluded.lowest_priority < stored.lowest_priority
                 THEN excluded.owed ELSE stored.owed END,
-            first_turn = least(stored.first_turn, excluded.first_turn),
-            last_turn = greatest(stored.last_turn, excluded.last_turn),
             waiting_since = coalesce(stored.waiting_since, CASE
-                WHEN excluded.lowest_lot < stored.lowest_lot OR stored.bar > 0
+                WHEN excluded.lowest_priority < stored.lowest_priority OR stored.threshold > 0
                 THEN excluded.waiting_since
             END),
             ceiling = least(excluded.ceiling, CASE WHEN NOT %s THEN stored.ceiling END)
-        RETURNING experiment, user_id, bar
-    ), spares AS (
-        INSERT INTO spare_turns (experiment, user_id, variant, run_id, lot)
-        {unnested("text text text text float8")}
-        ON CONFLICT DO NOTHING
     )
-    SELECT experiment, user_id FROM entered WHERE experiment = ANY(%s::text[]) AND bar < 1
+    INSERT INTO spare_turns ({_KEY}, run_id, priority) {unnested("text " * 5 + "float8")}
+    ON CONFLICT DO NOTHING
 """
 
-# One whose text may be purged is never seated: only those who came back could be judged.
-_LEFT_OUT = """
-    FROM panel_users WHERE experiment = %(experiment)s AND NOT member
-        AND first_turn >= (SELECT greatest(rows_before, text_before) FROM retention)
+# The id that came first decides on admission. Otherwise logging in would give a second chance.
+_MERGE_GUESTS = f"""
+    WITH guests AS MATERIALIZED (
+        SELECT DISTINCT ON (links.user_id) guest_id, links.user_id AS account_id FROM links
+        WHERE stored_at > %(since)s AND guest_id <> links.user_id AND (
+            SELECT true FROM panel_users
+            WHERE (experiment, user_id) = (%(experiment)s, guest_id) LIMIT 1
+        ) AND NOT EXISTS (SELECT FROM links further WHERE further.guest_id = links.user_id)
+    ), taken AS (
+        DELETE FROM panel_users USING guests
+        WHERE (experiment, user_id) = (%(experiment)s, guest_id) RETURNING *
+    ), merged AS (
+        INSERT INTO panel_users AS stored ({_COLUMNS})
+        SELECT {_COLUMNS.replace("user_id", "account_id")} FROM taken ORDER BY 2, 3, 4
+        ON CONFLICT ({_KEY}) DO UPDATE SET {_OF_BOTH}, owed = true,
+            priority = CASE WHEN excluded.first_turn < stored.first_turn
+                THEN excluded.priority ELSE stored.priority END,
+            admitted = CASE WHEN excluded.first_turn < stored.first_turn
+                THEN excluded.admitted ELSE stored.admitted END,
+            waiting_since = least(stored.first_turn, excluded.first_turn),
+            ceiling = least(stored.ceiling, excluded.ceiling),
+            threshold = least(stored.threshold, excluded.threshold)
+    ), spares AS (
+        DELETE FROM spare_turns USING guests
+        WHERE (experiment, user_id) = (%(experiment)s, guest_id) RETURNING *
+    ), of_spares AS (
+        INSERT INTO spare_turns ({_KEY}, run_id, priority)
+        SELECT experiment, account_id, variant, group_id, run_id, priority FROM spares
+        ON CONFLICT DO NOTHING
+    ), of_picks AS (
+        UPDATE picks SET account_id = guests.account_id FROM guests
+        WHERE experiment = %(experiment)s AND picks.account_id IN (guest_id, guests.account_id)
+    )
+    SELECT EXISTS (TABLE guests)
 """
 
-_PICK = """
+# One whose text may be purged is never admitted: only those who came back could be judged.
+_MAY_JOIN = (
+    "NOT admitted AND first_turn >= (SELECT greatest(rows_before, text_before) FROM retention)"
+)
+_LEFT_OUT = f"FROM panel_users WHERE experiment = %(experiment)s AND {_MAY_JOIN}"
+_NEXT = f"SELECT ctid {_LEFT_OUT} ORDER BY priority LIMIT %(most)s FOR UPDATE SKIP LOCKED"
+# No group gets a further user while another, with someone waiting, has fewer.
+_NEXT_BY_GROUP = f"""
+    SELECT ctid FROM panel_users WHERE ctid = ANY(ARRAY(
+        SELECT ctid FROM (
+            SELECT ctid, priority, may_join, row_number() OVER (
+                PARTITION BY group_id, variant ORDER BY admitted DESC, may_join DESC, priority
+            ) AS place
+            FROM panel_users, LATERAL (SELECT {_MAY_JOIN} AS may_join) waiting
+            WHERE experiment = %(experiment)s
+        ) users WHERE may_join ORDER BY place, priority LIMIT %(most)s
+    )) AND NOT admitted FOR UPDATE SKIP LOCKED
+"""
+
+_DUE = f"""
     WITH due AS (
         (
-            SELECT user_id, variant FROM panel_users
-            WHERE experiment = %(experiment)s AND member AND waiting_since <= %(quiet_since)s
+            SELECT {_KEY} FROM panel_users
+            WHERE experiment = %(experiment)s AND admitted AND waiting_since <= %(quiet_since)s
                 AND (last_turn <= %(quiet_since)s OR waiting_since <= %(held_since)s)
             ORDER BY waiting_since LIMIT %(most)s
         ) UNION ALL (
-            SELECT user_id, variant FROM spare_turns spare
-            WHERE experiment = %(experiment)s AND lot < %(bar)s AND (
-                SELECT member FROM panel_users
-                WHERE (experiment, user_id, variant)
-                    = (spare.experiment, spare.user_id, spare.variant)
+            SELECT {_KEY} FROM spare_turns spare
+            WHERE experiment = %(experiment)s AND priority < %(threshold)s AND (
+                SELECT admitted FROM panel_users
+                WHERE ({_KEY}) = (spare.experiment, spare.user_id, spare.variant, spare.group_id)
             )
-            ORDER BY lot LIMIT %(most)s
+            ORDER BY priority LIMIT %(most)s
         ) LIMIT %(most)s
     ), locked AS (
         SELECT held.* FROM (SELECT DISTINCT * FROM due) due, LATERAL (
-            SELECT ctid, owed, lowest_run FROM panel_users
-            WHERE (experiment, user_id, variant) = (%(experiment)s, due.user_id, due.variant)
+            SELECT ctid, user_id, owed, lowest_run, threshold, ceiling FROM panel_users
+            WHERE ({_KEY}) = (due.experiment, due.user_id, due.variant, due.group_id)
             FOR UPDATE SKIP LOCKED
         ) held
+    ), noted AS (
+        -- Another threshold makes other picks count.
+        INSERT INTO changes (experiment, size, users)
+        SELECT %(experiment)s, count(*), array_agg(user_id) FROM locked
+        WHERE threshold <> least(%(threshold)s, ceiling) HAVING count(*) > 0
     )
-    UPDATE panel_users SET bar = least(%(bar)s, ceiling), owed = false, waiting_since = NULL
+    UPDATE panel_users
+    SET threshold = least(%(threshold)s, ceiling), owed = false, waiting_since = NULL
     WHERE ctid = ANY(ARRAY(SELECT ctid FROM locked))
-    RETURNING user_id, variant, bar, CASE
+    RETURNING user_id, variant, group_id, threshold, CASE
         WHEN lowest_run IN (SELECT lowest_run FROM locked WHERE owed) THEN lowest_run
     END AS owed
 """
 
 # ORDER BY keeps the planner to the index by user.
-_QUEUE = """
+_TAKE_TURNS = f"""
     WITH users AS (
-        SELECT * FROM jsonb_to_recordset(%(users)s::jsonb)
-            AS (user_id text COLLATE "C", variant text COLLATE "C", bar float8, owed text)
+        SELECT * FROM jsonb_to_recordset(%(users)s::jsonb) AS (
+            user_id text COLLATE "C", variant text COLLATE "C", group_id text COLLATE "C",
+            threshold float8, owed text COLLATE "C"
+        )
     ), taken AS (
-        SELECT own.ctid, run_id, lot < bar AS picked FROM users, LATERAL (
-            SELECT ctid, run_id, lot FROM spare_turns
-            WHERE (experiment, user_id, variant) = (%(experiment)s, users.user_id, users.variant)
+        SELECT own.*, users.* FROM users, LATERAL (
+            SELECT ctid, run_id, priority FROM spare_turns
+            WHERE ({_KEY}) = (%(experiment)s, users.user_id, users.variant, users.group_id)
             ORDER BY run_id OFFSET 0
-        ) own WHERE lot < %(bar)s OR run_id = owed
+        ) own WHERE priority < %(threshold)s OR run_id = owed
     ), dropped AS (
         DELETE FROM spare_turns WHERE ctid = ANY(ARRAY(SELECT ctid FROM taken))
-    ), picked AS (
-        SELECT run_id FROM taken WHERE picked UNION SELECT owed FROM users WHERE owed IS NOT NULL
-    ), queued AS (
-        INSERT INTO judgments (
-            run_id, user_id, agent, experiment, variant, backfilled,
-            evaluator, rubric_id, rubric_version, model, needs_model
-        )
-        SELECT run_id, user_id, agent, experiment, variant, time < now() - %(live)s,
-            q->>0, q->>1, (q->>2)::int, q->>3, (q->4)::boolean
-        FROM runs, jsonb_array_elements(%(questions)s::jsonb) q
-        WHERE run_id = ANY(ARRAY(TABLE picked))
-        ON CONFLICT DO NOTHING
-        RETURNING run_id
     )
-    SELECT count(DISTINCT run_id) FROM queued
+    SELECT run_id, user_id, variant, group_id FROM taken WHERE priority < threshold
+    UNION SELECT owed, user_id, variant, group_id FROM users WHERE owed IS NOT NULL
 """
 
 
 class Arrivals(NamedTuple):
-    experiment: str
+    experiment: Experiment
     runs: Sequence[Run]
     rate: float
     # The caller queues every one of the runs.
     queued: bool = False
 
 
-class Entries(NamedTuple):
-    """Arrivals as `enter` sends them."""
-
-    users: list[Any]
-    spares: list[Any]
-    queued: list[str]
-
-
-def entries_of(arrivals: Sequence[Arrivals]) -> Entries:
-    """Each user's lowest lot, and as spares the turns under the rate."""
-    listed, spares = [], []
-    for experiment, runs, rate, queued in arrivals:
-        # The lowest lot, its run, and the first and the last time.
-        users: dict[tuple, list[Any]] = {}
-        for run in runs:
-            served, lot, time = (run.user_id, run.variant), lot_of(run.run_id), run.time
-            if lot < rate and not queued:
-                spares.append((experiment, *served, run.run_id, lot))
-            if (seen := users.get(served)) is None:
-                users[served] = [lot, run.run_id, time, time]
-                continue
-            if lot < seen[0]:
-                seen[:2] = lot, run.run_id
-            if time > seen[3]:
-                seen[3] = time
-            elif time < seen[2]:
-                seen[2] = time
-        listed += [
-            (experiment, *served, seat_of(experiment, served[0]), *seen, rate, queued)
-            for served, seen in users.items()
-        ]
-    queued = [each.experiment for each in arrivals if each.queued]
-    return Entries(as_arrays(in_key_order(listed), width=10), as_arrays(spares, width=5), queued)
-
-
-async def enter(db: Connection, entries: Entries, *, again: bool = False) -> set[tuple[str, str]]:
-    """Returns the experiment and id of each user with queued runs of which not all count.
+async def enter(
+    db: Connection, arrivals: Sequence[Arrivals], *, again: bool = False
+) -> dict[str, str]:
+    """Returns the account of each of their users who is a linked guest.
 
     `again` is for a scan of all the stored runs.
     """
-    parameters = [*entries.users, again, *entries.spares, entries.queued]
-    return {(each["experiment"], each["user_id"]) for each in await rows(db, _ENTER, parameters)}
+    accounts = await _accounts_of(db, {run.user_id for each in arrivals for run in each.runs})
+    users, spares = _entries(arrivals, accounts)
+    given = *as_arrays(in_key_order(users), width=11), again, *as_arrays(spares, width=6)
+    await db.execute(_ENTER.encode(), given)
+    return accounts
+
+
+async def _accounts_of(db: Connection, ids: set[str]) -> dict[str, str]:
+    query = "SELECT guest_id, user_id FROM links WHERE guest_id = ANY(%s::text[])"
+    found = await rows(db, query, as_arrays(zip(ids), width=1))
+    return {each["guest_id"]: each["user_id"] for each in found}
+
+
+def _entries(arrivals: Sequence[Arrivals], accounts: Mapping[str, str]) -> tuple[list, list]:
+    """Each user with their lowest priority, and as spares the turns under the rate."""
+    listed, spares = [], []
+    for experiment, runs, rate, queued in arrivals:
+        # The lowest priority, its run, and the first and the last time.
+        users: dict[tuple[str, str, Any, str], list[Any]] = {}
+        for run in runs:
+            user, priority = accounts.get(run.user_id, run.user_id), priority_of(run.run_id)
+            key = experiment.id, user, run.variant, group_in(experiment, run.group_id)
+            if priority < rate and not queued:
+                spares.append((*key, run.run_id, priority))
+            if (seen := users.get(key)) is None:
+                users[key] = [priority, run.run_id, run.time, run.time]
+                continue
+            if priority < seen[0]:
+                seen[:2] = priority, run.run_id
+            if run.time > seen[3]:
+                seen[3] = run.time
+            elif run.time < seen[2]:
+                seen[2] = run.time
+        listed += [
+            (*key, priority_of_user(experiment.agent, key[1]), *seen, rate, queued)
+            for key, seen in users.items()
+        ]
+    return listed, spares
+
+
+async def merge_guests(db: Connection, experiment: str, since: datetime) -> bool:
+    """Lists guests under the accounts that they were linked to since then. True if it found any."""
+    return await value(db, _MERGE_GUESTS, {"experiment": experiment, "since": since})
 
 
 async def count_owed(db: Connection, experiment: str) -> int:
     return await value(
         db,
         "SELECT count(*) FROM panel_users"
-        " WHERE experiment = %s AND member AND waiting_since IS NOT NULL AND owed",
+        " WHERE experiment = %s AND admitted AND waiting_since IS NOT NULL AND owed",
         [experiment],
     )
 
 
-async def seat(db: Connection, experiment: str, most: int) -> int:
-    """Lets the users with the lowest seats join, for good. Returns how many did."""
-    seated = await db.execute(
+async def count_admitted(db: Connection, experiment: str) -> int:
+    query = "SELECT count(*) FROM panel_users WHERE experiment = %s AND admitted"
+    return await value(db, query, [experiment])
+
+
+async def admit(db: Connection, experiment: str, most: int, by_group: bool = False) -> int:
+    """Lets the users with the lowest priorities join, for good. Returns how many did."""
+    admitted = await db.execute(
         f"""
-        UPDATE panel_users SET member = true, waiting_since = coalesce(waiting_since, first_turn)
-        WHERE ctid = ANY(ARRAY(
-            SELECT ctid {_LEFT_OUT} ORDER BY seat LIMIT %(most)s FOR UPDATE SKIP LOCKED
-        ))
+        UPDATE panel_users SET admitted = true, waiting_since = coalesce(waiting_since, first_turn)
+        WHERE ctid = ANY(ARRAY({_NEXT_BY_GROUP if by_group else _NEXT}))
         """,
         {"experiment": experiment, "most": most},
     )
-    return seated.rowcount
+    return admitted.rowcount
 
 
 async def is_anyone_left_out(db: Connection, experiment: str) -> bool:
-    query = f"SELECT true {_LEFT_OUT} ORDER BY seat LIMIT 1"
+    query = f"SELECT true {_LEFT_OUT} ORDER BY priority LIMIT 1"
     return bool(await value(db, query, {"experiment": experiment}))
 
 
-async def bar_for(db: Connection, experiment: str, spares: int) -> float:
-    """The bar that has so many spare turns under it."""
-    query = "SELECT lot FROM spare_turns WHERE experiment = %s ORDER BY lot OFFSET %s LIMIT 1"
-    lot = await value(db, query, [experiment, spares])
-    return 1 if lot is None else lot
+async def threshold_for(db: Connection, experiment: str, spares: int) -> float:
+    """The one that has so many spare turns under it."""
+    query = "SELECT priority FROM spare_turns WHERE experiment = %s ORDER BY 1 OFFSET %s LIMIT 1"
+    priority = await value(db, query, [experiment, spares])
+    return 1 if priority is None else priority
 
 
 async def pick(
-    db: Connection,
-    experiment: str,
-    bar: float,
-    questions: Sequence[tuple[Any, ...]],
-    most: int,
-    now: datetime,
-) -> tuple[list[Served], int]:
-    """Queues the turns of at most so many members. Returns them, and how many turns it queued."""
-    panel = {"experiment": experiment, "bar": float(bar)}
+    db: Connection, experiment: str, threshold: float, most: int, now: datetime
+) -> tuple[int, list[Pick]]:
+    """The turns to judge of at most so many users, after how many those were."""
+    panel = {"experiment": experiment, "threshold": float(threshold)}
     hold = {"quiet_since": now - QUIET, "held_since": now - LONGEST_HOLD}
-    users = await rows(db, _PICK, panel | hold | {"most": most})
-    if not users:
-        return [], 0
-    asked = {"users": as_json(users), "questions": as_json(questions), "live": _LIVE}
-    queued = await value(db, _QUEUE, panel | asked)
-    return [(each["user_id"], each["variant"]) for each in users], queued
+    users = await rows(db, _DUE, panel | hold | {"most": most})
+    turns = await rows(db, _TAKE_TURNS, panel | {"users": as_json(users)}) if users else []
+    return len(users), [Pick(*each.values()) for each in turns]
 
 
-async def read_user(db: Connection, run: Row) -> Row | None:
+async def read_user(db: Connection, experiment: Experiment, run: Run) -> Row | None:
+    user = (await _accounts_of(db, {run.user_id})).get(run.user_id, run.user_id)
     return await row(
         db,
-        "SELECT * FROM panel_users WHERE (experiment, user_id, variant) = (%s, %s, %s)",
-        [run["experiment"], run["user_id"], run["variant"]],
+        f"SELECT * FROM panel_users WHERE ({_KEY}) = (%s, %s, %s, %s)",
+        [experiment.id, user, run.variant, group_in(experiment, run.group_id)],
     )

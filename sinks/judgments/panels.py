@@ -1,13 +1,18 @@
-"""Each panel's account: what it has earned and paid, its bar, and what its judges have in hand."""
+"""Each panel's account: its earnings, its threshold, and what its judges have in hand."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 from ...schemas.config.experiments import Experiment
 from ..database import Connection, as_json, row, rows, value
 from .panel_users import Arrivals
+
+_IS_OWN = """EXISTS (
+    SELECT FROM picks
+    WHERE (run_id, experiment, evaluator) = (judgments.run_id, %s, judgments.evaluator) OFFSET 0
+)"""
 
 
 @dataclass
@@ -15,9 +20,13 @@ class Panel:
     """A row of `panels`."""
 
     experiment: str
+    agent: str
     earned: float
     paid: int
-    bar: float
+    day: date
+    paid_that_day: int
+    threshold: float
+    linked_at: datetime
     scan_time: datetime | None
     scan_run: str
     scanned: int
@@ -30,7 +39,7 @@ class Pending(NamedTuple):
 
 
 async def earn(db: Connection, arrivals: Iterable[Arrivals]) -> None:
-    sums = [(e.experiment, e.rate * len(e.runs), e.queued * len(e.runs)) for e in arrivals]
+    sums = [(e.experiment.id, e.rate * len(e.runs), e.queued * len(e.runs)) for e in arrivals]
     await db.execute(
         "INSERT INTO panel_earnings"
         " SELECT r->>0, (r->1)::float8, (r->2)::integer FROM jsonb_array_elements(%s::jsonb) r",
@@ -45,15 +54,16 @@ async def open_panel(db: Connection, experiment: Experiment) -> Panel | None:
     """
     await db.execute(
         """
-        INSERT INTO panels (experiment, scan_time)
-        SELECT %(id)s, (
-            SELECT now() + interval '1 day' FROM judgments
-            WHERE experiment = %(id)s AND NOT requested AND created_at < %(launch)s LIMIT 1
+        INSERT INTO panels (experiment, agent, scan_time)
+        SELECT %(id)s, %(agent)s, (
+            SELECT now() + interval '1 day' FROM exposures JOIN judgments USING (run_id)
+            WHERE exposures.experiment = %(id)s AND NOT requested AND created_at < %(launch)s
+            LIMIT 1
         )
         WHERE NOT EXISTS (SELECT FROM panels WHERE experiment = %(id)s)
         ON CONFLICT DO NOTHING
         """,
-        {"id": experiment.id, "launch": experiment.started_at},
+        {"id": experiment.id, "agent": experiment.agent, "launch": experiment.started_at},
     )
     # A round only looks up keys, but the statistics of a fast-growing table suggest otherwise.
     await db.execute("SET LOCAL enable_bitmapscan = off; SET LOCAL enable_hashjoin = off")
@@ -81,9 +91,11 @@ async def collect(db: Connection, panel: Panel) -> float:
 async def save_panel(db: Connection, panel: Panel) -> None:
     await db.execute(
         """
-        UPDATE panels SET (earned, paid, bar, scan_time, scan_run, scanned, reopened) = (
-            %(earned)s, %(paid)s, %(bar)s, %(scan_time)s, %(scan_run)s, %(scanned)s, %(reopened)s
-        ) WHERE experiment = %(experiment)s
+        UPDATE panels SET earned = %(earned)s, paid = %(paid)s, day = %(day)s,
+            paid_that_day = %(paid_that_day)s, threshold = %(threshold)s, linked_at = %(linked_at)s,
+            scan_time = %(scan_time)s, scan_run = %(scan_run)s, scanned = %(scanned)s,
+            reopened = %(reopened)s
+        WHERE experiment = %(experiment)s
         """,
         vars(panel),
     )
@@ -103,12 +115,12 @@ async def start_scan(db: Connection, experiment: Experiment) -> None:
     """Has a worker enter all the experiment's stored turns, and earn what they have not."""
     await db.execute(
         """
-        INSERT INTO panels (experiment, scan_time, reopened)
-        VALUES (%s, now() + interval '1 day', %s)
+        INSERT INTO panels (experiment, agent, scan_time, reopened)
+        VALUES (%s, %s, now() + interval '1 day', %s)
         ON CONFLICT (experiment) DO UPDATE
         SET scan_time = excluded.scan_time, scan_run = '', scanned = 0, reopened = excluded.reopened
         """,
-        [experiment.id, experiment.status != "running"],
+        [experiment.id, experiment.agent, experiment.status != "running"],
     )
 
 
@@ -116,8 +128,7 @@ async def own_pending(db: Connection, experiment: str) -> Pending:
     found = await row(
         db,
         "SELECT count(*) AS judgments, count(*) FILTER (WHERE needs_model) AS with_model"
-        " FROM (SELECT * FROM judgments WHERE status = 'pending' OFFSET 0) queue"
-        " WHERE experiment = %s",
+        f" FROM judgments WHERE status = 'pending' AND {_IS_OWN}",
         [experiment],
     )
     assert found
@@ -128,7 +139,7 @@ async def finished_today(db: Connection, experiment: Experiment) -> tuple[int, i
     """How many of the agent's judgments called a model, and how many of those were its own."""
     found = await row(
         db,
-        "SELECT count(*) AS all, count(*) FILTER (WHERE experiment = %s) AS own FROM judgments"
+        f"SELECT count(*) AS all, count(*) FILTER (WHERE {_IS_OWN}) AS own FROM judgments"
         " WHERE agent = %s AND finished_at >= current_date AND judge_run_id IS NOT NULL"
         " AND (NOT requested OR (SELECT kind <> 'eval-benchmark' FROM runs"
         " WHERE run_id = judgments.run_id))",
@@ -136,6 +147,18 @@ async def finished_today(db: Connection, experiment: Experiment) -> tuple[int, i
     )
     assert found
     return found["all"], found["own"]
+
+
+async def newest_link(db: Connection) -> datetime:
+    return await value(db, "SELECT coalesce(max(stored_at), 'epoch') FROM links")
+
+
+async def goes_by_group(db: Connection, experiment: Experiment) -> bool:
+    """As the plan says, or else as the analysis has found."""
+    if experiment.plan.unit or not experiment.plan.may_go_by_group:
+        return experiment.plan.unit == "group"
+    query = "SELECT by_group FROM tallies WHERE experiment = %s"
+    return bool(await value(db, query, [experiment.id]))
 
 
 async def close_panels(db: Connection, ended: list[str]) -> list[str]:
@@ -147,11 +170,6 @@ async def close_panels(db: Connection, ended: list[str]) -> list[str]:
         ), unspent AS (
             DELETE FROM panel_earnings WHERE experiment = ANY(ARRAY(TABLE closed)) AND paid = 0
         ), spares AS (DELETE FROM spare_turns WHERE experiment = ANY(ARRAY(TABLE closed)))
-        SELECT experiment FROM panels WHERE experiment = ANY(%(ended)s) AND (reopened OR (
-            SELECT true FROM judgments
-            WHERE experiment = panels.experiment AND NOT recounted AND NOT requested
-                AND status IN ('scored', 'not_applicable')
-            LIMIT 1
-        ))
+        SELECT experiment FROM panels WHERE experiment = ANY(%(ended)s) AND reopened
     """
     return [each["experiment"] for each in await rows(db, query, {"ended": ended})]

@@ -3,17 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import LiteralString
 from uuid import UUID
 
 from ...policy.budget import Spend
 from ...schemas.results.judgments import ModelCall
 from ...schemas.settings import Settings
 from ..database import Connection, as_json, rows
-from .queue import LEASE_SECONDS
-
-# Benchmarks and calibrations are trials, which must not use up what live runs need.
-_SPEND: dict[bool, LiteralString] = {False: "judge_spend", True: "trial_spend"}
+from .leases import LEASE_SECONDS
 
 
 @dataclass(frozen=True)
@@ -59,11 +55,12 @@ async def forget_process(db: Connection, id: UUID) -> None:
 
 
 async def spend_today(db: Connection, of_trials: bool = False) -> dict[str, Spend]:
-    """By the agent whose runs were judged. The day is UTC's."""
+    """By the agent whose runs were judged. The day is UTC's. Trials have a budget apart."""
     found = await rows(
         db,
-        f"SELECT agent, tokens, usd, charged_tokens, charged_usd FROM {_SPEND[of_trials]}"
-        " WHERE day = current_date ORDER BY agent",
+        "SELECT agent, tokens, usd, charged_tokens, charged_usd FROM judge_spend"
+        " WHERE day = current_date AND of_trials = %s ORDER BY agent",
+        [of_trials],
     )
     return {each.pop("agent"): Spend(**each) for each in found}
 
@@ -77,15 +74,18 @@ async def charge(
         by_agent[agent].add(call)
     if by_agent:
         await db.execute(
-            f"""
-            INSERT INTO {_SPEND[of_trials]} AS stored
-            SELECT current_date, agent, tokens, usd, charged_tokens, charged_usd
-            FROM jsonb_populate_recordset(NULL::trial_spend, %s::jsonb) ORDER BY agent
-            ON CONFLICT (day, agent) DO UPDATE SET
+            """
+            INSERT INTO judge_spend AS stored
+            SELECT current_date, agent, tokens, usd, charged_tokens, charged_usd, %s
+            FROM jsonb_populate_recordset(NULL::judge_spend, %s::jsonb) ORDER BY agent
+            ON CONFLICT (day, agent, of_trials) DO UPDATE SET
                 tokens = stored.tokens + excluded.tokens,
                 usd = stored.usd + excluded.usd,
                 charged_tokens = stored.charged_tokens + excluded.charged_tokens,
                 charged_usd = stored.charged_usd + excluded.charged_usd
             """,
-            [as_json([{"agent": agent, **vars(spend)} for agent, spend in by_agent.items()])],
+            [
+                of_trials,
+                as_json([{"agent": agent, **vars(spend)} for agent, spend in by_agent.items()]),
+            ],
         )

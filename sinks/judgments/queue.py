@@ -15,12 +15,13 @@ from ...schemas.runs import run_of
 from ..database import Connection, Row, as_json, rows
 from ..events.offsets import hold_off_erasure
 from ..events.retention import purge_quotes
-from ..events.scores import ON_REQUEST, Score, facts_of, store_scores
+from ..events.scores import FOR_EXPERIMENT, ON_REQUEST, Score, facts_of, store_scores
 from ..events.turns import store_spans, store_turns
 from ..totals.fold import Totals
+from ..totals.slices import add_slices
 from ..totals.sums import add_totals
+from .leases import LEASE_SECONDS, TAKE, as_array
 
-LEASE_SECONDS = 15
 _LEASE_BYTES = 32_000_000
 
 
@@ -39,36 +40,37 @@ class Finished(NamedTuple):
     # The judge's own run and, if it made several calls, each of them.
     trace: TurnCompleted | None = None
     spans: Sequence[SpanRecorded] = ()
+    # The experiments that ask just what it answers.
+    asked_by: Collection[str] = ()
 
 
 _ADD = """
     INSERT INTO judgments AS stored (
-        run_id, user_id, agent, experiment, variant, of_fallback,
+        run_id, user_id, agent, experiment, variant,
         evaluator, rubric_id, rubric_version, model, needs_model, requested, backfilled
     )
-    SELECT run_id, user_id, agent, experiment, variant, fallback OR coalesce(outside, false),
+    SELECT run_id, user_id, agent, experiment, variant,
         r->>1, r->>2, (r->>3)::int, r->>4, (r->5)::boolean, %(requested)s, NOT %(requested)s
     FROM jsonb_array_elements(%(wanted)s::jsonb) r JOIN runs ON run_id = r->>0
-    LEFT JOIN (SELECT run_id, experiment, outside FROM exposures) e USING (run_id, experiment)
     ORDER BY run_id, r->>1
 """
 _UNLESS_WAITING = (
     "ON CONFLICT (run_id, evaluator) WHERE requested AND status = 'pending' DO NOTHING"
 )
 _OR_TAKE_UP = """
-    ON CONFLICT (run_id, evaluator) WHERE NOT requested DO UPDATE SET
+    ON CONFLICT (run_id, evaluator, coalesce(experiment, '')) WHERE NOT requested DO UPDATE SET
         status = 'pending', reason = NULL, finished_at = NULL, leased_until = NULL, attempts = 0,
         backfilled = true, rubric_id = excluded.rubric_id, rubric_version = excluded.rubric_version,
         model = excluded.model
     WHERE stored.status IN ('skipped', 'failed')
 """
 
-_LEASE = """
+_LEASE = f"""
     WITH next AS MATERIALIZED (
         SELECT id, run_id, requested, backfilled FROM judgments
         WHERE status = 'pending' AND needs_model = %(needs_model)s
             AND (leased_until IS NULL OR leased_until < now() AND id <> ALL(%(held)s::bigint[]))
-            AND (%(blocked)s::text[] = '{}'
+            AND (%(blocked)s::text[] = '{{}}'
                 OR concat(evaluator, '/', experiment, '/', agent) <> ALL(%(blocked)s::text[]))
             AND evaluator = coalesce(%(only)s, evaluator) AND evaluator <> ALL(%(but)s::text[])
         ORDER BY requested DESC, backfilled, id LIMIT %(limit)s
@@ -85,22 +87,23 @@ _LEASE = """
         ), 0) < %(bytes)s AS fits
         FROM next
     ), leased AS (
-        UPDATE judgments
-        SET leased_until = now() + make_interval(secs => %(seconds)s), attempts = attempts + 1
+        UPDATE judgments SET {TAKE}
         WHERE id = ANY(ARRAY(SELECT id FROM sized WHERE fits))
         RETURNING id, run_id, user_id, agent, experiment, variant,
             evaluator, requested, rubric_id, rubric_version, attempts, backfilled, created_at
     )
     SELECT leased.*, kind, fallback, group_id, environment, time, trimmed,
         input, output, contexts, reference,
+        runs.experiment AS oldest_experiment, runs.variant AS oldest_variant, ARRAY(
+            SELECT experiment FROM picks WHERE run_id = leased.run_id AND judgment_id = leased.id
+        ) AS picked_by,
         (SELECT count(*) = %(limit)s OR NOT bool_and(fits) FROM sized) AS was_full
     FROM leased LEFT JOIN runs USING (run_id) ORDER BY id
 """
 
-# A judge that takes over a lapsed lease counts another attempt, so the count names the holder.
-_STILL_HELD = """
-    id = ANY(%(ids)s::bigint[])
-    AND (id, attempts) IN (SELECT * FROM unnest(%(ids)s::bigint[], %(attempts)s::int[]))
+# In the order in which a sampler takes them.
+_LOCK = """
+    SELECT FROM judgments WHERE id = ANY(%s::bigint[]) ORDER BY run_id, evaluator FOR NO KEY UPDATE
 """
 
 # The first to finish a judgment wins, and a second changes nothing.
@@ -159,7 +162,7 @@ async def lease(
             "limit": limit,
             "bytes": _LEASE_BYTES,
             "seconds": LEASE_SECONDS,
-            "held": _array(held),
+            "held": as_array(held),
             "blocked": list(blocked),
             "only": only,
             "but": list(but),
@@ -167,37 +170,12 @@ async def lease(
     )
 
 
-async def renew(db: Connection, leased: Collection[Row]) -> None:
-    """Extends the leases that have less than two thirds of their time left."""
-    if leased:
-        await db.execute(
-            f"""
-            UPDATE judgments SET leased_until = now() + make_interval(secs => %(seconds)s)
-            WHERE id = ANY(ARRAY(
-                SELECT id FROM judgments WHERE {_STILL_HELD}
-                    AND leased_until < now() + make_interval(secs => %(seconds)s) * 2 / 3
-                FOR UPDATE SKIP LOCKED
-            ))
-            """,
-            {"seconds": LEASE_SECONDS, **_leases(leased)},
-        )
-
-
-async def hand_back(db: Connection, leased: Collection[Row]) -> None:
-    """Returns judgments to the queue, with no attempt used up."""
-    if leased:
-        await db.execute(
-            "UPDATE judgments SET leased_until = NULL, attempts = attempts - 1"
-            f" WHERE {_STILL_HELD} AND leased_until IS NOT NULL",
-            _leases(leased),
-        )
-
-
 async def finish(db: Connection, finished: Sequence[Finished]) -> list[Finished]:
     """Stores the judgments, their scores and their traces. Returns those that counted."""
     if not finished:
         return []
     await hold_off_erasure(db)
+    await db.execute(_LOCK, [as_array(each.job["id"] for each in finished)])
     updated = await rows(db, _FINISH, [as_json([_columns(each) for each in finished])])
     if orphans := [each["id"] for each in updated if not each["has_run"]]:
         await db.execute("DELETE FROM judgments WHERE id = ANY(%s)", [orphans])
@@ -208,12 +186,15 @@ async def finish(db: Connection, finished: Sequence[Finished]) -> list[Finished]
     await store_spans(db, [span for each in counted for span in each.spans])
     await store_scores(db, (score for each in counted for score in _scores(each, now)), totals)
     await purge_quotes(db, [each["run_id"] for each in updated if each["has_lost_its_text"]])
+    # Hard limits read each score as it comes. A verdict reads those of the picks that count.
+    await add_slices(db, totals)
+    totals.user_scores.clear()
     await add_totals(db, totals)
     return counted
 
 
 def _columns(finished: Finished) -> tuple[object, ...]:
-    job, judgment, model, trace, _ = finished
+    job, judgment, model, trace, *_ = finished
     spent = None, None, None
     if trace:
         known = trace.input_tokens is not None and trace.output_tokens is not None
@@ -225,18 +206,9 @@ def _columns(finished: Finished) -> tuple[object, ...]:
 
 def _scores(finished: Finished, now: datetime) -> Iterable[Score]:
     job, judgment = finished.job, finished.judgment
-    run, author = facts_of(job), ON_REQUEST if job["requested"] else ""
+    oldest, own = job["oldest_experiment"], job["experiment"]
+    run = facts_of(job | {"experiment": oldest, "variant": job["oldest_variant"]})
+    author = ON_REQUEST if job["requested"] else "" if own == oldest else FOR_EXPERIMENT + own
+    only = None if job["requested"] else {*finished.asked_by} - {oldest} | {own}
     for metric, value in judgment.scores.items():
-        yield Score(run, metric, value, "judge", now, author, judgment.evaluator_version)
-
-
-def _leases(leased: Collection[Row]) -> dict[str, str]:
-    return {
-        "ids": _array(each["id"] for each in leased),
-        "attempts": _array(each["attempts"] for each in leased),
-    }
-
-
-def _array(ids: Iterable[int]) -> str:
-    # psycopg takes a millisecond to adapt a list of a few hundred numbers.
-    return f"{{{','.join(map(str, ids))}}}"
+        yield Score(run, metric, value, "judge", now, author, judgment.evaluator_version, only=only)

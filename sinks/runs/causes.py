@@ -48,9 +48,8 @@ async def worst_turns(
         db,
         """
         WITH judged AS MATERIALIZED (
-            SELECT id, evaluator, scores FROM judgments
-            WHERE experiment = %(experiment)s AND agent = %(agent)s AND variant = %(variant)s
-                AND score IS NOT NULL AND NOT requested AND NOT of_fallback
+            SELECT judgment_id AS id, evaluator, scores FROM picks
+            WHERE experiment = %(experiment)s AND variant = %(variant)s AND status = 'scored'
         )
         SELECT metric, worst.score, run_id, input, output,
             coalesce(reasons ->> metric, reason) AS reason
@@ -58,6 +57,7 @@ async def worst_turns(
             LATERAL (
                 SELECT id, (scores -> metric)::float8 AS score FROM judged
                 WHERE evaluator = wanted.evaluator AND scores ? metric
+                    AND EXISTS (SELECT FROM judgments WHERE id = judged.id)
                 ORDER BY sign * (scores -> metric)::float8, id DESC LIMIT %(limit)s
             ) worst
             JOIN judgments USING (id) JOIN runs USING (run_id)

@@ -92,7 +92,7 @@ async def store_new_turns(work: Work, reported: list[Run], assembled: list[Run])
             unpriced[turn.run_id] = models
     async with storing_turns(work.db, turns, work.totals, work.expose) as stored:
         new, work.contradicting, exposed = stored
-        sample = sample_of(new, work.snapshot)
+        sample = sample_of(exposed, work.snapshot)
         unsettled = _not_yet_settled(work, exposed, {turn.run_id for turn in assembled})
     work.duplicates = len(turns) - len(new) - len(work.contradicting)
     if unpriced:

@@ -2,7 +2,6 @@
 
 import asyncio
 from dataclasses import dataclass, field, replace
-from uuid import UUID
 
 from ...control.judging.costs import why_no_trial
 from ...judges.judge import Judge, JudgeUnavailable
@@ -11,11 +10,11 @@ from ...schemas.results.judgments import Judgment, ModelCall, Sample
 from ...schemas.settings import Settings
 from ...sinks.config.configuration import SnapshotCache
 from ...sinks.database import Connection, Database, Row
-from ...sinks.judgments import candidates
+from ...sinks.judgments import candidates, leases
 from ...sinks.judgments.context import read_samples
 from ...sinks.judgments.processes import charge
 from ...sinks.traces.prices import read_prices
-from .jobs import count_spend, pin_for
+from .jobs import count_spend, question_in
 
 
 @dataclass
@@ -28,8 +27,8 @@ class _Trial:
 
 
 class Calibrator:
-    def __init__(self, database: Database, settings: Settings, judge: Judge, id: UUID) -> None:
-        self._database, self._judge, self._id = database, judge, id
+    def __init__(self, database: Database, settings: Settings, judge: Judge) -> None:
+        self._database, self._judge = database, judge
         self._at_once = settings.judge_concurrency
         self._snapshots = SnapshotCache()
         self._trials: list[_Trial] = []
@@ -37,7 +36,7 @@ class Calibrator:
     async def judge_some(self) -> bool:
         await self.store()
         async with self._database.transaction() as db:
-            trials = await self._prepare(db, await candidates.lease(db, self._id, self._at_once))
+            trials = await self._prepare(db, await candidates.lease(db, self._at_once))
         self._trials = trials
         async with asyncio.TaskGroup() as calls:
             for trial in trials:
@@ -46,8 +45,7 @@ class Calibrator:
         return bool(trials)
 
     async def renew(self, db: Connection) -> None:
-        if self._trials:
-            await candidates.renew(db, self._id)
+        await leases.renew(db, "candidate_scores", [each.leased for each in self._trials])
 
     async def store(self) -> None:
         if not self._trials:
@@ -55,7 +53,8 @@ class Calibrator:
         done = [(each.leased, each.judgment) for each in self._trials if each.judgment]
         calls = [(each.leased["agent"], call) for each in self._trials for call in each.calls]
         async with self._database.transaction() as db:
-            await candidates.finish(db, self._id, done)
+            await candidates.finish(db, done)
+            await leases.hand_back(db, "candidate_scores", [each.leased for each in self._trials])
             # A person waits for the figures, so a model that cannot be used is told, not awaited.
             skipped = {
                 row["candidate"]: each.reason for row, each in done if each.status == "skipped"
@@ -76,7 +75,7 @@ class Calibrator:
             reason = await why_no_trial(db, snapshot.policies.get(each["agent"]))
             sample = samples.get(each["run_id"], Sample())
             skipped = Judgment("skipped", reason) if reason else None
-            trials.append(_Trial(each, sample, pin_for(each, snapshot), skipped))
+            trials.append(_Trial(each, sample, question_in(each, snapshot).pin, skipped))
         return trials
 
     async def _perform(self, trial: _Trial) -> None:

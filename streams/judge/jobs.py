@@ -9,11 +9,11 @@ from psycopg.errors import DataError, ProgramLimitExceeded
 
 from ...control.experiments.changes import pin_judge_model
 from ...control.judging.costs import why_no_trial
-from ...control.judging.evaluators import pinned_evaluator
 from ...judges.evaluators.base import evaluator
 from ...judges.judge import Judge
 from ...judges.own_runs import judge_run
 from ...policy.budget import Spend, over_budget
+from ...policy.questions import Question, asked_by, question_of
 from ...policy.snapshot import Snapshot
 from ...schemas.config.evaluators import EvaluatorPin
 from ...schemas.config.rubrics import Rubric
@@ -22,7 +22,7 @@ from ...schemas.results.judgments import Judgment, ModelCall, Sample
 from ...schemas.settings import Settings
 from ...sinks.config.configuration import SnapshotCache, read_rubric
 from ...sinks.database import Connection, Database, Row
-from ...sinks.judgments import queue
+from ...sinks.judgments import leases, queue
 from ...sinks.judgments.checks import read_check_pins
 from ...sinks.judgments.context import read_samples
 from ...sinks.judgments.processes import charge, spend_today
@@ -46,6 +46,8 @@ class Job:
     model: str | None = None
     rubric: Rubric | None = None
     pin: EvaluatorPin | None = None
+    # The experiments that ask just what it answers.
+    asked_by: Collection[str] = ()
     # Set where the outcome is known without judging.
     settled: Judgment | None = None
     # Set by `perform`. A job that is not finished goes back to the queue.
@@ -73,8 +75,15 @@ class Preparer:
         if snapshot.revision != self._revision:
             self._checks, self._judge.prices = await read_check_pins(db), await read_prices(db)
             self._revision = snapshot.revision
+        asking: dict[str, list[str]] = {}
         for job in jobs:
-            job.pin = pin_for(job.row, snapshot) or self._checks.get(job.row["evaluator"])
+            question, line = question_in(job.row, snapshot), queue.line_of(job.row)
+            if line not in asking:
+                asking[line] = asked_by(snapshot, job.row["agent"], question)
+            job.pin, job.asked_by = (
+                question.pin or self._checks.get(question.evaluator),
+                asking[line],
+            )
         unsettled = [job for job in jobs if not job.settled]
         if paid := [job for job in unsettled if needs_model(job.row["evaluator"])]:
             await self._prepare_calls(db, paid, snapshot)
@@ -96,6 +105,8 @@ class Preparer:
                 job.settled = Judgment("skipped", _ENDED)
                 continue
             if self._settings.judge_model and _is_unpinned(row, snapshot):
+                for experiment in filter(snapshot.is_running, job.asked_by):
+                    await pin_judge_model(db, experiment, self._settings.judge_model)
                 await pin_judge_model(db, row["experiment"], self._settings.judge_model)
                 # Not cached: this transaction may yet roll back.
                 snapshot = await SnapshotCache().get(db)
@@ -128,18 +139,16 @@ def _job_for(row: Row) -> Job:
     return job
 
 
-def pin_for(row: Row, snapshot: Snapshot) -> EvaluatorPin | None:
-    return pinned_evaluator(
-        snapshot.experiments.get(row["experiment"]), row["agent"], row["evaluator"]
-    )
+def question_in(row: Row, snapshot: Snapshot) -> Question:
+    return question_of(snapshot, row["agent"], row["experiment"], row["evaluator"])
 
 
 def _was_overtaken(row: Row, snapshot: Snapshot) -> bool:
-    """Whether it was sampled for a verdict that has since become final."""
-    experiment = snapshot.experiments.get(row["experiment"])
-    if row["requested"] or row["backfilled"] or not (experiment and experiment.ended_at):
-        return False
-    return row["created_at"] <= experiment.ended_at
+    """Whether every verdict that it was sampled for has since become final."""
+    wanting = map(snapshot.experiments.get, row["picked_by"] or [row["experiment"]])
+    return not (row["requested"] or row["backfilled"]) and all(
+        each and each.ended_at and row["created_at"] <= each.ended_at for each in wanting
+    )
 
 
 def _is_unpinned(row: Row, snapshot: Snapshot) -> bool:
@@ -172,9 +181,9 @@ def _finished(job: Job, judgment: Judgment) -> Finished:
     if row["trimmed"] and judgment.status == "scored":
         judgment = replace(judgment, reason=f"{judgment.reason}; {_TRIMMED}")
     if not judgment.calls:
-        return Finished(row, judgment)
+        return Finished(row, judgment, asked_by=job.asked_by)
     own = judge_run(judgment, row["evaluator"], row["run_id"], row["user_id"], datetime.now(UTC))
-    return Finished(row, judgment, job.model, *own)
+    return Finished(row, judgment, job.model, *own, job.asked_by)
 
 
 async def store(database: Database, jobs: Collection[Job]) -> None:
@@ -196,7 +205,7 @@ async def _store_together(database: Database, jobs: Collection[Job]) -> None:
         return
     async with database.transaction() as db:
         counted = await queue.finish(db, [job.finished for job in jobs if job.finished])
-        await queue.hand_back(db, [job.row for job in jobs if not job.finished])
+        await leases.hand_back(db, "judgments", [job.row for job in jobs if not job.finished])
         for of_trials in (False, True):
             part = (job for job in jobs if job.is_trial == of_trials)
             await charge(

@@ -13,7 +13,7 @@ from ...judges.judge import Judge, JudgeUnavailable
 from ...schemas.settings import Settings
 from ...sinks.config.configuration import read_revision
 from ...sinks.database import Connection, Database, Row, Transient
-from ...sinks.judgments import queue
+from ...sinks.judgments import leases, queue
 from ...sinks.judgments.processes import forget_process, note_process
 from ...telemetry.progress import PROGRESS
 from ..loops import LONG_PATIENCE_SECONDS, Chore, Pulse, run_chores
@@ -70,7 +70,7 @@ class _Process:
         self._preparer = Preparer(settings, judge)
         self._revision = 0
         self.pauses = Pauses(pulse.clock)
-        self.calibrator = Calibrator(database, settings, judge, self._id)
+        self.calibrator = Calibrator(database, settings, judge)
         self._plugins = installed_plugins()
         self.lanes = [
             _Lane(None, settings.judge_concurrency),
@@ -120,7 +120,7 @@ class _Process:
                 self._revision = revision
                 self.pauses.clear()
             await note_process(db, self._id, self._settings, self.pauses.reasons)
-            await queue.renew(db, [job.row for job in self._held()])
+            await leases.renew(db, "judgments", [job.row for job in self._held()])
             await self.calibrator.renew(db)
 
     async def drain(self) -> None:

@@ -74,7 +74,7 @@ class Rig:
             totals = Totals()
             stored = await store_turns(db, list(map(run_of, turns)), totals)
             snapshot = await read_snapshot(db)
-            await queue_sample(db, sample_of(stored.new, snapshot), snapshot)
+            await queue_sample(db, sample_of(stored.exposed, snapshot), snapshot)
             await add_totals(db, totals)
 
     async def enrol(self, turns):

@@ -57,7 +57,15 @@ async def audited(rig, server, monkeypatch):
 
 
 async def what_verdicts_read(rig):
-    tables = ("scores", "judgments", "audits", "user_scores", "runs", "judge_spend", "outbox")
+    tables = (
+        "scores",
+        "judgments",
+        "audits",
+        "picks",
+        "runs",
+        "(SELECT * FROM judge_spend WHERE NOT of_trials)",
+        "outbox",
+    )
     return [await rig.rows(f"SELECT t::text FROM {table} t ORDER BY 1") for table in tables]
 
 

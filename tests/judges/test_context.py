@@ -96,10 +96,11 @@ async def test_a_turns_own_history_wins_loses_its_prompt_and_is_cut_from_the_old
     assert "oldest of its history was left out" in (await rig.shown("own"))[0].reason
 
 
-async def test_an_experiment_from_before_keeps_the_first_evaluator(rig, server):
+async def test_an_experiment_that_pinned_the_first_evaluator_keeps_it(rig, server):
     await rig.policy()
     await rig.apply(experiments=[EXPERIMENT])
-    await rig.execute("UPDATE experiments SET body = (body::jsonb - 'evaluator_pins')::json")
+    first = """jsonb_set(body::jsonb, '{evaluator_pins,rubric,version}', '"1"')"""
+    await rig.execute(f"UPDATE experiments SET body = {first}::json")
     await rig.ingest(conversation(experiment="tone", variant="a"))
     await rig.judge_all()
     assert shown(server, "On Friday.")[1].keys() == {"input", "output"}

@@ -8,9 +8,10 @@ import pytest
 from splitjudge.cli.remote import open_api
 from splitjudge.control.judging.judgments import request_judgments
 from splitjudge.policy.budget import ASSUMED_USD_PER_TOKEN
+from splitjudge.schemas.agents import EVERY_AGENT
 from splitjudge.schemas.results.judgments import Judgment
 from splitjudge.sinks.config.configuration import read_experiment
-from splitjudge.sinks.judgments import queue
+from splitjudge.sinks.judgments import leases, queue
 from splitjudge.sinks.judgments.history import bound_backlog, recent_judgments, worst_judgments
 from splitjudge.sinks.judgments.processes import judge_state, spend_today
 from splitjudge.sinks.runs.details import read_run, spans_of
@@ -76,9 +77,9 @@ async def test_failures_are_counted_beside_the_scores(rig, server):
     [failed] = await rig.shown("x0")
     own = await rig.call(read_run, failed.judge_run_id)
     assert (own["status"], failed.tokens) == ("error", 240)
-    assert len(await rig.call(spans_of, own)) == 2
+    assert len(await rig.call(spans_of, own, EVERY_AGENT)) == 2
     assert len(await rig.call(recent_judgments, "support", 50)) == 10
-    worst = await rig.call(worst_judgments, "tone", "support", "a", "rubric", 50)
+    worst = await rig.call(worst_judgments, "tone", "a", "rubric", 50)
     assert [(each["score"], each["input"]) for each in worst] == [(5, "Where is it?")] * 5
 
 
@@ -244,14 +245,12 @@ async def test_the_backlog_drops_the_oldest_and_keeps_requests(rig):
     assert "backlog" in (await rig.shown("run-0"))[0].reason
 
 
-async def test_ids_too_long_for_a_score_fail_one_judgment_and_stop_no_other(rig, server):
-    # These fit in the index of a user's turns, but not beside a metric's name.
+async def test_a_turn_with_the_longest_ids_is_scored(rig, server):
     ids = {"user_id": wide(1000), "experiment": wide(2000), "variant": wide(3000)[:156]}
     await rig.policy()
     await rig.ingest([turn("long", **ids), *turns(3)])
     await rig.judge_all()
-    assert await rig.statuses() == {"scored": 3, "failed": 1}
-    assert "too long" in (await rig.shown("long"))[0].reason
+    assert await rig.statuses() == {"scored": 4}
 
 
 async def test_a_lapsed_holder_cannot_hand_back_or_renew_anothers_lease(rig):
@@ -262,8 +261,8 @@ async def test_a_lapsed_holder_cannot_hand_back_or_renew_anothers_lease(rig):
     await rig.call(queue.lease, True, 1)
     await rig.execute("UPDATE judgments SET leased_until = now() + interval '9 s'")
     held = await rig.rows("SELECT leased_until, attempts FROM judgments")
-    await rig.call(queue.renew, lapsed)
-    await rig.call(queue.hand_back, lapsed)
+    await rig.call(leases.renew, "judgments", lapsed)
+    await rig.call(leases.hand_back, "judgments", lapsed)
     assert await rig.rows("SELECT leased_until, attempts FROM judgments") == held
 
 

@@ -89,7 +89,7 @@ async def show_agent(
         case_count=case_count,
         spent=spent,
         left_out=left_out,
-        by_user=any(each.judged_by_user for each in running if each.agent == name),
+        by_user=any(each.agent == name for each in running),
         listed=listed,
         newest_reports=reports_before and f"{here()}#reports",
         older_reports=reports != listed and f"{here(reports_before=listed[-1].id)}#reports",

@@ -53,7 +53,7 @@ async def show_experiment(
         is_scored = judged or own in evidence.evaluators
         evaluator = own if is_scored else next(iter(evidence.evaluators), "rubric")
         worst = {
-            label: await worst_judgments(db, id, agent, label, evaluator, _WORST_PER_VARIANT)
+            label: await worst_judgments(db, id, label, evaluator, _WORST_PER_VARIANT)
             for label in evidence.numbers
         }
         rolling = await compare_variants(db, agent, window, now, experiment.environments)

@@ -55,7 +55,7 @@ class PanelRig:
             await self.policy(rate, primary, **policy or {})
         spec = {"id": "e", "agent": "support", "primary": primary, "min_duration": 0}
         spec["starts_at"] = "2020-01-01T00:00Z"
-        await self.rig.apply(experiments=[spec | plan | {"variants": [{"label": v} for v in "ab"]}])
+        await self.rig.apply(experiments=[spec | {"variants": [{"label": v} for v in "ab"]} | plan])
 
     async def ingest(self, turns):
         async with self.rig.database.transaction() as db:
@@ -78,10 +78,13 @@ class PanelRig:
     async def judged(self):
         return {run_id for (run_id,) in await self.rig.rows("SELECT run_id FROM judgments")}
 
-    async def sums(self, metric="context_overlap"):
+    async def sums(self, metric="context_overlap", experiment="e"):
         """Count and total, by user."""
-        query = f"SELECT user_id, count, total FROM user_scores WHERE metric = '{metric}'"
-        return {user: (count, total) for user, count, total in await self.rig.rows(query) if count}
+        query = (
+            "SELECT user_id, count(*), sum(value) FROM judged_scores"
+            f" WHERE (experiment, metric) = ('{experiment}', '{metric}') GROUP BY 1"
+        )
+        return {user: (count, total) for user, count, total in await self.rig.rows(query)}
 
     async def reason(self, run):
         (shown,) = await self.rig.shown(run.run_id)
@@ -91,8 +94,8 @@ class PanelRig:
         return faults_in_panels(self.watcher, **options)
 
     async def _state(self):
-        seated = "SELECT count(*) FROM panel_users WHERE member"
-        return await self.rig.rows(f"SELECT *, ({seated}) FROM panels")
+        admitted = "SELECT count(*) FROM panel_users WHERE admitted"
+        return await self.rig.rows(f"SELECT *, ({admitted}) FROM panels")
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 import asyncio
 import random
-from collections import Counter
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from splitjudge.control.experiments.changes import end
 from splitjudge.control.judging import panels
 from splitjudge.control.judging.backfill import BackfillRequest, backfill
 from splitjudge.control.verdicts.rounds import refresh
-from splitjudge.policy.sample import is_sampled, lot_of, seat_of
+from splitjudge.policy.sample import is_sampled, priority_of, priority_of_user
 
 from .conftest import said
 
@@ -24,9 +23,11 @@ def conversations(users, rng, mean=5):
     ]
 
 
-def by_lot(user, count, **fields):
-    """A user's turns, lowest lot first."""
-    return sorted((said(user, n, **fields) for n in range(count)), key=lambda t: lot_of(t.run_id))
+def by_priority(user, count, **fields):
+    """A user's turns, lowest priority first."""
+    return sorted(
+        (said(user, n, **fields) for n in range(count)), key=lambda t: priority_of(t.run_id)
+    )
 
 
 def changed(turn, *, good=2, **fields):
@@ -48,18 +49,20 @@ async def test_the_manuals_example_pays_for_a_tenth_of_the_turns_by_user(panel):
         for n in range(5)
     )
     await panel.settle()
-    assert [count for count, _ in (await panel.sums("rubric")).values()] == [1] * 10
+    assert [count for count, _ in (await panel.sums("rubric", "support-tone")).values()] == [1] * 10
 
 
-async def test_a_backlog_buys_one_turn_each_of_the_users_with_the_lowest_seats(panel):
+async def test_a_backlog_buys_one_turn_each_of_the_users_with_the_lowest_priorities(panel):
     await panel.launch(0.1)
     turns = conversations(200, random.Random(1))
     await panel.ingest(turns)
     await panel.settle()
 
     assert panel.faults() == []
-    seats = sorted((f"user-{n}" for n in range(200)), key=lambda user: seat_of("e", user))
-    assert (await panel.sums()).keys() == set(seats[: len(turns) // 10])
+    places = sorted(
+        (f"user-{n}" for n in range(200)), key=lambda user: priority_of_user("support", user)
+    )
+    assert (await panel.sums()).keys() == set(places[: len(turns) // 10])
     assert len(await panel.judged()) == len(turns) // 10
 
 
@@ -88,16 +91,16 @@ async def test_the_sums_hold_the_counted_turns_in_any_order_and_with_repeats(pan
     await panel.settle()
 
     assert panel.faults() == []
-    assert await panel.rig.rows("SELECT true FROM scores WHERE superseded LIMIT 1")
+    assert await panel.rig.rows("SELECT true FROM analytics.scores WHERE superseded LIMIT 1")
     counted = sum(count for count, _ in (await panel.sums()).values())
     results = await refresh(panel.rig.database, "e")
     coverage = [each.judging["context_overlap"] for each in results.variants]
     assert sum(each.scored for each in coverage) == sum(e.sampled for e in coverage) == counted
 
 
-async def test_the_old_score_counts_until_a_lower_lot_is_answered(panel):
+async def test_the_old_score_counts_until_a_lower_priority_is_answered(panel):
     await panel.launch(0.1)
-    lowest, lower, *others = [t for t in by_lot(0, 40) if lot_of(t.run_id) > 0.1][:12]
+    lowest, lower, *others = [t for t in by_priority(0, 40) if priority_of(t.run_id) > 0.1][:12]
     await panel.ingest(changed(each, good=1) for each in others)
     await panel.settle()
     assert await panel.sums() == {"user-0": (1, 0.25)}
@@ -118,7 +121,9 @@ async def test_the_old_score_counts_until_a_lower_lot_is_answered(panel):
 async def test_a_pick_waits_for_a_pause_but_no_longer_than_four_minutes(panel):
     await panel.launch(0.5)
     start = datetime.now(UTC) - timedelta(minutes=30)
-    pausing, talking = ([t for t in by_lot(u, 20) if lot_of(t.run_id) > 0.5][:2] for u in (0, 1))
+    pausing, talking = (
+        [t for t in by_priority(u, 20) if priority_of(t.run_id) > 0.5][:2] for u in (0, 1)
+    )
 
     async def judged_after(seconds):
         panel.clock.time = start + timedelta(seconds=seconds)
@@ -165,28 +170,20 @@ async def test_turns_that_no_verdict_counts_are_sampled_one_by_one(panel):
     assert await panel.sums() == {}
 
 
-async def test_an_experiment_of_format_1_keeps_sampling_turns(panel):
-    await panel.launch(0.3)
-    await panel.rig.execute("UPDATE experiments SET body = (body::jsonb - 'judged_by_user')::json")
-    turns = conversations(20, random.Random(2))
-    await panel.ingest(turns)
-    await panel.settle()
-    sampled = [each for each in turns if is_sampled(each.run_id, 0.3)]
-    assert await panel.judged() == {each.run_id for each in sampled}
-    counts = {user: count for user, (count, _) in (await panel.sums()).items()}
-    assert counts == Counter(each.user_id for each in sampled)
-
-
 async def test_turns_judged_before_the_launch_are_drawn_again_by_user(panel, monkeypatch):
     monkeypatch.setattr(panels, "_PAGE", 50)
     await panel.policy(0.1)
     await panel.ingest(conversations(80, random.Random(3)))
     await panel.settle()
-    early = len(await panel.judged())
+    early = await panel.judged()
     await panel.launch()
     await panel.settle()
-    (fault,) = panel.faults(spend=(0, 2.5))
-    assert fault.endswith(f"and {len(await panel.judged()) - early} paid for")
+    assert panel.faults() == []
+    picked = {run_id for (run_id,) in await panel.rig.rows("SELECT run_id FROM picks")}
+    assert picked & early
+    assert await panel.rig.statuses() == {"scored": len(picked | early)}
+    superseded = await panel.rig.rows("SELECT run_id FROM analytics.scores WHERE superseded")
+    assert {run_id for (run_id,) in superseded} == early - picked
 
 
 async def test_a_backfill_pays_the_rate_for_a_whole_panel_once(panel):
@@ -206,7 +203,7 @@ async def test_a_backfill_pays_the_rate_for_a_whole_panel_once(panel):
         assert (await fill(panel)).judgments == 0
 
 
-async def test_an_ended_experiment_is_recounted_and_judged_further_only_by_a_backfill(panel):
+async def test_an_ended_experiment_is_judged_further_only_by_a_backfill(panel):
     await panel.launch(0.1)
     turns = conversations(100, random.Random(6))
     await panel.ingest(turns[::3])
@@ -256,12 +253,14 @@ async def test_a_budget_is_paced_over_the_day_and_skips_nothing(panel, rate):
     assert spent == pytest.approx([12, 24, 36, 48], abs=1)
     assert await panel.rig.statuses() == {"scored": spent[-1]}
     assert {int(user[5:]) // 100 for user in await panel.sums("rubric")} == {5, 11, 17, 23}
-    left_out = next(t for t in turns if t.user_id not in panel_members(panel))
+    left_out = next(t for t in turns if t.user_id not in admitted_users(panel))
     assert "paced over the day" in await panel.reason(left_out)
 
 
-def panel_members(panel):
-    return {each["user_id"] for each in panel.watcher.sql("SELECT * FROM panel_users WHERE member")}
+def admitted_users(panel):
+    return {
+        each["user_id"] for each in panel.watcher.sql("SELECT * FROM panel_users WHERE admitted")
+    }
 
 
 async def test_a_hard_limit_sees_harm_to_users_who_have_long_had_a_score(panel):
@@ -269,6 +268,7 @@ async def test_a_hard_limit_sees_harm_to_users_who_have_long_had_a_score(panel):
     old = timedelta(hours=3)
     await panel.ingest(said(user, n, good=3, ago=old) for user in range(100) for n in range(30))
     await panel.settle()
+    await panel.rig.execute("UPDATE slices SET arrived_at = now() - interval '3 hours'")
     await panel.ingest(
         said(user, n, good=1 if user % 2 else 3, ago=timedelta(0))
         for user in range(100)

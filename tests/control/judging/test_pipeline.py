@@ -50,7 +50,7 @@ def send(stack, scenario, primary="context_overlap", **policy):
 
 def results_of(stack, name, metric="context_overlap"):
     """Once they are of every user who has a score."""
-    query = "SELECT FROM user_scores WHERE experiment = %s AND metric = %s AND count > 0"
+    query = "SELECT DISTINCT user_id FROM judged_scores WHERE experiment = %s AND metric = %s"
 
     def fresh():
         results = stack.get(f"/experiments/{name}/results")

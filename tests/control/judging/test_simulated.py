@@ -1,4 +1,4 @@
-"""The simulation of the samplers: its rows in brief, and that it picks what the worker does."""
+"""The simulation of the sampler: its rows in brief, and that it picks what the worker does."""
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -16,34 +16,29 @@ from benchmarks.sampling.runs import (
     policy_of,
     simulate,
 )
-from benchmarks.sampling.samplers import ByTurn, ByUser
+from benchmarks.sampling.samplers import ByUser
 from benchmarks.sampling.traffic import DAY, Scenario, Traffic
-from splitjudge.policy.sample import lot_of, seat_of
+from splitjudge.policy.sample import priority_of, priority_of_user
 
 from .conftest import said
 
 
 @pytest.mark.parametrize("scenario", [LEAVING, BUDGET], ids=lambda each: each.name)
-def test_a_variant_that_is_no_better_fools_only_the_sample_of_turns(scenario):
-    by_turn, by_user = (
-        sum(run.decision != "wait" for run in runs)
-        for runs in simulate(replace(scenario, looks=20), 15, ByTurn, ByUser)
-    )
-    assert by_user <= 1 < by_turn
+def test_a_variant_that_is_no_better_fools_nobody(scenario):
+    assert sum(run.decision != "wait" for run in simulate(replace(scenario, looks=20), 15)) <= 1
 
 
 @pytest.mark.slow
-def test_a_lift_takes_fewer_users_for_the_same_spend_and_as_many_as_forecast():
+def test_a_lift_takes_as_many_users_as_forecast():
     scenario = replace(LIFTS[0], users=12_000, looks=30)
-    by_turn, by_user = simulate(scenario, 60, ByTurn, ByUser)
+    by_user = simulate(scenario, 60)
     users = median(run.users for run in by_user)
-    assert users <= 0.8 * median(run.users for run in by_turn)
     assert all(0.7 <= run.spend <= 1.25 for run in by_user)
     assert forecast(scenario).users == pytest.approx(users, rel=0.3)
 
 
 def test_harm_in_later_turns_is_found():
-    (runs,) = simulate(replace(LATER_HARM, users=8000, looks=20), 10, ByUser)
+    runs = simulate(replace(LATER_HARM, users=8000, looks=20), 10)
     assert {run.decision for run in runs} == {"roll_back"}
 
 
@@ -54,8 +49,10 @@ async def test_the_arrays_pick_the_turns_that_the_tables_do(panel, rate):
     count, second_half = len(traffic.user), np.roll(traffic.user, 2) == traffic.user
     traffic.arrival = traffic.arrival // (3 * DAY) * DAY + 1
     traffic.time = traffic.arrival[traffic.user] + DAY * second_half
-    traffic.lot = np.array([lot_of(f"run-{traffic.user[n]}-{n}") for n in range(count)])
-    traffic.seat = np.array([seat_of("e", f"user-{user}") for user in range(150)])
+    traffic.priority = np.array([priority_of(f"run-{traffic.user[n]}-{n}") for n in range(count)])
+    traffic.user_priority = np.array(
+        [priority_of_user("support", f"user-{user}") for user in range(150)]
+    )
     arrays = ByUser(traffic, policy_of(Scenario("", rate)), np.arange(1, 6) * DAY)
     await panel.launch(rate)
     for day in range(5):
@@ -66,7 +63,7 @@ async def test_the_arrays_pick_the_turns_that_the_tables_do(panel, rate):
         await panel.sample()
     await panel.settle()
 
-    counted = await panel.rig.rows("SELECT run_id FROM scores WHERE NOT superseded")
+    counted = await panel.rig.rows("SELECT run_id FROM analytics.scores WHERE NOT superseded")
     for of_tables, of_arrays in (
         (await panel.judged(), arrays.judged),
         ({run_id for (run_id,) in counted}, arrays.counted()),

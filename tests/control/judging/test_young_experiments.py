@@ -50,12 +50,12 @@ async def read_too_often(database):
     return {each["relname"]: each["read"] for each in tables if each["read"] > USERS**2 / 3}
 
 
-async def test_no_more_users_are_seated_than_are_paid_for(young):
+async def test_no_more_users_are_admitted_than_are_paid_for(young):
     await young.launch(0.5)
     await young.ingest(said(user) for user in range(USERS))
     async with young.rig.database.transaction() as db:
-        assert await panel_users.seat(db, "e", 10) == 10
-        query = "SELECT count(*) FROM panel_users WHERE experiment = 'e' AND member"
+        assert await panel_users.admit(db, "e", 10) == 10
+        query = "SELECT count(*) FROM panel_users WHERE experiment = 'e' AND admitted"
         assert await value(db, query) == 10
 
 

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 
 from splitjudge.control.planning.forecasts import ForecastRequest, forecast
+from splitjudge.control.planning.spend import daily_costs
 from splitjudge.sinks.runs import past_users
 from tests.judges.conftest import rig, server, short_waits  # noqa: F401
-from tests.judges.rig import turn
+from tests.judges.rig import EXPERIMENT, turn
 from tests.model_server import USAGE, valid
 from tests.stack import unique
 
@@ -114,3 +115,44 @@ async def test_it_says_why_it_has_no_figures(rig):  # noqa: F811
     await rig.ingest([turn(f"now-{n}", agent="new", latency_ms=n) for n in range(50)])
     at_once = await ask(rig, agent="new")
     assert at_once.users and at_once.days is None
+
+
+async def test_it_names_what_shortens_the_wait_most_and_the_audits(rig, server):  # noqa: F811
+    server.script = lambda request: valid(request, score=2 + len(server.requests) % 2 * 2)
+    await rig.policy(sample_rate=0.5)
+    await rig.ingest(past_turns(100))
+    await rig.judge_all()
+    sampled = await ask(rig, 0.3, primary="rubric", exposure=80)
+    assert sampled.sooner.startswith("`sample_rate: 1` would shorten the wait most, to about")
+    assert 100 < sampled.audits < sampled.users
+    exposed = await ask(rig, 3, primary="rubric", exposure=10)
+    assert exposed.sooner.startswith("Exposing everyone") and exposed.audits == 100
+    measured = await ask(rig)
+    assert (measured.sooner, measured.audits) == (None, None)
+
+
+async def test_a_plan_by_group_says_what_its_groups_can_find(rig):  # noqa: F811
+    assert "`group_id`" in (await ask(rig, unit="group")).problem
+    turns = past_turns(400)
+    await rig.ingest(e.model_copy(update={"group_id": f"g{n % 40}"}) for n, e in enumerate(turns))
+    result = await ask(rig, unit="group")
+    assert (result.past_groups, result.days) == (40, None)
+    assert result.groups > 1000 and result.users == result.groups * 10
+    (lift,) = re.fullmatch(r"Only 40 groups .* a lift of (.*)\.", result.notes[0]).groups()
+    assert (await ask(rig, float(lift) * 1.1, unit="group")).days < 10
+
+
+async def test_a_day_of_judging_is_priced_from_the_last_day(rig):  # noqa: F811
+    async def said():
+        return await rig.call(daily_costs, rig.settings, ["support"])
+
+    await rig.policy(sample_rate=None, model="gpt-4o-mini")
+    assert "not known until it has turns" in (await said())[0]
+    await rig.ingest(turn(f"run-{n}", user_id=f"user-{n % 300}") for n in range(600))
+    assert re.fullmatch(
+        r".* about 60 turns and [\d,]+ tokens, and cost \$0.0\d.", (await said())[0]
+    )
+    await rig.apply(experiments=[EXPERIMENT])
+    assert "about 300 turns" in (await said())[0]
+    await rig.policy(evaluators=["context_overlap"])
+    assert await said() == []

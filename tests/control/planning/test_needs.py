@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from math import inf
 from statistics import median
 
@@ -87,3 +88,35 @@ def test_a_judged_metric_takes_fewer_users_as_more_turns_are_paid_for():
     assert (bound.users, bound.judged_turns) == pytest.approx(
         (needs[0.05].users, needs[0.05].judged_turns), rel=0.01
     )
+
+
+def in_groups(groups, between=0.5):
+    """Heavy-tailed groups whose users come back every day."""
+    rng, read = random.Random(1), []
+    for group in range(groups):
+        mean = rng.gauss(0, between)
+        for user in range(1 + int(rng.lognormvariate(1.5, 1))):
+            times = [day * DAY + rng.random() * DAY for day in range(10)]
+            turns = [
+                PastTurn(f"{group}-{user}-{t}", t, rng.gauss(mean, 1), True, False) for t in times
+            ]
+            read.append(PastUser(turns, group_id=f"g{group}"))
+    return Past(10 * DAY, len(read), read, groups)
+
+
+@pytest.mark.parametrize("judged", [False, True])
+def test_groups_are_counted_as_units_and_none_is_invented(judged):
+    traffic = in_groups(150)
+    enough = need_of(question(0.4, judged=judged, unit="group"), traffic)
+    assert 0.25 < enough.spread.variance < 0.9
+    assert 60 < enough.users <= 150 and enough.days < 10
+    too_few = need_of(question(0.1, judged=judged, unit="group"), traffic)
+    assert too_few.users > 600 and too_few.days == inf
+
+
+def test_the_default_sample_reaches_every_user_while_they_are_few():
+    traffic, asked = past(2000), question(judged=True)
+    everyone = need_of(replace(asked, allowance=1000), traffic)
+    assert everyone.users == pytest.approx(need_of(replace(asked, rate=1), traffic).users, 0.01)
+    half = need_of(replace(asked, allowance=100), traffic)
+    assert half.users == pytest.approx(2 * everyone.users, rel=0.05)

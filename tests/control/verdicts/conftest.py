@@ -1,6 +1,7 @@
 """An experiment on real Postgres, fed in process by the worker's own storing code."""
 
 import itertools
+import json
 from datetime import UTC, datetime
 
 import pytest
@@ -18,6 +19,7 @@ from splitjudge.sinks.config import configuration
 from splitjudge.sinks.database import rows
 from splitjudge.sinks.events.scores import Score, facts_of, store_scores
 from splitjudge.sinks.totals.fold import Totals
+from splitjudge.sinks.totals.slices import add_slices
 from splitjudge.sinks.totals.sums import add_totals
 from splitjudge.streams.ingest.records import as_stored
 from splitjudge.streams.ingest.rows import STORE, Work
@@ -97,10 +99,19 @@ class Trial:
                         Score(facts_of(run), "context_overlap", found, "judge", run["time"])
                     )
                 await db.execute(
-                    "UPDATE judgments SET status = %s, tokens = 100 WHERE run_id = %s",
-                    [found if isinstance(found, str) else "scored", run["run_id"]],
+                    "UPDATE judgments SET status = %s, scores = %s, tokens = 100 WHERE run_id = %s",
+                    [
+                        *(
+                            (found, "{}")
+                            if isinstance(found, str)
+                            else ("scored", json.dumps({"context_overlap": found}))
+                        ),
+                        run["run_id"],
+                    ],
                 )
             await store_scores(db, scores, totals)
+            await add_slices(db, totals)
+            totals.user_scores.clear()
             await add_totals(db, totals)
 
     async def results(self, experiment="e"):

@@ -9,7 +9,6 @@ from splitjudge.control.admin.erasure import erase_user
 from splitjudge.schemas.events import FeedbackSubmitted, TurnCompleted
 from splitjudge.schemas.runs import run_of
 from splitjudge.sinks.database import Lock, rows, value
-from splitjudge.sinks.events import retention
 from splitjudge.sinks.events.erasure import which_are_erased
 from splitjudge.sinks.events.feedback import store_feedback
 from splitjudge.sinks.events.turns import store_turns
@@ -55,41 +54,6 @@ async def test_erasure_scans_without_holding_up_ingestion(database):
         assert await value(db, "SELECT count(*) FROM scores") == 0
         retracted = "SELECT count(*) FROM outbox WHERE value::json->>'value' IS NULL"
         assert await value(db, retracted) == 2
-
-
-async def test_retention_keeps_the_judgments_that_results_count_until_the_experiment_is_old(
-    database,
-):
-    async def left_after_a_purge():
-        async with database.transaction() as db:
-            await retention.close_before(db, datetime(2021, 1, 1, tzinfo=UTC))
-            await retention.purge_rows(db)
-            assert await value(db, "SELECT count(*) FROM runs") == 0
-            found = await rows(db, "SELECT run_id, status, reasons FROM judgments")
-        return {each["run_id"]: (each["status"], each["reasons"]) for each in found}
-
-    await store(database, dict.fromkeys(("failed", "pending", "paid", "free", "outside"), "u"))
-    async with database.transaction() as db:
-        await db.execute(
-            """
-            INSERT INTO experiments (id, body) VALUES ('e', '{"status": "running"}');
-            INSERT INTO judgments (
-                needs_model, evaluator, user_id, agent, reasons, run_id, experiment, status, tokens
-            )
-            SELECT true, 'rubric', 'u', 'a', '{"a": "Text."}', * FROM (VALUES
-                ('failed', 'e', 'failed', 0), ('pending', 'e', 'pending', 0),
-                ('paid', 'e', 'scored', 9), ('free', 'e', 'scored', 0),
-                ('outside', NULL, 'failed', 9)
-            ) given
-            """
-        )
-    kept = {"failed": ("failed", {}), "pending": ("skipped", {}), "paid": ("scored", {})}
-    assert await left_after_a_purge() == kept
-    for ended, left in (("2021-06-01", kept), ("2020-06-01", {})):
-        async with database.transaction() as db:
-            body = f'{{"status": "ended", "ended_at": "{ended}T00:00:00Z"}}'
-            await db.execute("UPDATE experiments SET body = %s", [body])
-        assert await left_after_a_purge() == left
 
 
 async def test_erasure_finds_our_tables_by_their_columns_and_leaves_anothers_alone(database):

@@ -1,0 +1,92 @@
+"""What judging an agent's turns should cost: one turn, and a day of them."""
+
+from collections.abc import Collection, Sequence
+from math import inf
+
+from ...policy.budget import ASSUMED_USD_PER_TOKEN
+from ...policy.questions import asked_by, question_of
+from ...policy.snapshot import Snapshot
+from ...schemas.config.policies import JudgingPolicy
+from ...schemas.metrics import needs_model
+from ...schemas.settings import Settings
+from ...sinks.config.configuration import read_snapshot
+from ...sinks.database import Connection
+from ...sinks.judgments.history import recent_judgments
+from ...sinks.judgments.queue import Wanted
+from ...sinks.runs.past_users import read_last_day
+from ..judging.costs import RUNS_MEASURED, Cost, default_model, estimate_cost
+
+
+async def cost_of_a_turn(
+    db: Connection,
+    runs: Sequence[str],
+    policy: JudgingPolicy,
+    snapshot: Snapshot,
+    model: str | None,
+) -> Cost:
+    """What the same model has lately charged, or else an estimate from these turns' text."""
+    model, cost = policy.model or model, Cost()
+    recent = await recent_judgments(db, policy.agent, RUNS_MEASURED)
+    for name in filter(needs_model, policy.evaluators):
+        charged = [
+            Cost(each["tokens"], each["cost_usd"])
+            for each in recent
+            if each["evaluator"] == name and each["tokens"] and model in (None, each["model"])
+        ]
+        if charged:
+            cost += sum(charged, Cost()) * (1 / len(charged))
+        elif runs:
+            rubric = snapshot.rubric_of(policy.agent) if name == "rubric" else None
+            due = [Wanted(run_id, name, rubric, model) for run_id in runs]
+            cost += await estimate_cost(db, due, model, snapshot.prices) * (1 / len(runs))
+    return cost
+
+
+def turns_a_day(policy: JudgingPolicy, cost: Cost) -> float:
+    """How many the daily budget pays for."""
+    usd = cost.tokens * ASSUMED_USD_PER_TOKEN if cost.usd is None else cost.usd
+    limits = (policy.daily_tokens, cost.tokens), (policy.daily_usd, usd)
+    return min((limit / each for limit, each in limits if limit is not None and each), default=inf)
+
+
+async def daily_costs(db: Connection, settings: Settings, agents: Collection[str]) -> list[str]:
+    """A sentence for each of these agents whose judging calls a model."""
+    snapshot, model = await read_snapshot(db), await default_model(db, settings)
+    return [
+        await _daily_cost(db, policy, snapshot, model)
+        for agent, policy in sorted(snapshot.policies.items())
+        if agent in agents and policy.rate and any(map(needs_model, policy.evaluators))
+    ]
+
+
+async def _daily_cost(
+    db: Connection, policy: JudgingPolicy, snapshot: Snapshot, model: str | None
+) -> str:
+    agent, day = policy.agent, await read_last_day(db, policy.agent, policy.tags, RUNS_MEASURED)
+    running = [
+        e.id
+        for e in snapshot.experiments.values()
+        if e.agent == agent and snapshot.is_running(e.id)
+    ]
+    allowance = policy.allowance if running else 0
+    if not day.turns:
+        users = f", or every user up to {allowance:,} turns a day" if allowance else ""
+        return (
+            f"What a day of judging {agent} will cost is not known until it has turns."
+            f" It pays for {policy.rate * 100:g}% of them{users}."
+        )
+    # Experiments that pin different judges each pay for their own.
+    judges = max(
+        len(
+            {asked_by(snapshot, agent, question_of(snapshot, agent, id, name))[0] for id in running}
+        )
+        for name in filter(needs_model, policy.evaluators)
+    )
+    cost = await cost_of_a_turn(db, day.run_ids, policy, snapshot, model) * max(judges, 1)
+    turns = min(max(policy.rate * day.turns, min(day.users, allowance)), turns_a_day(policy, cost))
+    tokens, usd = cost.tokens * turns, (cost * turns).usd
+    price = "at a price that is not known" if usd is None else f"and cost ${usd:,.2f}"
+    return (
+        f"A day of judging {agent} should take about {turns:,.0f} turns and {tokens:,.0f} tokens,"
+        f" {price}."
+    )
