@@ -37,6 +37,10 @@ _STATEMENTS = (
     FROM user_turns, generate_series(1, turns) turn
     """,
     """
+    INSERT INTO exposures (time, outside, run_id, experiment, variant)
+    SELECT time, false, run_id, experiment, variant FROM runs
+    """,
+    """
     INSERT INTO scores (run_id, metric, author, source, value, counted, time)
     SELECT run_id, evaluator, '', 'judge', score, true, now() FROM judgments WHERE score IS NOT NULL
     """,

@@ -44,6 +44,10 @@ _STATEMENTS = (
     FROM generate_series(1, %(runs)s) n, LATERAL (SELECT n %% 100000 = 7 AS rare) is_rare
     """,
     """
+    INSERT INTO exposures (time, outside, run_id, experiment, variant)
+    SELECT time, false, run_id, experiment, variant FROM runs
+    """,
+    """
     INSERT INTO scores (run_id, metric, author, source, value, counted, time)
     SELECT run_id, 'rubric', '', 'judge', 1 + 4 * random(), true, time
     FROM runs WHERE random() < 0.1
