@@ -35,7 +35,7 @@ def guarded(router: APIRouter, prefix: str = "") -> APIRouter:
     routes = list(map(copy, router.routes))
     for route in routes:
         assert isinstance(route, APIRoute)
-        (method,) = route.methods or ()
+        [method] = route.methods or []
         if rule := RULES.get(f"{method} {prefix}{route.path}"):
             route.endpoint = _behind(rule, route.endpoint)
     return APIRouter(routes=routes)

@@ -39,5 +39,6 @@ class Caller:
 
     def role_over(self, names: Iterable[str]) -> Role:
         """The strongest that they have for all of these agents, or else their weakest."""
-        held, names = sorted(self.roles, key=ROLES.index), list(names)
+        held: list[Role] = sorted(self.roles, key=ROLES.index)
+        names = list(names)
         return next((role for role in held if self.roles[role].cover(names)), held[-1])
