@@ -309,9 +309,11 @@ ALTER TABLE notices REPLICA IDENTITY FULL;
 -- Configuration
 -- =================================================================================================
 
--- One row, which every change of configuration locks and raises.
+-- One row, which every change of configuration locks and raises. `erased_users` changes with the
+-- set of erased users.
 CREATE TABLE revision (
-    revision bigint NOT NULL
+    revision bigint NOT NULL,
+    erased_users uuid NOT NULL DEFAULT gen_random_uuid()
 );
 ALTER TABLE revision REPLICA IDENTITY FULL;
 
@@ -349,13 +351,15 @@ CREATE TABLE defaults (
 );
 
 -- A document for each experiment. It is json and not jsonb, because the order of the weights
--- decides the draw.
+-- decides the draw. `end_offsets` is where Kafka stood when it ended, and its results are final
+-- once all before that is stored.
 CREATE TABLE experiments (
     id text COLLATE "C" NOT NULL,
     body json NOT NULL,
     digest text GENERATED ALWAYS AS (md5(body::text)) STORED,
     is_running boolean GENERATED ALWAYS AS ((body ->> 'status'::text) = 'running'::text) STORED,
     limited_metrics jsonb GENERATED ALWAYS AS (jsonb_path_query_array(body::jsonb, '$?(@."status" == "running")."plan"."guardrails"[*]?(@."limit" != null)."metric"'::jsonpath)) STORED,
+    end_offsets jsonb,
     PRIMARY KEY (id)
 );
 
@@ -383,29 +387,18 @@ CREATE TABLE checks (
     PRIMARY KEY (name)
 );
 
--- The team's own metrics, and which way is better.
-CREATE TABLE own_metrics (
+-- Each declared metric: which way is better, which is null for a built-in one, and how a unit's
+-- value is made.
+CREATE TABLE metrics (
     name text COLLATE "C" NOT NULL,
-    better text NOT NULL,
-    PRIMARY KEY (name)
-);
-
--- How a user's value of a declared metric is made. A launch pins it.
-CREATE TABLE measures (
-    name text COLLATE "C" NOT NULL,
+    better text,
     per_user text,
     cap float8,
     PRIMARY KEY (name)
 );
 
--- The operator's prices, by the model's name in lower case.
-CREATE TABLE prices (
-    model text NOT NULL,
-    body json NOT NULL,
-    PRIMARY KEY (model)
-);
-
--- Each entry of a configuration file as it was last applied.
+-- Each entry of a configuration file as it was last applied. Prices and access are read from here.
+-- It also names each built-in case that was ever installed, so that a deleted one stays deleted.
 CREATE TABLE applied (
     section text NOT NULL,
     name text NOT NULL,
@@ -718,14 +711,6 @@ CREATE TABLE interval_history (
     PRIMARY KEY (experiment, variant, "time")
 );
 
--- Where Kafka's partitions ended when an experiment did. Its results are final once all before that
--- is stored.
-CREATE TABLE endings (
-    experiment text COLLATE "C" NOT NULL,
-    marks jsonb NOT NULL,
-    PRIMARY KEY (experiment)
-);
-
 -- Turns drawn at random for a person to score. A row holds all that the correction needs, so it
 -- outlives its run.
 CREATE TABLE audits (
@@ -941,12 +926,6 @@ CREATE TABLE benchmark_cases (
 );
 CREATE INDEX benchmark_cases_by_agent ON benchmark_cases (agent, "position");
 
--- Every built-in case that was ever installed, so that a deleted one stays deleted.
-CREATE TABLE installed_cases (
-    id text COLLATE "C" NOT NULL,
-    PRIMARY KEY (id)
-);
-
 -- The reports that builds publish. Their cases are apart from `body`, so that a list does not read
 -- them.
 CREATE TABLE reports (
@@ -990,24 +969,11 @@ CREATE TABLE sessions (
     PRIMARY KEY (id)
 );
 
--- What each group of people may do.
-CREATE TABLE access (
-    "position" integer NOT NULL,
-    body jsonb NOT NULL,
-    PRIMARY KEY ("position")
-);
-
 -- Digests of erased users, and of their runs and traces, so that a replay leaves them out.
 CREATE TABLE erased (
     kind text NOT NULL,
     digest bytea NOT NULL,
     PRIMARY KEY (kind, digest)
-);
-
--- One row, which changes with the set of erased users.
-CREATE TABLE erased_users_version (
-    version uuid NOT NULL DEFAULT gen_random_uuid(),
-    PRIMARY KEY (version)
 );
 
 -- One row, which says how far runs, text and minutes have been purged.
@@ -1170,7 +1136,7 @@ CREATE FUNCTION note_erased_user()
  LANGUAGE plpgsql
 AS $$
 BEGIN
-    UPDATE erased_users_version SET version = DEFAULT;
+    UPDATE revision SET erased_users = DEFAULT;
     RETURN NULL;
 END
 $$;

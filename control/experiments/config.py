@@ -16,15 +16,12 @@ from ...schemas.config.prompts import PromptSpec
 from ...schemas.errors import Conflict, Refusal
 from ...schemas.metrics import (
     family,
-    is_built_in,
     is_judged,
 )
-from ...sinks.analysis.measures import write_measure
 from ...sinks.config import configuration
 from ...sinks.config.audit_log import list_changes, log_change
 from ...sinks.config.prompts import read_defaults, read_template
 from ...sinks.database import Connection
-from ...sinks.traces.prices import write_price
 from ..admin.people import apply_access
 from ..judging.evaluators import save_checks, vet_evaluators
 from ..judging.rubrics import save_rubric
@@ -71,13 +68,10 @@ async def apply_config(
             await log_change(db, actor, "set_judging", policy.agent, **shown)
     for metric in config.metrics:
         if await _swap(db, "metrics", metric.name, metric) != metric:
-            await write_measure(db, metric)
-            if not is_built_in(metric.name):
-                await configuration.write_own_metric(db, metric)
+            await configuration.write_metric(db, metric)
             await log_change(db, actor, "declare_metric", metric.name, better=metric.better)
     for price in config.prices:
         if await _swap(db, "prices", price.model.lower(), price) != price:
-            await write_price(db, price)
             shown = price.model_dump(exclude={"model"}, exclude_none=True)
             await log_change(db, actor, "set_price", price.model, **shown)
     warnings += await vet_evaluators(db)

@@ -15,8 +15,8 @@ _GIVE_UP_ON_MARKS = timedelta(minutes=1)
 async def note_ending(db: Connection, experiment: str, marks: EndOffsets | None) -> None:
     """Call it in the transaction that ends the experiment."""
     if marks:
-        query = "INSERT INTO endings VALUES (%s, %s) ON CONFLICT DO NOTHING"
-        await db.execute(query, [experiment, as_json(marks)])
+        query = "UPDATE experiments SET end_offsets = %s WHERE id = %s AND end_offsets IS NULL"
+        await db.execute(query, [as_json(marks), experiment])
 
 
 async def is_complete(db: Connection, experiment: Experiment) -> bool:
@@ -27,7 +27,7 @@ async def is_complete(db: Connection, experiment: Experiment) -> bool:
 
 
 async def _has_read_all(db: Connection, experiment: str, ended_at: datetime) -> bool:
-    marks = await value(db, "SELECT marks FROM endings WHERE experiment = %s", [experiment])
+    marks = await value(db, "SELECT end_offsets FROM experiments WHERE id = %s", [experiment])
     through = await stored_through(db)
     if not marks:
         return through is None or through > ended_at

@@ -3,18 +3,17 @@
 from collections.abc import Sequence
 
 from ...schemas.config.access import AccessEntry
-from ..database import Connection, as_json, rows
+from ..database import Connection, as_json, value
 
 
 async def read_access(db: Connection) -> list[AccessEntry]:
-    found = await rows(db, "SELECT body FROM access ORDER BY position")
-    return [AccessEntry(**each["body"]) for each in found]
+    found = await value(db, "SELECT body FROM applied WHERE section = 'access'")
+    return [AccessEntry(**each) for each in found or ()]
 
 
 async def write_access(db: Connection, entries: Sequence[AccessEntry]) -> None:
-    await db.execute("DELETE FROM access")
     await db.execute(
-        "INSERT INTO access SELECT position, body"
-        " FROM jsonb_array_elements(%s::jsonb) WITH ORDINALITY AS given (body, position)",
+        "INSERT INTO applied VALUES ('access', '', %s)"
+        " ON CONFLICT (section, name) DO UPDATE SET body = excluded.body",
         [as_json(entries)],
     )

@@ -11,7 +11,7 @@ from ...schemas.config.experiments import Experiment
 from ...schemas.config.plans import MetricSpec
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.config.rubrics import Rubric, RubricSpec
-from ...schemas.metrics import Direction
+from ...schemas.metrics import Direction, is_built_in
 from ..database import Connection, as_arrays, as_json, row, rows, value
 from ..traces.prices import read_prices
 
@@ -57,7 +57,7 @@ async def read_snapshot(db: Connection) -> Snapshot:
 
 
 async def _erased_users(db: Connection) -> frozenset[bytes]:
-    version = await value(db, "SELECT version FROM erased_users_version")
+    version = await value(db, "SELECT erased_users FROM revision")
     known_at, users = _Read.erased
     if version != known_at:
         found = await rows(db, "SELECT digest FROM erased WHERE kind = 'user'")
@@ -135,16 +135,22 @@ async def write_policy(db: Connection, policy: JudgingPolicy) -> None:
     )
 
 
-async def write_own_metric(db: Connection, metric: MetricSpec) -> None:
+async def write_metric(db: Connection, metric: MetricSpec) -> None:
     await db.execute(
-        "INSERT INTO own_metrics VALUES (%s, %s)"
-        " ON CONFLICT (name) DO UPDATE SET better = excluded.better",
-        [metric.name, metric.better],
+        "INSERT INTO metrics VALUES (%s, %s, %s, %s) ON CONFLICT (name) DO UPDATE"
+        " SET (better, per_user, cap) = (excluded.better, excluded.per_user, excluded.cap)",
+        [
+            metric.name,
+            None if is_built_in(metric.name) else metric.better,
+            metric.per_user,
+            metric.cap,
+        ],
     )
 
 
 async def read_own_metrics(db: Connection) -> dict[str, Direction]:
-    return {each["name"]: each["better"] for each in await rows(db, "SELECT * FROM own_metrics")}
+    found = await rows(db, "SELECT * FROM metrics WHERE better IS NOT NULL")
+    return {each["name"]: each["better"] for each in found}
 
 
 async def last_applied(db: Connection, section: str, name: str) -> Any:

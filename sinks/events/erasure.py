@@ -17,7 +17,7 @@ from .scores import Score, exposures_of, facts_of, score_record
 
 # A row of any table goes if it has the user's id in a column of one of these names.
 _USER_COLUMNS = ["user_id", "source_user_id"]
-_TABLE_NAME = re.compile(r"(?:CREATE (?:UNLOGGED )?TABLE|RENAME TO)\s+(\w+)")
+_TABLE_NAME = re.compile(r"CREATE (?:UNLOGGED )?TABLE (\w+)")
 # Shorter ids, such as 42, are also words of other people's text.
 _SHORTEST_DISTINCT_ID = 8
 
@@ -79,10 +79,9 @@ async def delete_ratings(db: Connection, user_id: str) -> list[Score]:
 async def after_the_runs(db: Connection) -> list[sql.Composed]:
     """A statement for each table that names users, so that none has to be remembered here.
 
-    Only the tables of our own migrations: the database may hold someone else's too.
+    Only our own tables: the database may hold someone else's too.
     """
-    migrations = (files("splitjudge.sinks") / "migrations").iterdir()
-    ours = [name for file in migrations for name in _TABLE_NAME.findall(file.read_text("utf-8"))]
+    ours = _TABLE_NAME.findall((files("splitjudge.sinks") / "schema.sql").read_text("utf-8"))
     found = await rows(
         db,
         """

@@ -56,7 +56,8 @@ async def note_installed(db: Connection, ids: Collection[str]) -> set[str]:
     """Returns those that were never installed before."""
     new = await rows(
         db,
-        "INSERT INTO installed_cases SELECT unnest(%s::text[]) ON CONFLICT DO NOTHING RETURNING id",
+        "INSERT INTO applied SELECT 'cases', unnest(%s::text[]), '{}'"
+        " ON CONFLICT DO NOTHING RETURNING name AS id",
         [list(ids)],
     )
     return {each["id"] for each in new}

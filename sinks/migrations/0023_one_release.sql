@@ -45,3 +45,7 @@ ALTER TABLE dead_letters DROP format;
 DROP VIEW config_revision, analysis_pause, api_keys;
 DROP TRIGGER format_1_judgments ON judgments;
 DROP FUNCTION note_format_1, fill_needs_model;
+
+-- `applied` has each price too. A role of 0.1.0 reads this table before any work, so from here on
+-- it does none, even if it is started before the last migration.
+DROP TABLE prices;

@@ -45,7 +45,7 @@ _CONFIGURED = """
     UNION SELECT 'variants', id || '/' || (json_array_elements(body->'variants')->>'label')
         FROM experiments
     UNION SELECT 'variants', '/'
-    UNION SELECT 'metrics', name FROM own_metrics
+    UNION SELECT 'metrics', name FROM metrics
     UNION SELECT 'metrics', json_object_keys(body->'better') FROM experiments
     UNION SELECT 'metrics', name FROM policies, jsonb_array_elements_text(body->'evaluators') name
         WHERE name ~ '^(check|plugin)[.]'

@@ -50,7 +50,7 @@ async def notices(db: Connection, agents: Agents = EVERY_AGENT) -> list[str]:
                 row_number() OVER (PARTITION BY cause ORDER BY sum(count) DESC, source) AS place
             FROM notices
             WHERE time > now() - interval '1 day' AND cause = ANY(%s) AND is_among(source, %s)
-                AND lower(model) NOT IN (SELECT model FROM prices)
+                AND lower(model) NOT IN (SELECT name FROM applied WHERE section = 'prices')
             GROUP BY cause, source, model
         ) counted WHERE place <= %s ORDER BY cause, place
         """,

@@ -35,7 +35,16 @@ VIEWS = {
     "outcomes": "outcome_id",
     "minutes": "minute, agent, experiment, variant, metric",
 }
-TABLES = ("feedback", "audits", "dead_letters", "spans", "prompt_versions", "decisions", "reports")
+TABLES = (
+    "feedback",
+    "audits",
+    "dead_letters",
+    "spans",
+    "prompt_versions",
+    "decisions",
+    "reports",
+    "benchmark_cases",
+)
 
 
 def differences(now, before, where=""):
@@ -69,6 +78,8 @@ def upgraded(new_stack, commit):
         views = [
             v for v in VIEWS if stack.sql("SELECT to_regclass(%s) v", f"analytics.{v}")[0]["v"]
         ]
+        # A built-in case that was deleted must stay so.
+        stack.sql("DELETE FROM benchmark_cases WHERE position = 1")
         before = contents(stack, views)
         stack.cli("migrate")
         assert_holds(contents(stack, views), before)
@@ -151,6 +162,12 @@ def test_experiments_keep_their_keys_when_their_file_is_applied_again(from_last)
     now = listed(from_last.get("/experiments"))
     assert list(now["written"]["epochs"][0]["weights"]) == ["zebra", "b"]
     assert list(now["plain"]["variants"][1]["params"]) == ["top_p", "k"]
+    metrics = from_last.sql("SELECT * FROM metrics ORDER BY name")
+    assert [tuple(each.values()) for each in metrics] == [
+        ("bought", "higher", "any", None),
+        ("effort", "lower", None, None),
+        ("latency_ms", None, None, 10_000),
+    ]
     [policy] = from_last.sql("SELECT body FROM policies WHERE agent = 'plain'")
     assert last.config("")["judging"][0].items() <= policy["body"].items()
 

@@ -12,9 +12,7 @@ from splitjudge.schemas.config.experiments import ExperimentSpec
 from splitjudge.schemas.config.plans import MetricSpec
 from splitjudge.schemas.config.policies import JudgingPolicy
 from splitjudge.schemas.events import OutcomeRecorded, TurnCompleted
-from splitjudge.schemas.metrics import is_built_in
 from splitjudge.schemas.topics import FEEDBACK, TURNS
-from splitjudge.sinks.analysis.measures import write_measure
 from splitjudge.sinks.config import configuration
 from splitjudge.sinks.database import rows
 from splitjudge.sinks.events.scores import Score, facts_of, store_scores
@@ -34,12 +32,10 @@ class Trial:
         spec = {"id": "e", "agent": "bot", "primary": "quality", "min_users": 20, "min_duration": 0}
         variants = [{"label": label} for label in labels]
         async with self.database.transaction() as db:
-            await configuration.write_own_metric(db, MetricSpec(name="quality"))
-            await configuration.write_own_metric(db, MetricSpec(name="waste", better="lower"))
+            await configuration.write_metric(db, MetricSpec(name="quality"))
+            await configuration.write_metric(db, MetricSpec(name="waste", better="lower"))
             for metric in (MetricSpec(**each) for each in metrics):
-                await write_measure(db, metric)
-                if not is_built_in(metric.name):
-                    await configuration.write_own_metric(db, metric)
+                await configuration.write_metric(db, metric)
             if "context_overlap" in str(plan):
                 policy = JudgingPolicy(agent="bot", evaluators=["context_overlap"], sample_rate=1)
                 await configuration.write_policy(db, policy)

@@ -12,14 +12,18 @@ from splitjudge.schemas.config.prices import PriceSpec
 from splitjudge.schemas.events import SpanRecorded, TurnCompleted
 from splitjudge.schemas.settings import Settings
 from splitjudge.schemas.topics import TURNS
-from splitjudge.sinks.config.configuration import SnapshotCache, begin_change, read_snapshot
+from splitjudge.sinks.config.configuration import (
+    SnapshotCache,
+    begin_change,
+    note_applied,
+    read_snapshot,
+)
 from splitjudge.sinks.database import rows
 from splitjudge.sinks.events.erasure import remember_erased
 from splitjudge.sinks.events.offsets import begin_batch
 from splitjudge.sinks.kafka.producer import Producer
 from splitjudge.sinks.traces import parts
 from splitjudge.sinks.traces.notices import add_notices, fold_notices, notices
-from splitjudge.sinks.traces.prices import write_price
 from splitjudge.streams import traces
 from splitjudge.streams.ingest.admission import admit
 from splitjudge.streams.ingest.records import as_stored
@@ -176,7 +180,7 @@ async def test_an_own_price_ends_its_notice_and_prices_later_turns(rig):
     assert len(await rig.notices()) == 1
     async with rig.database.transaction() as db:
         await begin_change(db)
-        await write_price(db, PriceSpec(model="M", input=10_000, output=0))
+        await note_applied(db, "prices", "m", PriceSpec(model="M", input=10_000, output=0))
     await rig.take(span(2, WHOLE))
     assert await rig.sql("SELECT cost_usd FROM runs ORDER BY run_id") == [(None,), (1,)]
     assert await rig.notices() == []

@@ -59,11 +59,11 @@ async def test_erasure_scans_without_holding_up_ingestion(database):
 async def test_erasure_finds_our_tables_by_their_columns_and_leaves_anothers_alone(database):
     async with database.transaction() as db:
         await db.execute("CREATE TABLE orders AS SELECT 'gone' AS user_id")
-        await db.execute("ALTER TABLE installed_cases ADD user_id text DEFAULT 'gone'")
+        await db.execute("ALTER TABLE applied ADD user_id text DEFAULT 'gone'")
     await erase_user(database, "test", "gone")
     async with database.transaction() as db:
         assert await value(db, "SELECT count(*) FROM orders") == 1
-        assert await value(db, "SELECT count(*) FROM installed_cases") == 0
+        assert await value(db, "SELECT count(*) FROM applied") == 0
 
 
 async def test_erasing_the_anonymous_user_leaves_later_visitors_in(database):
