@@ -22,7 +22,7 @@ def apply(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) ->
     from ..policy.config_file import read_config
 
     applied = call(
-        "POST", "/config", json=read_config(file).model_dump(mode="json", exclude_defaults=True)
+        "POST", "/config", json=read_config(file).model_dump(mode="json", exclude_unset=True)
     )
     print("\n".join([*applied["changes"], *applied["costs"]]) or "Nothing has changed.")
     _warn(applied["warnings"])
@@ -41,12 +41,13 @@ def _list_by_default(context: typer.Context) -> None:
 def list_experiments() -> None:
     """List the experiments, newest first."""
     print_table(
-        ("experiment", "status", "agent", "primary", "exposure", "variants"),
+        ("experiment", "status", "agent", "primary", "exposure", "variants", "runs beside"),
         [
             (
                 *(each["id"], each["status"], each["agent"], each["plan"]["primary"]),
-                f"{each['exposure']:g}%" if "exposure" in each else "100%",
+                f"{each['exposure']:g}%",
                 ", ".join(_weight(variant, each["shipped"]) for variant in each["variants"]),
+                ", ".join(each["beside"]),
             )
             for each in call("GET", "/experiments")["experiments"]
         ],
@@ -62,7 +63,7 @@ def ship(
         bool, typer.Option("--replace", help="Also over a default that changed after the launch.")
     ] = False,
 ) -> None:
-    """End the experiment, and give everyone what this variant sets."""
+    """End the experiment, and give its environments what this variant sets."""
     _act(experiment, "ship", variant=variant, replace=replace)
     print(f"Shipped {variant}.")
 

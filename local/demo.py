@@ -10,7 +10,7 @@ import httpx
 
 from ..schemas.errors import Refusal
 from ..schemas.results.verdicts import Results
-from ..sdk import Client
+from ..sdk import Client, Prompt
 from .simulation import SCENARIOS, Scenario, configuration, converse, visitors
 from .stack import Stack
 
@@ -44,16 +44,19 @@ class Standing:
             return decision == "roll_back" or self.results.status == "shipped"
         return self.spared >= _SPARED_TURNS if decision == "roll_back" else decision != "wait"
 
-    def send_a_round(self, client: Client) -> None:
+    def note(self, prompt: Prompt) -> None:
+        user, label = prompt.user_id or "", prompt.experiments.get(self.scenario.id)
+        self.turns += 1
+        self.users.add(user)
+        if label == self.scenario.label:
+            self.reached.add(user)
+        self.spared += user in self.reached and label is None
+
+    def send_a_round(self, client: Client) -> Iterator[Prompt]:
         is_narrow = self.results.rollout and self.results.rollout.step == 1
         count = _FIRST_STEP_VISITS_A_ROUND if is_narrow else _VISITS_A_ROUND
         for user, visit in itertools.islice(self.visits, count):
-            self.users.add(user)
-            for prompt in converse(client, self.scenario, user, visit):
-                self.turns += 1
-                if prompt.variant == self.scenario.label:
-                    self.reached.add(user)
-                self.spared += user in self.reached and prompt.experiment is None
+            yield from converse(client, self.scenario, user, visit)
 
 
 def run_experiments(stack: Stack, rubric_tokens: int | None) -> Iterator[list[Standing]]:
@@ -73,9 +76,14 @@ def run_experiments(stack: Stack, rubric_tokens: int | None) -> Iterator[list[St
             answer = api.get(f"/experiments/{scenario.id}/results")
             return Results(**answer.raise_for_status().json())
 
-        def take_a_round(standing: Standing) -> None:
-            standing.send_a_round(client)
-            standing.results = results_of(standing.scenario)
+        def take_a_round(agent: str) -> None:
+            """One agent's turns count in all of its experiments."""
+            sharing = [each for each in standings if each.scenario.agent == agent]
+            for prompt in sharing[0].send_a_round(client):
+                for each in sharing:
+                    each.note(prompt)
+            for each in sharing:
+                each.results = results_of(each.scenario)
 
         api.post("/config", json=configuration(rubric_tokens)).raise_for_status()
         # The client may have read the configuration before it was there.
@@ -83,7 +91,7 @@ def run_experiments(stack: Stack, rubric_tokens: int | None) -> Iterator[list[St
             time.sleep(0.1)
         deadline = time.monotonic() + _MOST_SECONDS
         standings = [Standing(each, results_of(each)) for each in SCENARIOS]
-        while going := [each for each in standings if not each.is_over]:
+        while going := {each.scenario.agent for each in standings if not each.is_over}:
             began = time.monotonic()
             if began > deadline:
                 raise Refusal(f"no verdict after {_MOST_SECONDS} s; is this machine overloaded?")

@@ -2,6 +2,7 @@
 
 Each prompt has a set chance that a sentence of the answer comes from the retrieved document, and
 not from thin air. Nothing here sets a score: the pipeline finds them by reading the text.
+The small model quotes as well, and is a fifth faster.
 A customer of the sales agent buys if nothing in its first answer was made up.
 """
 
@@ -62,6 +63,7 @@ _INVENTIONS = (
     "Experts recommend simply ignoring it.",
 )
 _BOUGHT = "bought"
+_MODEL, _SMALL_MODEL = "gpt-4o-mini", "gpt-4.1-nano"
 _BASELINE = "You help the customers of a bicycle shop."
 _GROUNDED = f"{_BASELINE}\nAnswer from the documents only. If they are silent, say so."
 _CONFIDENT = f"{_BASELINE}\nNever admit doubt. Always give a reassuring answer."
@@ -78,9 +80,9 @@ class Scenario(NamedTuple):
     id: str
     agent: str
     topic: str
-    # The challenger's.
+    # The challenger's. With no prompt, it sets the model.
     label: str
-    prompt: str
+    prompt: str | None
     # Keys of the experiment, over those that all share.
     keys: dict[str, Any]
     # In one conversation. A ramp needs many users, so theirs are short.
@@ -89,6 +91,7 @@ class Scenario(NamedTuple):
 
 SCENARIOS = (
     Scenario("better-prompt", "support", "support", "grounded", _GROUNDED, {}),
+    Scenario("faster-model", "support", "support", "small", None, {"primary": "latency_ms"}),
     Scenario("harmful-prompt", "billing", "billing", "confident", _CONFIDENT, {}),
     Scenario("same-prompt", "delivery", "delivery", "copy", _BASELINE, {"min_lift": 0.06}),
     Scenario("more-purchases", "sales", "billing", "grounded", _GROUNDED, {"primary": _BOUGHT}),
@@ -102,6 +105,14 @@ def configuration(rubric_tokens: int | None) -> dict[str, list[dict]]:
     config: dict[str, list[dict]] = {"prompts": [], "judging": [], "experiments": []}
     config["metrics"] = [{"name": _BOUGHT, "per_user": "any"}]
     for experiment, agent, _, label, prompt, keys, _ in SCENARIOS:
+        plan = {"id": experiment, "agent": agent, "min_users": 100, "min_duration": 0}
+        if prompt is None:
+            variants = [{"label": "control"}, {"label": label, "params": {"model": _SMALL_MODEL}}]
+            guardrails = [{"metric": "context_overlap", "margin": 0.1}]
+            config["experiments"].append(
+                plan | {"variants": variants, "guardrails": guardrails} | keys
+            )
+            continue
         config["prompts"] += [
             {"agent": agent, "name": "baseline", "content": _BASELINE, "default": True},
             {"agent": agent, "name": label, "content": prompt},
@@ -112,11 +123,9 @@ def configuration(rubric_tokens: int | None) -> dict[str, list[dict]]:
             judging["daily_tokens"] = rubric_tokens // len(SCENARIOS)
         config["judging"].append(judging)
         config["experiments"].append(
-            {
-                "id": experiment,
+            plan
+            | {
                 "primary": "context_overlap",
-                "min_users": 100,
-                "min_duration": 0,
                 "guardrails": [{"metric": "latency_ms", "relative_margin": 0.25}],
                 "variants": [
                     {"label": "control", "prompts": {agent: "baseline"}},
@@ -145,6 +154,7 @@ def converse(client: Client, scenario: Scenario, user_id: str, visit: int) -> It
         question, facts = chance.choice(list(_DOCUMENTS[scenario.topic].items()))
         # In the console, someone may have written a prompt that is not listed here.
         quoting = _CHANCE_OF_QUOTING.get(prompt.content, _CHANCE_OF_QUOTING[_BASELINE])
+        model = prompt.params.get("model", _MODEL)
         quoted = [chance.random() < quoting for _ in facts]
         sentences = zip(facts, chance.sample(_INVENTIONS, len(facts)), quoted, strict=True)
         with client.turn(
@@ -152,8 +162,8 @@ def converse(client: Client, scenario: Scenario, user_id: str, visit: int) -> It
             run_id=f"{agent}-{user_id}-{visit}-{number}",
             input=question,
             contexts=[" ".join(facts)],
-            latency_ms=chance.lognormvariate(6.7, 0.35),
-            model="gpt-4o-mini",
+            latency_ms=chance.lognormvariate(6.7, 0.35) * (0.8 if model == _SMALL_MODEL else 1),
+            model=model,
             tags={"traffic": "simulated"},
         ) as turn:
             turn.output = " ".join(fact if true else made_up for fact, made_up, true in sentences)

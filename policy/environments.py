@@ -18,6 +18,15 @@ def environment_key(environment: str | None) -> str:
     )
 
 
+def canonical(environment: str | None) -> str:
+    """The one spelling by which an environment's default is stored."""
+    return environment_key(environment) or PRODUCTION
+
+
+def overlap(some: Sequence[str] | None, others: Sequence[str] | None) -> bool:
+    return some is None or any(counts_in(others, name) for name in some)
+
+
 def spellings(environments: Sequence[str]) -> list[str]:
     """For SQL, to compare with `lower(coalesce(environment, '') COLLATE "C")`."""
     names = set(map(_lowered, environments))

@@ -1,63 +1,80 @@
 """Which prompt a user gets. The server and the SDK decide it the same way."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime
+from operator import attrgetter
 
 from ..schemas.config.served import Resolution, ServingConfig, Split
 from .draw import choose, position
 from .environments import counts_in
 
-
-def served_in(config: ServingConfig, environment: str | None, now: datetime) -> ServingConfig:
-    """All that a client of this environment may know of. It can then serve no other's."""
-    splits = [
-        split.model_copy(update={"early": bool(split.starts_at and split.starts_at > now)})
-        for split in config.experiments
-        if counts_in(split.environments, environment)
-    ]
-    return config.model_copy(update={"experiments": splits})
+# An experiment that a user has entered, with their variant's label and their epoch.
+Entered = tuple[Split, str | None, int | None]
 
 
-def split_for(config: ServingConfig, agent: str) -> Split | None:
-    """The running experiment in which we assign this agent's users."""
-    for split in config.experiments:
-        if agent in split.agents and not split.external:
-            return split
-    return None
+def served_in(
+    splits: Iterable[Split], defaults: dict[str, Resolution], environment: str | None, now: datetime
+) -> ServingConfig:
+    """All that a client of this environment may know of, given the splits from the oldest.
+
+    A client that reads only `experiments` takes an agent's first there, and draws it by user.
+    """
+    config, taken = ServingConfig(defaults=defaults), set[str]()
+    for rank, split in enumerate(s for s in splits if counts_in(s.environments, environment)):
+        is_early = bool(split.starts_at and split.starts_at > now)
+        split = split.model_copy(update={"early": is_early, "rank": rank})
+        if split.external:
+            config.experiments.append(split)
+        elif split.by_group or taken.intersection(split.agents):
+            config.more_experiments.append(split)
+        else:
+            config.experiments.append(split)
+            taken.update(split.agents)
+    return config
 
 
-def admits(split: Split, user_id: str, attributes: Mapping[str, str]) -> bool:
-    """Whether the user may enter now. It says nothing of one who has entered, and stays."""
+def splits_for(config: ServingConfig, agent: str) -> list[Split]:
+    """The running experiments in which we assign this agent's users, from the oldest."""
+    ours = [split for split in config.splits if agent in split.agents and not split.external]
+    return sorted(ours, key=attrgetter("rank")) if len(ours) > 1 else ours
+
+
+def exposure_point(split: Split, unit_id: str) -> float:
+    # Another seed than the draw's, so that those who enter are split evenly at any exposure.
+    return position(f"exposure:{split.seed}", unit_id)
+
+
+def admits(split: Split, unit_id: str, attributes: Mapping[str, str]) -> bool:
+    """Whether a user or group may enter now. It says nothing of one who has entered, and stays."""
+    return admits_at(split, exposure_point(split, unit_id), attributes)
+
+
+def admits_at(split: Split, point: float, attributes: Mapping[str, str]) -> bool:
     if not all(attributes.get(name) in values for name, values in split.audience.items()):
         return False
-    # Another seed than the draw's, so that those who enter are split evenly at any exposure.
     # It is rounded because 45.64 / 100 is a little over 0.4564.
-    return position(f"exposure:{split.seed}", user_id) < round(split.exposure * 100) / 10_000
+    return point < round(split.exposure * 100) / 10_000
 
 
-def draw(split: Split, user_id: str) -> str:
+def draw(split: Split, unit_id: str) -> str:
     weights = {variant.label: variant.weight for variant in split.variants if not variant.disabled}
-    return choose(position(split.seed, user_id), weights)
+    return choose(position(split.seed, unit_id), weights)
 
 
-def default_for(config: ServingConfig, agent: str) -> Resolution:
-    return config.defaults.get(agent) or Resolution()
-
-
-def outside(config: ServingConfig, agent: str) -> Resolution:
-    return default_for(config, agent).model_copy(update={"outside": True})
-
-
-def resolve(split: Split, agent: str, label: str | None, epoch: int | None) -> Resolution:
-    """What a user of this variant gets. A disabled one gives the control's prompt, unlabelled."""
-    for variant in split.variants:
-        if variant.label == label and not variant.disabled:
-            return Resolution(
-                experiment=split.id,
-                variant=label,
-                epoch=epoch,
-                prompt=variant.prompts.get(agent),
-                params=split.params_for(agent, variant),
-            )
-    control = split.variants[0]
-    return Resolution(prompt=control.prompts.get(agent), params=split.params_for(agent, control))
+def merge(config: ServingConfig, agent: str, entered: Iterable[Entered]) -> Resolution:
+    """The default, under what each experiment sets. A disabled variant gives the control's."""
+    default = config.defaults.get(agent) or Resolution()
+    prompt, params, experiments, oldest = default.prompt, dict(default.params), {}, None
+    for split, label, epoch in entered:
+        own = next((v for v in split.variants if v.label == label and not v.disabled), None)
+        if own:
+            experiments[split.id] = own.label
+            oldest = oldest or {"experiment": split.id, "variant": own.label, "epoch": epoch}
+        served = own or split.variants[0]
+        if agent not in split.leaves_prompts:
+            prompt = served.prompts.get(agent)
+        # A key that it compares is never the default of the day, also where a variant omits it.
+        for key in (key for variant in split.variants for key in variant.params):
+            params.pop(key, None)
+        params |= split.params_for(agent, served)
+    return Resolution(prompt=prompt, params=params, experiments=experiments, **oldest or {})

@@ -19,6 +19,7 @@ from .encoder import Mask
 from .exits import FLUSH_SECONDS
 from .feedback_tokens import feedback_token
 from .logs import Warnings, log
+from .memory import Asker
 from .prompts import Serving
 from .sender import Sender, Transport
 from .server import reach
@@ -114,9 +115,7 @@ class BaseClient:
         self._warnings.warn("attributes must map names to texts, numbers or booleans")
         return attributes
 
-    def _served(
-        self, answer: Resolution, agent: str, user_id: str | None, fallback: Fallback
-    ) -> Prompt:
+    def _served(self, answer: Resolution, asker: Asker, fallback: Fallback) -> Prompt:
         stored = answer.prompt
         if stored:
             content = stored.content
@@ -124,14 +123,14 @@ class BaseClient:
         else:
             content, messages = _content_and_messages(fallback)
         prompt = Prompt(
-            agent=agent,
-            user_id=user_id,
+            **asker._asdict(),
             content=content,
             messages=messages,
             name=stored.name if stored else None,
             version=stored.version if stored else None,
             experiment=answer.experiment,
             variant=answer.variant,
+            experiments=answer.experiments,
             epoch=answer.epoch,
             params=copy.deepcopy(answer.params) if answer.params else {},
             fallback=stored is None and answer.experiment is None,
@@ -179,19 +178,20 @@ class Client(BaseClient):
         user_id: Any,
         fallback: Fallback = "",
         *,
+        group_id: Any = None,
+        guest_id: Any = None,
         attributes: Mapping[str, Any] | None = None,
     ) -> Prompt:
         """What this user gets from this agent, within the deadline."""
         began, serving = time.monotonic(), self._here().serving
-        agent, user_id = as_id(agent) or "", as_user_id(user_id)
-        known = self._attributes(attributes)
-        if lookup := serving.look_up(agent, user_id, known):
+        asker, known = _asker(agent, user_id, group_id, guest_id), self._attributes(attributes)
+        if lookup := serving.look_up(asker, known):
             try:
                 if not concurrent.futures.wait([lookup], self._time_left(began)).done:
                     serving.worth_waiting = False
             finally:
                 serving.leave(lookup)
-        return self._served(serving.answer(agent, user_id, known), agent, user_id, fallback)
+        return self._served(serving.answer(asker, known), asker, fallback)
 
     def feedback(self, *, user_id: Any, rating: float | str, **fields: Any) -> None:
         """Rates a `run_id`, or every run behind a `message_id`. "none" takes a rating back."""
@@ -238,19 +238,20 @@ class AsyncClient(BaseClient):
         user_id: Any,
         fallback: Fallback = "",
         *,
+        group_id: Any = None,
+        guest_id: Any = None,
         attributes: Mapping[str, Any] | None = None,
     ) -> Prompt:
         began, serving = time.monotonic(), self._here().serving
-        agent, user_id = as_id(agent) or "", as_user_id(user_id)
-        known = self._attributes(attributes)
-        if lookup := serving.look_up(agent, user_id, known):
+        asker, known = _asker(agent, user_id, group_id, guest_id), self._attributes(attributes)
+        if lookup := serving.look_up(asker, known):
             try:
                 await asyncio.wait([asyncio.wrap_future(lookup)], timeout=self._time_left(began))
             finally:
                 serving.leave(lookup)
             if not lookup.done():
                 serving.worth_waiting = False
-        return self._served(serving.answer(agent, user_id, known), agent, user_id, fallback)
+        return self._served(serving.answer(asker, known), asker, fallback)
 
     def feedback(self, *, user_id: Any, rating: float | str, **fields: Any) -> Awaitable[None]:
         self._report(FeedbackSubmitted, {"user_id": user_id, "rating": rating, **fields})
@@ -277,6 +278,13 @@ class AsyncClient(BaseClient):
 
     async def __aexit__(self, *_: object) -> None:
         await self.close()
+
+
+def _asker(agent: Any, user_id: Any, group_id: Any, guest_id: Any) -> Asker:
+    """A guest who has no account yet is known by the guest's id."""
+    guest = as_user_id(guest_id)
+    user = as_user_id(user_id) or guest
+    return Asker(as_id(agent) or "", user, as_user_id(group_id), None if guest == user else guest)
 
 
 def _content_and_messages(fallback: Any) -> tuple[str, list[dict[str, str]] | None]:

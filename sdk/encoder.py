@@ -22,6 +22,7 @@ from .values import (
     as_text,
     as_texts,
     as_tool_calls,
+    as_user_id,
     as_variables,
     as_words,
 )
@@ -38,6 +39,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("input", "output", "reference", "error", "reason"), as_words),
     "contexts": as_texts,
     "tags": as_tags,
+    "experiments": lambda given: {as_id(id): as_id(label) for id, label in given.items()},
     "metrics": as_metrics,
     "history": as_messages,
     "tool_calls": as_tool_calls,
@@ -45,7 +47,9 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "variables": as_variables,
 }
 # The event's model leaves these out in silence if they are invalid.
-_LENIENT = frozenset((*PART_COUNTS, "history", "tool_calls", "model_calls", "variables"))
+_LENIENT = frozenset(
+    ("experiments", *PART_COUNTS, "history", "tool_calls", "model_calls", "variables")
+)
 # Below this, cutting would reach the tags, by which runs are counted.
 _LEAST_BYTES = 1_000
 
@@ -80,8 +84,10 @@ class Encoder:
         """Raises a Refusal only if the event cannot do without what is wrong."""
         fields = self._converted(model, given)
         if model is TurnCompleted and is_placeholder(fields.get("user_id") or ""):
-            self._warnings.warn("A turn has no user_id, so it is sent outside any experiment")
-            fields.update(user_id=ANONYMOUS, experiment=None, variant=None, epoch=None)
+            fields["user_id"] = as_user_id(fields.pop("guest_id", None)) or ANONYMOUS
+            if fields["user_id"] == ANONYMOUS:
+                self._warnings.warn("A turn has no user_id, so it is sent outside any experiment")
+                fields |= dict.fromkeys(("experiment", "variant", "experiments", "epoch"))
         if self._environment and "environment" in _FIELDS[model]:
             fields["environment"] = fields.get("environment") or self._environment
         event, fault = salvage(model, fields)

@@ -5,72 +5,119 @@ from typing import NamedTuple
 from cachetools import FIFOCache, LRUCache
 
 
+class Asker(NamedTuple):
+    """Who asks which agent for a prompt."""
+
+    agent: str
+    user_id: str | None
+    group_id: str | None = None
+    guest_id: str | None = None
+
+
 class Seat(NamedTuple):
     """One user's place with one agent. Agents differ only where an admin moved just one."""
 
     experiment: str
     agent: str
     user_id: str
+    # Set where the group is drawn.
+    group_id: str | None
 
 
 class Held(NamedTuple):
-    # None: the user's variant is disabled.
-    label: str | None
-    epoch: int | None
+    """The server's `Draw`, or our own guess at it."""
+
+    # None: the user's variant is disabled, or they are outside.
+    label: str | None = None
+    epoch: int | None = None
+    since: float = 0
+    personal: bool = False
+    outside_at: float | None = None
     provisional: bool = False
-    # Set for a user who had not entered: how often the exposure had been lowered by then.
-    outside_at: int | None = None
     # The experiment's when we learnt this. Under another, the user may have been moved.
-    moves_tag: str = ""
+    # None once their id is linked to another.
+    moves_tag: str | None = ""
+    # When that was, and how often an exposure had been lowered by then.
+    learnt_at: float = 0
+    lowerings: int = 0
 
 
 class Entry(NamedTuple):
-    """What a lookup tells the server beside the seat."""
+    """What a lookup tells the server beside who asks."""
 
     attributes: dict[str, str]
-    # Whether it may make the user a member.
-    enrols: bool
+    # The experiments of which it may make the user a member, and what we served in them.
+    enrol_in: list[str]
+    served: dict[str, str]
 
 
 class Memory:
     def __init__(self, most_users: int) -> None:
         self._users = LRUCache[str, dict[Seat, Held]](most_users)
-        # The seats to ask the server about, oldest first.
-        self.unsettled = FIFOCache[Seat, Entry](most_users)
+        self._groups = LRUCache[tuple[str, str], Held](most_users)
+        # The account that each guest was first seen with.
+        self._accounts = LRUCache[str, str](most_users)
+        # Whom to ask the server about, oldest first.
+        self.unsettled = FIFOCache[Asker, Entry](most_users)
         self._lowerings = 0
+
+    def link(self, asker: Asker) -> Asker:
+        """Notes a login. On a shared device the guest is another's, and is left out."""
+        guest_id, user_id = asker.guest_id, asker.user_id
+        if not (guest_id and user_id):
+            return asker
+        if guest_id not in self._accounts:
+            self._accounts[guest_id] = user_id
+            for seats in (self._users.get(id, {}) for id in (guest_id, user_id)):
+                seats.update({seat: held._replace(moves_tag=None) for seat, held in seats.items()})
+        return asker if self._accounts[guest_id] == user_id else asker._replace(guest_id=None)
 
     def get(self, seat: Seat) -> Held | None:
         seats = self._users.get(seat.user_id)
         held = seats.get(seat) if seats else None
-        return held if held and held.outside_at in (None, self._lowerings) else None
+        is_void = held and held.outside_at is not None and held.lowerings != self._lowerings
+        return None if is_void else held
 
     def of_cohort(self, seat: Seat) -> Held | None:
         """What the user has with any agent of the same experiment, if they have entered it."""
         for other, held in self._users.get(seat.user_id, {}).items():
-            if other.experiment == seat.experiment and held.outside_at is None:
+            if _are_of_one_draw(other, seat) and held.outside_at is None:
                 return held
         return None
 
-    def outsider(self) -> Held:
-        return Held(None, None, outside_at=self._lowerings)
+    def of_colleagues(self, seat: Seat) -> Held | None:
+        return self._groups.get((seat.experiment, seat.group_id)) if seat.group_id else None
 
-    def hold_provisionally(self, seat: Seat, held: Held, entry: Entry) -> Held:
-        held = self._users.setdefault(seat.user_id, {})[seat] = held._replace(provisional=True)
-        self.unsettled[seat] = entry
+    def of_other_id(self, seat: Seat, guest_id: str | None) -> Held | None:
+        """What an account's guest has, or a guest's account."""
+        other = guest_id or self._accounts.get(seat.user_id)
+        return self.of_cohort(seat._replace(user_id=other)) if other else None
+
+    def hold(self, seat: Seat, held: Held) -> Held:
+        held = held._replace(lowerings=self._lowerings)
+        self._users.setdefault(seat.user_id, {})[seat] = held
+        if seat.group_id and held.outside_at is None and not held.personal:
+            group = seat.experiment, seat.group_id
+            if not (held.provisional and group in self._groups):
+                self._groups[group] = held
         return held
 
     def settle(self, seat: Seat, held: Held) -> None:
-        seats = self._users.setdefault(seat.user_id, {})
         if held.outside_at is not None and (entered := self.of_cohort(seat)):
             # They entered here meanwhile, and the server will hear of it.
-            held = entered._replace(provisional=False, moves_tag=held.moves_tag)
+            held = entered._replace(
+                provisional=False, moves_tag=held.moves_tag, learnt_at=held.learnt_at
+            )
+        held, seats = self.hold(seat, held), self._users[seat.user_id]
         # A cohort's provisional seats follow at once, so that its agents keep agreeing.
         for other in seats:
-            if other.experiment == seat.experiment and seats[other].provisional:
+            if _are_of_one_draw(other, seat) and seats[other].provisional:
                 seats[other] = held._replace(provisional=True)
-        seats[seat] = held
-        self.unsettled.pop(seat, None)
 
     def forget_outsiders(self) -> None:
         """For a lowered exposure: they may have entered elsewhere while it was higher."""
         self._lowerings += 1
+
+
+def _are_of_one_draw(one: Seat, other: Seat) -> bool:
+    return (one.experiment, one.group_id) == (other.experiment, other.group_id)

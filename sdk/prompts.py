@@ -12,19 +12,21 @@ import time
 from concurrent.futures import Future
 from queue import SimpleQueue
 
-from ..policy.variants import admits, default_for, draw, resolve, split_for
-from ..schemas.config.served import Resolution, ServingConfig, Split
+from ..policy.variants import admits_at, draw, exposure_point, merge, splits_for
+from ..schemas.config.served import Draw, Resolution, ServingConfig, Split
 from ..schemas.events import AssignmentMade
-from .memory import Entry, Held, Memory, Seat
+from .memory import Asker, Entry, Held, Memory, Seat
 from .sender import Sender
 from .server import Server, Unavailable
 
 _REFRESH_SECONDS = 1
 _SETTLE_SECONDS = 0.5
+# Through another client a colleague may enter, or a guest log in. Nothing tells us, so we ask.
+_RECHECK_SECONDS = 300
 _LOOKUP_THREADS = 8
 
-# An agent, a user and their attributes.
-_Question = tuple[str, str | None, frozenset[tuple[str, str]]]
+# Who asks, and their attributes.
+_Question = tuple[Asker, frozenset[tuple[str, str]]]
 
 
 class Lookup(Future[None]):
@@ -59,17 +61,15 @@ class Serving:
             for work in (self._keep_fresh, self._keep_settled, *[self._work] * _LOOKUP_THREADS):
                 threading.Thread(None, work, "splitjudge", (self._server,), daemon=True).start()
 
-    def look_up(
-        self, agent: str, user_id: str | None, attributes: dict[str, str] | None = None
-    ) -> Lookup | None:
+    def look_up(self, asker: Asker, attributes: dict[str, str]) -> Lookup | None:
         """Starts the lookup that a good answer needs, if there is one."""
         if not self.worth_waiting or self.stopping:
             return None
-        attributes = attributes or {}
         with self._lock:
-            if self._fetched.is_set() and not self._unknown_seat(agent, user_id, attributes):
+            asker = self._memory.link(asker)
+            if self._fetched.is_set() and not self._is_unknown(asker, attributes):
                 return None
-            question = (agent, user_id, frozenset(attributes.items()))
+            question = (asker, frozenset(attributes.items()))
             if question not in self._lookups:
                 self._lookups[question] = lookup = Lookup()
                 # It is shared, so no waiter may cancel it.
@@ -82,58 +82,87 @@ class Serving:
         with self._lock:
             lookup.waiters -= 1
 
-    def answer(self, agent: str, user_id: str | None, attributes: dict[str, str]) -> Resolution:
-        config = self.config
-        split = split_for(config, agent)
-        if split is None or user_id is None:
-            return default_for(config, agent)
-        seat = Seat(split.id, agent, user_id)
+    def answer(self, asker: Asker, attributes: dict[str, str]) -> Resolution:
+        entered, must_ask, now = [], False, time.monotonic()
         with self._lock:
-            held = self._known(split, seat, attributes)
-            if held is None or _is_outdated(held, split):
-                held = held or self._drawn_here(split, seat, attributes)
-                epoch = held.epoch if held.label else split.epoch
-                held = held._replace(epoch=epoch, moves_tag=split.moves_tag)
-                self._memory.hold_provisionally(seat, held, _entry(split, seat, attributes))
-        if held.outside_at is not None:
-            return default_for(config, agent)
-        return resolve(split, agent, held.label, held.epoch)
+            config, asker = self.config, self._memory.link(asker)
+            for split, seat in _seats(config, asker):
+                held = self._known(split, seat, attributes)
+                if held is None or _is_outdated(held, split):
+                    held, must_ask = self._hold_a_guess(split, seat, asker, attributes), True
+                elif now - held.learnt_at > _RECHECK_SECONDS:
+                    held, must_ask = self._memory.hold(seat, held._replace(learnt_at=now)), True
+                if held.outside_at is None:
+                    entered.append((split, held.label, held.epoch))
+            if must_ask:
+                self._memory.unsettled[asker] = self._entry(asker, attributes)
+        return merge(config, asker.agent, entered)
 
     def _known(self, split: Split, seat: Seat, attributes: dict[str, str]) -> Held | None:
         """A user outside is known only for as long as nothing lets them in."""
         held = self._memory.get(seat)
         if held is None or held.outside_at is None:
             return held
-        may_enter = admits(split, seat.user_id, attributes) or self._memory.of_cohort(seat)
-        return None if may_enter else held
+        is_in = self._memory.of_cohort(seat) or self._memory.of_colleagues(seat)
+        return None if is_in or admits_at(split, held.outside_at, attributes) else held
 
-    def _unknown_seat(
-        self, agent: str, user_id: str | None, attributes: dict[str, str]
-    ) -> tuple[Seat, Entry] | None:
-        split = split_for(self.config, agent)
-        if split is None or user_id is None:
-            return None
-        seat = Seat(split.id, agent, user_id)
-        held = self._known(split, seat, attributes)
-        if held and held.moves_tag == split.moves_tag:
-            return None
-        # A cohort that began on a provisional draw stays on it until all of it is settled.
-        sibling = self._memory.of_cohort(seat)
-        return None if sibling and sibling.provisional else (seat, _entry(split, seat, attributes))
+    def _is_unknown(self, asker: Asker, attributes: dict[str, str]) -> bool:
+        for split, seat in _seats(self.config, asker):
+            held = self._known(split, seat, attributes)
+            if held is None or held.moves_tag != split.moves_tag:
+                # A cohort that began on a provisional draw stays on it until all of it is settled.
+                sibling = self._memory.of_cohort(seat)
+                if not (sibling and sibling.provisional and sibling.moves_tag is not None):
+                    return True
+        return False
 
-    def _drawn_here(self, split: Split, seat: Seat, attributes: dict[str, str]) -> Held:
-        if sibling := self._memory.of_cohort(seat):
-            return sibling
-        if not admits(split, seat.user_id, attributes):
-            return self._memory.outsider()
+    def _guess(
+        self, split: Split, seat: Seat, asker: Asker, attributes: dict[str, str]
+    ) -> Held | None:
+        """What the server would answer, as far as we know. None if it would draw."""
+        memory, own = self._memory, self._memory.get(seat)
+        theirs = own if own and own.outside_at is None else memory.of_cohort(seat)
+        others = memory.of_colleagues(seat), memory.of_other_id(seat, asker.guest_id)
+        if draws := [each for each in (theirs, *others) if each]:
+            return min(draws, key=lambda each: (not each.personal, each.since))
+        point = own.outside_at if own else None
+        point = exposure_point(split, _unit(seat, asker)) if point is None else point
+        return None if admits_at(split, point, attributes) else Held(outside_at=point)
+
+    def _hold_a_guess(
+        self, split: Split, seat: Seat, asker: Asker, attributes: dict[str, str]
+    ) -> Held:
+        held = self._guess(split, seat, asker, attributes) or self._draw(split, seat, asker)
+        held = held._replace(
+            epoch=held.epoch if held.label else split.epoch,
+            provisional=True,
+            moves_tag=split.moves_tag,
+            learnt_at=time.monotonic(),
+        )
+        return self._memory.hold(seat, held)
+
+    def _draw(self, split: Split, seat: Seat, asker: Asker) -> Held:
         try:
-            label = draw(split, seat.user_id)
+            label = draw(split, _unit(seat, asker))
         except ValueError:  # No variant is enrolling.
-            return Held(None, split.epoch)
+            return Held()
         if not split.early:
+            who = {"user_id": seat.user_id, "group_id": seat.group_id, "guest_id": asker.guest_id}
             drawn = {"experiment": split.id, "variant": label, "epoch": split.epoch}
-            self._sender.report(AssignmentMade, drawn | {"user_id": seat.user_id})
-        return Held(label, split.epoch)
+            self._sender.report(AssignmentMade, drawn | who)
+        return Held(label, split.epoch, time.time())
+
+    def _entry(self, asker: Asker, attributes: dict[str, str]) -> Entry:
+        """Only the attributes that an audience names are kept, or leave the process."""
+        entry = Entry({}, [], {})
+        for split, seat in _seats(self.config, asker):
+            entry.attributes.update({k: attributes[k] for k in split.audience if k in attributes})
+            guess, own = self._guess(split, seat, asker, attributes), self._memory.get(seat)
+            if not split.early and (guess is None or guess.outside_at is None):
+                entry.enrol_in.append(split.id)
+                if own and own.provisional and own.label and not own.personal:
+                    entry.served[split.id] = own.label
+        return entry
 
     # Everything below runs in the background.
 
@@ -163,16 +192,17 @@ class Serving:
     def _work(self, server: Server) -> None:
         while question := self._questions.get():
             self._fetched.wait()
-            agent, user_id, attributes = question
+            asker, attributes = question[0], dict(question[1])
             with self._lock:
                 lookup = self._lookups[question]
                 # Those who gave up were served without it, perhaps their fallback.
-                unknown = lookup.waiters and self._unknown_seat(agent, user_id, dict(attributes))
-                if not unknown:
+                is_wanted = lookup.waiters and self._is_unknown(asker, attributes)
+                entry = self._entry(asker, attributes) if is_wanted else None
+                if not entry:
                     del self._lookups[question]
-            if unknown:
+            if entry:
                 with contextlib.suppress(Unavailable):
-                    self._ask(server, *unknown)
+                    self._ask(server, asker, entry)
                 with self._lock:
                     del self._lookups[question]
             lookup.set_result(None)
@@ -184,44 +214,55 @@ class Serving:
                 while not self.stopping and (unsettled := self._next_unsettled()):
                     self._ask(server, *unsettled)
 
-    def _next_unsettled(self) -> tuple[Seat, Entry] | None:
+    def _next_unsettled(self) -> tuple[Asker, Entry] | None:
         with self._lock:
             while self._memory.unsettled:
-                seat, entry = self._memory.unsettled.popitem()
-                split = split_for(self.config, seat.agent)
-                if split and split.id == seat.experiment:
-                    # It goes to the back, so that a seat which always fails holds up no other.
-                    self._memory.unsettled[seat] = entry
-                    return seat, entry
+                asker, entry = self._memory.unsettled.popitem()
+                if _seats(self.config, asker):
+                    # It goes to the back, so that one which always fails holds up no other.
+                    self._memory.unsettled[asker] = entry
+                    return asker, entry
         return None
 
-    def _ask(self, server: Server, seat: Seat, entry: Entry) -> None:
-        before, began = split_for(self.config, seat.agent), time.monotonic()
+    def _ask(self, server: Server, asker: Asker, entry: Entry) -> None:
+        # The answer may be from before a move that we hear of meanwhile.
+        tags = {split.id: split.moves_tag for split, _ in _seats(self.config, asker)}
+        began = time.monotonic()
         try:
-            answer = server.resolve(seat, entry, self._environment)
+            answer = server.resolve(asker, entry, self._environment)
             in_time = time.monotonic() - began < self._deadline
-            if not _explains(self.config, seat, entry.attributes, answer):
+            if not _explains(self.config, asker, entry, answer):
                 self._refresh(server)
         except Unavailable:
             self.worth_waiting = False
             raise
         with self._lock:
-            self._memory.unsettled.pop(seat, None)
-            split = split_for(self.config, seat.agent)
-            if split and (answer.experiment or seat.experiment) == split.id:
-                seat = seat._replace(experiment=split.id)
-                epoch = answer.epoch if answer.variant else split.epoch
-                held = self._memory.outsider() if answer.outside else Held(answer.variant, epoch)
-                # The answer may be from before a move that we have heard of since.
-                self._memory.settle(seat, held._replace(moves_tag=(before or split).moves_tag))
+            self._memory.unsettled.pop(asker, None)
+            for split, seat in _seats(self.config, asker):
+                if told := answer.draws.get(split.id):
+                    epoch = told.epoch if told.variant else split.epoch
+                    held = Held(
+                        told.variant, epoch, told.since or 0, told.personal, told.outside_at
+                    )
+                    tag = tags.get(split.id, split.moves_tag)
+                    self._memory.settle(seat, held._replace(moves_tag=tag, learnt_at=began))
         if in_time:
             self.worth_waiting = True
 
 
-def _entry(split: Split, seat: Seat, attributes: dict[str, str]) -> Entry:
-    """Only the attributes that the audience names are kept, or leave the process."""
-    needed = {name: attributes[name] for name in split.audience if name in attributes}
-    return Entry(needed, enrols=not split.early and admits(split, seat.user_id, needed))
+def _seats(config: ServingConfig, asker: Asker) -> list[tuple[Split, Seat]]:
+    """In each experiment that the user could be in."""
+    agent, user_id, group_id, _ = asker
+    return [
+        (split, Seat(split.id, agent, user_id, group_id if split.by_group else None))
+        for split in splits_for(config, agent)
+        if user_id and (group_id or not split.by_group)
+    ]
+
+
+def _unit(seat: Seat, asker: Asker) -> str:
+    """The id to hash. A guest's gives what they were served, also by another client."""
+    return seat.group_id or asker.guest_id or seat.user_id
 
 
 def _is_outdated(held: Held, split: Split) -> bool:
@@ -231,19 +272,21 @@ def _is_outdated(held: Held, split: Split) -> bool:
 
 
 def _is_narrower(config: ServingConfig, before: ServingConfig) -> bool:
-    exposures = {split.id: split.exposure for split in before.experiments}
-    return any(split.exposure < exposures.get(split.id, 0) for split in config.experiments)
+    exposures = {split.id: split.exposure for split in before.splits}
+    return any(split.exposure < exposures.get(split.id, 0) for split in config.splits)
 
 
-def _explains(
-    config: ServingConfig, seat: Seat, attributes: dict[str, str], answer: Resolution
-) -> bool:
+def _explains(config: ServingConfig, asker: Asker, entry: Entry, answer: Resolution) -> bool:
     """False if the server answered from a later configuration than this one."""
-    split = split_for(config, seat.agent)
-    if split and answer.outside:
-        return not admits(split, seat.user_id, attributes)
-    return (
-        split is not None
-        and answer.experiment in (None, split.id)
-        and answer.variant in (None if each.disabled else each.label for each in split.variants)
+    splits = {split.id: split for split, _ in _seats(config, asker)}
+
+    def fits(split: Split, told: Draw) -> bool:
+        if told.outside_at is not None:
+            is_admitted = admits_at(split, told.outside_at, entry.attributes)
+            return not (is_admitted and split.id in entry.enrol_in)
+        labels = (None if each.disabled else each.label for each in split.variants)
+        return told.variant in labels
+
+    return splits.keys() == answer.draws.keys() and all(
+        fits(splits[id], told) for id, told in answer.draws.items()
     )

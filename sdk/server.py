@@ -12,7 +12,7 @@ from pydantic import BaseModel, ValidationError
 from ..schemas.config.served import Resolution, ServingConfig
 from .encoder import Record
 from .logs import log
-from .memory import Entry, Seat
+from .memory import Asker, Entry
 
 _READ_SECONDS = 5
 _SEND_SECONDS = 30
@@ -73,14 +73,8 @@ class Server:
         query = {"environment": environment} if environment else {}
         return self._request("GET", "config", read, headers=headers, params=query)
 
-    def resolve(self, seat: Seat, entry: Entry, environment: str | None) -> Resolution:
-        question = {
-            "user_id": seat.user_id,
-            "agent": seat.agent,
-            "attributes": entry.attributes,
-            "environment": environment,
-            "enrol_in": [seat.experiment] if entry.enrols else [],
-        }
+    def resolve(self, asker: Asker, entry: Entry, environment: str | None) -> Resolution:
+        question = asker._asdict() | entry._asdict() | {"environment": environment}
         return self._request(
             "POST",
             "assignments/resolve",

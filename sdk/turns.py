@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from ..policy.templates import render, variables_in
 from .logs import Warnings
-from .values import as_text, as_variables
+from .values import as_id, as_text, as_variables
 
 _CANCELLATIONS = (asyncio.CancelledError, GeneratorExit, KeyboardInterrupt, SystemExit)
 
@@ -26,6 +26,7 @@ class Prompt:
     content: str
     name: str | None
     version: int | None
+    # These three are the oldest experiment's.
     experiment: str | None
     variant: str | None
     epoch: int | None
@@ -33,6 +34,10 @@ class Prompt:
     fallback: bool
     # Of a chat prompt, as they were typed. Its `content` is the first one's.
     messages: list[dict[str, str]] | None = None
+    # The variant of each experiment that shaped it.
+    experiments: dict[str, str] = field(default_factory=dict)
+    group_id: str | None = None
+    guest_id: str | None = None
     # What it was last rendered with, which its turn records.
     _variables: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
@@ -159,14 +164,23 @@ def labelled(prompt: Prompt | None, fields: dict[str, Any]) -> dict[str, Any]:
     if prompt is None:
         return fields
     served: dict[str, Any] = {"agent": prompt.agent, "user_id": prompt.user_id}
+    # A link stands for good, so it is made only with the user whom it was given for.
+    if as_id(fields.get("user_id")) in (None, prompt.user_id):
+        served["group_id"], served["guest_id"] = prompt.group_id, prompt.guest_id
     if prompt.version is not None:
         served["prompt_version"] = str(prompt.version)
     if prompt._variables and isinstance(own := fields.get("variables", {}), dict):
         fields = fields | {"variables": prompt._variables | own}
-    # A caller who names the variant assigned it, and its own text is then no fallback.
-    if fields.get("variant") is None:
+    own = fields.get("experiments")
+    own = dict(own) if isinstance(own, Mapping) else {}
+    # A caller who names a variant assigned it, and its own text is then no fallback.
+    names_one = fields.get("variant") is not None
+    served["fallback"] = prompt.fallback and not (names_one or own)
+    if not names_one:
         served["experiment"], served["variant"] = prompt.experiment, prompt.variant
-        served["epoch"], served["fallback"] = prompt.epoch, prompt.fallback
+        served["epoch"] = prompt.epoch
+    if own or names_one or len(prompt.experiments) > 1:
+        fields = fields | {"experiments": prompt.experiments | own or None}
     return served | {name: value for name, value in fields.items() if value is not None}
 
 

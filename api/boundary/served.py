@@ -27,6 +27,7 @@ def _own_split(agents: Agents, split: Split) -> Split:
     return split.model_copy(
         update={
             "agents": [agent for agent in split.agents if agent in agents],
+            "leaves_prompts": [agent for agent in split.leaves_prompts if agent in agents],
             "default_params": _own(agents, split.default_params),
             "variants": [
                 each.model_copy(update={"prompts": _own(agents, each.prompts)})

@@ -2,16 +2,19 @@
 
 from hashlib import sha256
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import AliasChoices, BaseModel, Field, ValidationError
 
 from ...control.experiments import assignments
 from ...events.parser import read_json
+from ...schemas.config.questions import Question
 from ...schemas.config.rollouts import Attributes
 from ...schemas.config.served import Resolution, ServingConfig
 from ...schemas.errors import Refusal, explain
+from ...schemas.events import GroupId, GuestId
 from ...schemas.fields import Environment, Id
 from ..access import WithServices
 from ..boundary.served import served_to
@@ -21,8 +24,13 @@ router = APIRouter(prefix="/ofrep/v1/evaluate/flags", tags=["ofrep"])
 
 class _Context(BaseModel):
     user_id: Id = Field(alias="targetingKey")
+    group_id: GroupId = Field(default=None, validation_alias=AliasChoices("group_id", "groupId"))
+    guest_id: GuestId = Field(default=None, validation_alias=AliasChoices("guest_id", "guestId"))
     environment: Environment = None
     attributes: Attributes
+
+    def asks(self, agent: str) -> Question:
+        return Question(agent=agent, **dict(self))
 
 
 class _Failure(NamedTuple):
@@ -46,9 +54,7 @@ async def evaluate(agent: str, request: Request, services: WithServices) -> Resp
         if agent not in _agents_served(config):
             why = "this agent has no default prompt, and is in no experiment that we assign"
             return _Failure("FLAG_NOT_FOUND", why, 404).response(key=agent)
-        answer = await assignments.resolve(
-            db, config, user.user_id, agent, user.attributes, user.environment
-        )
+        answer = await assignments.resolve(db, config, user.asks(agent))
     return JSONResponse(_flag(agent, answer))
 
 
@@ -62,9 +68,7 @@ async def evaluate_all(request: Request, services: WithServices) -> Response:
     async with services.database.transaction() as db:
         config = await services.serving.for_client(db, user.environment)
         for agent in sorted(_agents_served(served_to(services.agents, config))):
-            answer = await assignments.resolve(
-                db, config, user.user_id, agent, user.attributes, enrol=False
-            )
+            answer = await assignments.resolve(db, config, user.asks(agent), enrol=False)
             flags.append(_flag(agent, answer))
     response = JSONResponse({"flags": flags})
     etag = response.headers["ETag"] = f'"{sha256(response.body).hexdigest()[:32]}"'
@@ -91,17 +95,19 @@ def _read_context(raw: bytes) -> _Context | _Failure:
 
 
 def _agents_served(config: ServingConfig) -> set[str]:
-    tested = (split.agents for split in config.experiments if not split.external)
+    tested = (split.agents for split in config.splits if not split.external)
     return set(config.defaults).union(*tested)
 
 
 def _flag(agent: str, answer: Resolution) -> dict[str, Any]:
+    # OpenFeature's hooks put these on a span, as feature_flag.set.id and feature_flag.version.
+    ids = (f"{quote(id, '')}/{quote(label, '')}" for id, label in answer.experiments.items())
+    metadata = {"flagSetId": answer.experiment, "version": " ".join(ids)}
     return {
         "key": agent,
-        "value": answer.model_dump(mode="json"),
+        "value": answer.model_dump(mode="json", exclude={"draws"}),
         # Python's provider needs the key even where there is no variant.
         "variant": answer.variant,
         "reason": "SPLIT" if answer.variant else "STATIC",
-        # OpenFeature's hooks put this on a span as feature_flag.set.id.
-        "metadata": {"flagSetId": answer.experiment} if answer.experiment else {},
+        "metadata": metadata if answer.experiment else {},
     }

@@ -1,44 +1,34 @@
 """Which variant a user has, and moving them."""
 
-from typing import Annotated, Any
+from typing import Any
 
 from fastapi import APIRouter
-from pydantic import BaseModel, ConfigDict, Field
-from pydantic.alias_generators import to_camel
+from pydantic import BaseModel
 
-from ...control.experiments import assignments
-from ...schemas.config.rollouts import Attributes
+from ...control.experiments import assignments, moves
+from ...schemas.config.questions import Question
 from ...schemas.config.served import Resolution
 from ...schemas.errors import Refusal
 from ...schemas.events import AssignmentMade
-from ...schemas.fields import Id, NullIsDefault, OptionalId
+from ...schemas.fields import Id
+from ...sinks.config.configuration import list_experiments
 from ...sinks.events.assignments import list_assignments
 from ..access import WithCaller, WithServices
 
 router = APIRouter(tags=["assignments"])
 
 MAX_PAGE = 1000
+_SHOWN = (
+    *("experiment", "user_id", "group_id", "variant", "epoch"),
+    *("drawn", "since", "moved_at", "agents"),
+)
 
 
-class _AboutUser(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, loc_by_alias=False)
+class Reassignment(BaseModel):
+    model_config = Question.model_config
 
-    user_id: Id
-
-
-class Question(_AboutUser):
-    agent: Id
-    attributes: Annotated[Attributes, NullIsDefault] = {}
-    environment: OptionalId = None
-    enrol_in: list[Id] | None = Field(
-        default=None,
-        fail_fast=True,
-        description="The only experiments that a new user may enter: those that the caller will"
-        " serve them even if this answer is late. By default, any.",
-    )
-
-
-class Reassignment(_AboutUser):
+    user_id: Id | None = None
+    group_id: Id | None = None
     agent: Id | None = None
     target_variant_id: str | None = None
     cohort_label: str | None = None
@@ -48,15 +38,8 @@ class Reassignment(_AboutUser):
 async def resolve(body: Question, services: WithServices) -> Resolution:
     """The user's prompt from this agent. Their first call in an experiment draws, for good."""
     async with services.database.transaction() as db:
-        return await assignments.resolve(
-            db,
-            await services.serving.for_client(db, body.environment, body.agent),
-            body.user_id,
-            body.agent,
-            body.attributes,
-            body.environment,
-            enrol_in=body.enrol_in,
-        )
+        config = await services.serving.for_client(db, body.environment, body.agent)
+        return await assignments.resolve(db, config, body)
 
 
 @router.get("/assignments")
@@ -70,15 +53,14 @@ async def get_assignments(
 ) -> dict[str, Any]:
     """The users of one experiment, or of all that are running."""
     limit = min(max(limit, 1), MAX_PAGE)
-    after_experiment, _, after_user = cursor.partition("/")
     async with services.database.transaction() as db:
-        running = services.agents.own(await assignments.running_experiments(db))
-        ids = [experiment] if experiment else [e.id for e in running if agent in (None, *e.agents)]
-        found = await list_assignments(db, ids, user_id, (after_experiment, after_user), limit + 1)
-    last = found[limit - 1] if len(found) > limit else None
+        launched = services.agents.own(await list_experiments(db))
+        running = [e.id for e in launched if e.status == "running" and agent in (None, *e.agents)]
+        ids = [experiment] if experiment else running
+        found, next_cursor = await list_assignments(db, ids, launched, user_id, cursor, limit)
     return {
-        "assignments": found[:limit],
-        "next_cursor": last and f"{last['experiment']}/{last['user_id']}",
+        "assignments": [{name: each[name] for name in _SHOWN} for each in found],
+        "next_cursor": next_cursor,
     }
 
 
@@ -86,16 +68,17 @@ async def get_assignments(
 async def reassign(
     body: Reassignment, services: WithServices, caller: WithCaller
 ) -> dict[str, list[AssignmentMade]]:
-    """Moves a user, for one agent or a whole cohort. From then on no verdict counts them."""
+    """Moves a user or a group, for one agent or a cohort. From then on no verdict counts them."""
+    whom = moves.Whom(body.user_id, body.group_id)
+    if not any(whom):
+        raise Refusal("user_id: is required, or else group_id")
     async with services.database.transaction() as db:
         if body.cohort_label and not body.target_variant_id:
-            moves = await assignments.move_for_cohort(
-                db, caller.name, body.user_id, body.cohort_label
-            )
+            made = await moves.move_for_cohort(db, caller.name, whom, body.cohort_label)
         elif body.agent and body.target_variant_id and not body.cohort_label:
-            moves = await assignments.move_for_agent(
-                db, caller.name, body.user_id, body.agent, body.target_variant_id
+            made = await moves.move_for_agent(
+                db, caller.name, whom, body.agent, body.target_variant_id
             )
         else:
             raise Refusal("give agent and target_variant_id, or else cohort_label")
-    return {"assignments": moves}
+    return {"assignments": made}

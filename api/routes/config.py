@@ -27,8 +27,8 @@ async def get_config(
     """
     async with services.database.transaction() as db:
         config = await services.serving.for_client(db, environment and clean_text(environment))
-        tags = await moves_tags(db, [split.id for split in config.experiments])
-    for split in config.experiments:
+        tags = await moves_tags(db, [split.id for split in config.splits])
+    for split in config.splits:
         split.moves_tag = tags.get(split.id, "")
     body = served_to(services.agents, config).model_dump_json().encode()
     headers = {"ETag": f'"{sha256(body).hexdigest()[:32]}"', "Cache-Control": "no-cache"}

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ...control.experiments import changes, rollouts
 from ...control.experiments.launch import launch, launch_warnings
+from ...control.experiments.neighbours import shared_agents
 from ...control.experiments.restarts import restart
 from ...control.verdicts.rounds import refresh
 from ...schemas.config.experiments import Experiment, ExperimentSpec
@@ -62,11 +63,11 @@ Action = Act | Restart | SetExposure | SetRamp | SetAutoShip
 
 @router.get("/experiments")
 async def get_experiments(services: WithServices) -> dict[str, Any]:
-    """Newest first."""
+    """Newest first. `beside` names the running experiments that share an agent with each."""
     async with services.database.transaction() as db:
-        return {
-            "experiments": [shown(each) for each in services.agents.own(await list_experiments(db))]
-        }
+        experiments = services.agents.own(await list_experiments(db))
+    beside = shared_agents(experiments)
+    return {"experiments": [shown(each) | {"beside": beside[each.id]} for each in experiments]}
 
 
 @router.post("/experiments", status_code=201)

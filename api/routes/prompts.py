@@ -42,6 +42,20 @@ class SetDefault(Strict):
     agent: Id
     name: Id
     version: int | None
+    environment: Id | None = Field(
+        default=None, description="By default, every environment that has no default of its own."
+    )
+
+
+class Promote(Strict):
+    """Gives production the prompt and params that an environment has of its own."""
+
+    action: Literal["promote_default"]
+    agent: Id
+    environment: Id
+    prompt: str | None = Field(
+        default=None, description="As `draft v3`. If the environment has another by now, 409."
+    )
 
 
 class CreateVariant(VariantSpec):
@@ -66,11 +80,19 @@ class UpdateWeights(Strict):
     action: Literal["batch_update_weights"]
     weights: Annotated[dict[VariantId, Weight], Field(min_length=1, max_length=1000)]
     base_epoch: int | None = Field(
-        default=None, description="The epoch that was edited. If there is a later one, 409."
+        default=None, description="The epoch that was edited. If it had other weights, 409."
     )
 
 
-Action = CreateTemplate | SetDefault | CreateVariant | DeleteVariant | UpdateWeight | UpdateWeights
+Action = (
+    CreateTemplate
+    | SetDefault
+    | Promote
+    | CreateVariant
+    | DeleteVariant
+    | UpdateWeight
+    | UpdateWeights
+)
 
 
 @router.get("/prompts")
@@ -96,9 +118,12 @@ async def post_prompts(
         match body:
             case CreateTemplate():
                 return (await prompts.create_template(db, caller.name, body)).model_dump()
-            case SetDefault(agent=agent, name=name, version=version):
-                template = await prompts.set_default(db, caller.name, agent, name, version)
+            case SetDefault(agent=agent, name=name, version=version, environment=where):
+                template = await prompts.set_default(db, caller.name, agent, name, version, where)
                 return template.model_dump()
+            case Promote(agent=agent, environment=where, prompt=seen):
+                promoted = await prompts.promote(db, caller.name, agent, where, seen)
+                return promoted.model_dump(include={"prompt", "params"})
             case CreateVariant():
                 changed = await changes.reweigh(db, caller.name, body.experiment, {}, [body])
                 return {key: shown(changed)[key] for key in ("variants", "warnings")}

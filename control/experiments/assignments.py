@@ -1,24 +1,23 @@
-"""Answers which prompt a user gets, and moves users between variants."""
+"""Answers which prompt a user gets."""
 
-from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
+from operator import attrgetter
 
 from ...policy import variants
 from ...schemas.config.experiments import Experiment
-from ...schemas.config.served import Resolution, ServingConfig, Split
-from ...schemas.errors import Conflict, NotFound, Refusal
+from ...schemas.config.questions import Question
+from ...schemas.config.served import Draw, Resolution, ServingConfig, Split
 from ...schemas.events import AssignmentMade
 from ...schemas.fields import is_placeholder
 from ...schemas.topics import ASSIGNMENTS
-from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import list_experiments, read_revision
-from ...sinks.config.prompts import read_defaults
-from ...sinks.database import Connection
-from ...sinks.events.assignments import Sticky, read_sticky, store_first_draw, store_overrides
+from ...sinks.config.prompts import Defaults, defaults_in, read_all_defaults
+from ...sinks.database import Connection, Row
+from ...sinks.events.assignments import read_served, store_first_draw
 from ...sinks.events.erasure import which_are_erased
+from ...sinks.events.links import Link, ids_of, is_linked, store_links
 from ...sinks.events.offsets import hold_off_erasure
 from ...sinks.kafka.outbox import publish
-from .changes import get_experiment, get_variant
 from .clients import OtherEnvironments
 
 
@@ -26,26 +25,28 @@ class ServingCache:
     """What is served, read again only when the revision has changed."""
 
     def __init__(self) -> None:
-        self._revision, self._config = 0, ServingConfig()
+        self._revision = 0
+        self._splits: list[Split] = []
+        self._defaults: Defaults = {}
         self._others = OtherEnvironments()
 
     async def for_client(
         self, db: Connection, environment: str | None, agent: str | None = None
     ) -> ServingConfig:
-        """The configuration of one environment. The results will say if it lacks an experiment."""
-        config = await self.get(db)
-        await self._others.note(db, config, environment, agent)
-        return variants.served_in(config, environment, datetime.now(UTC))
+        """The results of an experiment that it lacks will name the client's environment."""
+        config = await self.get(db, environment)
+        await self._others.note(db, self._splits, environment, agent)
+        return config
 
-    async def get(self, db: Connection) -> ServingConfig:
-        """That of all environments together, which no client may be given."""
+    async def get(self, db: Connection, environment: str | None) -> ServingConfig:
         revision = await read_revision(db)
         if revision != self._revision:
             # Experiments first: a ship between the two reads then leaves the split, not a gap.
-            splits = [each.split() for each in await running_experiments(db)]
-            self._config = ServingConfig(experiments=splits, defaults=await read_defaults(db))
+            splits = [each.split() for each in reversed(await running_experiments(db))]
+            self._splits, self._defaults = splits, await read_all_defaults(db)
             self._revision = revision
-        return self._config
+        defaults = defaults_in(self._defaults, environment)
+        return variants.served_in(self._splits, defaults, environment, datetime.now(UTC))
 
 
 async def running_experiments(db: Connection) -> list[Experiment]:
@@ -53,125 +54,117 @@ async def running_experiments(db: Connection) -> list[Experiment]:
 
 
 async def resolve(
-    db: Connection,
-    config: ServingConfig,
-    user_id: str,
-    agent: str,
-    attributes: Mapping[str, str] | None = None,
-    environment: str | None = None,
-    *,
-    enrol: bool = True,
-    enrol_in: Collection[str] | None = None,
+    db: Connection, config: ServingConfig, asked: Question, *, enrol: bool = True
 ) -> Resolution:
     """`config` is that of the environment.
 
-    Without `enrol` nothing is stored, and the user enters with their first turn. A new user stays
-    outside any experiment that `enrol_in` leaves out.
+    Without `enrol` nothing is stored, and the user enters with their first turn.
     """
-    split = variants.split_for(config, agent)
-    if split is None or is_placeholder(user_id):
-        return variants.default_for(config, agent)
-    sticky = await _stored(db, split, user_id)
-    is_open = split.early or enrol_in is None or split.id in enrol_in
-    if sticky is None and not (is_open and variants.admits(split, user_id, attributes or {})):
-        return variants.outside(config, agent)
-    if sticky is None or sticky.since is None:
-        store = enrol and is_open and not split.early
-        sticky = await _enter(db, split, user_id, sticky, environment, store=store)
-    label, epoch = (sticky.variant_for(agent), sticky.epoch) if sticky else (None, None)
-    return variants.resolve(split, agent, label, epoch)
-
-
-async def move_for_agent(
-    db: Connection, actor: str, user_id: str, agent: str, variant_id: str
-) -> list[AssignmentMade]:
-    experiment = await get_experiment(db, variant_id.partition("/")[0])
-    if agent not in experiment.agents:
-        raise Conflict(f"agent: {agent} is not in the experiment {experiment.id}")
-    alone = agent if len(experiment.agents) > 1 else None
-    return [await _move(db, actor, experiment, user_id, variant_id, alone)]
-
-
-async def move_for_cohort(
-    db: Connection, actor: str, user_id: str, label: str
-) -> list[AssignmentMade]:
-    """In every running experiment that serves the label. A variant's id names just one."""
-    moves = [
-        await _move(db, actor, experiment, user_id, label, None)
-        for experiment in await running_experiments(db)
-        if experiment.plan.assignment == "internal"
-        for variant in experiment.variants
-        if label in (variant.label, f"{experiment.id}/{variant.label}") and not variant.disabled
+    if is_placeholder(asked.user_id):
+        return variants.merge(config, asked.agent, [])
+    splits, link = variants.splits_for(config, asked.agent), await _new_link(db, asked)
+    ids = await ids_of(db, asked.user_id) if splits else []
+    if link:
+        ids.insert(-1, link.guest_id)
+    # Rows are written in the order in which a worker writes them, so that the two cannot deadlock.
+    draws = {
+        split.id: await _draw(db, split, asked, ids, enrol)
+        for split in sorted(splits, key=attrgetter("id"))
+        if asked.group_id or not split.by_group
+    }
+    if link and enrol:
+        await store_links(db, [link])
+    entered = [
+        (split, draw.variant, draw.epoch)
+        for split in splits
+        if (draw := draws.get(split.id)) and draw.outside_at is None
     ]
-    if not moves:
-        raise NotFound(f"cohort_label: no running experiment that we assign serves {label}")
-    return moves
+    answer = variants.merge(config, asked.agent, entered)
+    answer.outside, answer.draws = bool(splits) and not entered, draws
+    return answer
 
 
-async def _stored(db: Connection, split: Split, user_id: str) -> Sticky | None:
-    member = split.id, user_id
-    return (await read_sticky(db, [member])).get(member)
-
-
-async def _enter(
-    db: Connection,
-    split: Split,
-    user_id: str,
-    known: Sticky | None,
-    environment: str | None = None,
-    *,
-    store: bool = True,
-) -> Sticky | None:
-    """Draws, unless another draw is stored. None for an erased user, of whom nothing may be."""
+async def are_erased(db: Connection, *user_ids: str) -> bool:
+    """If none is, none will be until the commit."""
     await hold_off_erasure(db)
-    if await which_are_erased(db, [("user", user_id)]):
+    return bool(await which_are_erased(db, [("user", id) for id in user_ids]))
+
+
+async def store_draw(db: Connection, draw: AssignmentMade) -> bool:
+    """False if another was stored first."""
+    if is_first := await store_first_draw(db, draw):
+        await publish(db, ASSIGNMENTS, [(draw.user_id, draw)])
+    return is_first
+
+
+def label_in(served: Row, agent: str) -> str | None:
+    return (served["agents"] or {}).get(agent, served["variant"])
+
+
+async def _new_link(db: Connection, asked: Question) -> Link | None:
+    guest_id, user_id = asked.guest_id, asked.user_id
+    if not guest_id or await is_linked(db, guest_id) or await are_erased(db, guest_id, user_id):
         return None
-    now = datetime.now(UTC)
-    draw = AssignmentMade(
-        experiment=split.id,
-        user_id=user_id,
-        variant=variants.draw(split, user_id),
-        epoch=split.epoch,
-        environment=environment,
-        time=now,
+    return Link(guest_id, datetime.now(UTC), user_id)
+
+
+async def _draw(db: Connection, split: Split, asked: Question, ids: list[str], enrol: bool) -> Draw:
+    """The user's place, which they are given now if they may enter."""
+    group_id = asked.group_id if split.by_group else None
+    served = await read_served(db, split.id, asked.user_id, ids, group_id)
+    enabled = [variant.label for variant in split.variants if not variant.disabled]
+    is_open = asked.enrol_in is None or split.id in asked.enrol_in
+    # Moving one person does not bring their group in.
+    if not (served and (served["drawn"] or served["group_moved"] or not group_id)):
+        # By the person's first id, so that logging in is no second chance to enter.
+        point = variants.exposure_point(split, group_id or ids[0])
+        may_enter = split.id in asked.served or variants.admits_at(split, point, asked.attributes)
+        if not (may_enter and (is_open or split.early)):
+            return Draw(outside_at=point)
+    if not (served and served["own_since"]):
+        entry = _entry(split, asked, ids, served)
+        if await are_erased(db, asked.user_id):
+            if not (served and served["drawn"] and group_id):
+                return Draw(personal=True)
+        elif enrol and is_open and not split.early and entry.variant in enabled:
+            is_first = await store_draw(db, entry)
+            if served or not is_first:
+                served = await read_served(db, split.id, asked.user_id, ids, group_id)
+        if served is None:
+            return Draw(variant=entry.variant, epoch=entry.epoch, since=_seconds(entry.time))
+    assert served
+    label = label_in(served, asked.agent)
+    return Draw(
+        variant=label if label in enabled else None,
+        epoch=served["epoch"],
+        since=_seconds(served["since"]),
+        personal=served["user_moved"],
     )
-    drawn = Sticky(draw.variant, draw.epoch, now.timestamp(), None)
-    if not store:
-        return known or drawn
-    if await store_first_draw(db, draw):
-        await publish(db, ASSIGNMENTS, [(user_id, draw)])
-        if known is None:
-            return drawn
-    return await _stored(db, split, user_id)
 
 
-async def _move(
-    db: Connection, actor: str, experiment: Experiment, user_id: str, name: str, agent: str | None
-) -> AssignmentMade:
-    variant = get_variant(experiment, name)
-    subject = f"{experiment.id}/{variant.label}"
-    if experiment.status != "running" or variant.disabled:
-        raise Conflict(f"{subject} is no longer served")
-    if experiment.plan.assignment == "external":
-        raise Conflict(f"{experiment.id} is assigned by your own flag system; move the user there")
-    if is_placeholder(user_id):
-        raise Refusal(f"user_id: {user_id} names nobody, and is in no experiment")
-    split = experiment.split()
-    known = await _stored(db, split, user_id)
-    if await _enter(db, split, user_id, known) is None:
-        raise Conflict("user_id: this user was erased")
-    move = AssignmentMade(
-        experiment=experiment.id,
-        user_id=user_id,
-        variant=variant.label,
-        epoch=experiment.epochs[-1].number,
-        override=True,
-        agent=agent,
+def _entry(split: Split, asked: Question, ids: list[str], served: Row | None) -> AssignmentMade:
+    """This id's own row: with the draw of their guest or their group, or else with a new one."""
+    group_id = asked.group_id if split.by_group else None
+    # On a shared device the guest is another's.
+    guest_id = asked.guest_id if asked.guest_id in ids else None
+    label, epoch = asked.served.get(split.id), split.epoch
+    if served and served["drawn"]:
+        label, epoch = served["drawn"], served["epoch"]
+    elif not any(each.label == label and not each.disabled for each in split.variants):
+        # A guest may have been served their hash, with nothing stored yet.
+        label = variants.draw(split, group_id or guest_id or asked.user_id)
+    assert label
+    return AssignmentMade(
+        experiment=split.id,
+        user_id=asked.user_id,
+        group_id=group_id,
+        guest_id=guest_id,
+        variant=label,
+        epoch=epoch,
+        environment=asked.environment,
         time=datetime.now(UTC),
     )
-    await store_overrides(db, [move])
-    await publish(db, ASSIGNMENTS, [(user_id, move)])
-    before = known and known.variant_for(agent or "")
-    moved = {"user_id": user_id, "agent": agent, "before": before, "after": variant.label}
-    await log_change(db, actor, "move_user", subject, **moved)
-    return move
+
+
+def _seconds(time: datetime | None) -> float | None:
+    return time and time.timestamp()

@@ -20,10 +20,12 @@ from ...sinks.config.configuration import (
     read_experiment,
     write_experiment,
 )
-from ...sinks.config.prompts import read_defaults, write_default
+from ...sinks.config.prompts import read_defaults
 from ...sinks.database import Connection
 from ...sinks.events.scope import forget_outside_assignments
+from .defaults import follow_defaults, hand_out, home_of
 from .launch import pin_variant
+from .neighbours import refuse_clashes, tell_neighbours
 from .prompts import twin_of
 
 
@@ -54,7 +56,9 @@ async def reweigh(
     """Sets weights and adds variants, in one new epoch. A weight of 0 keeps a variant's users."""
     experiment = await begin_running(db, id)
     before = experiment.epochs[-1]
-    if base_epoch not in (None, before.number):
+    # Another experiment or a default may have begun an epoch, with the same weights.
+    edited = [epoch.weights for epoch in experiment.epochs if epoch.number == base_epoch]
+    if base_epoch is not None and edited != [before.weights]:
         now = ", ".join(f"{label} {weight:g}" for label, weight in before.weights.items())
         raise Conflict(
             f"base_epoch: the weights were changed while you were editing; they are now {now}"
@@ -67,6 +71,8 @@ async def reweigh(
         await log_change(db, actor, "add_variant", f"{id}/{spec.label}")
     if len(experiment.variants) > MAX_VARIANTS:
         raise Refusal(f"an experiment has at most {MAX_VARIANTS} variants")
+    if added:
+        await refuse_clashes(db, experiment)
     for name, weight in weights.items():
         variant = get_variant(experiment, name)
         if variant.disabled and weight:
@@ -105,7 +111,8 @@ async def disable_variant(
     variant.disabled, variant.weight, variant.deleted = True, 0, delete
     if not any(each.weight for each in experiment.variants):
         experiment.control.weight = 100
-    await _follow_weights(db, experiment)
+    if not await _follow_weights(db, experiment):
+        await tell_neighbours(db, experiment)
     await write_experiment(db, experiment)
     action = "roll_back" if harm else "delete_variant" if delete else "disable_variant"
     reason = {"reason": harm.reason} if harm else {}
@@ -116,7 +123,7 @@ async def disable_variant(
 async def ship(
     db: Connection, actor: str, id: str, label: str, *, replace: bool = False
 ) -> Experiment:
-    """Ends the experiment, and gives everyone the versions and params that the variant sets."""
+    """Ends the experiment, and gives its environments the versions and params that it sets."""
     experiment = await begin_running(db, id)
     variant = get_variant(experiment, label)
     if variant.disabled:
@@ -126,16 +133,17 @@ async def ship(
             f"replace: shipping {variant.label} would replace {later}. To keep that, end the"
             " experiment; to ship anyway, choose to replace it (--replace)"
         )
-    defaults = await read_defaults(db)
+    home = home_of(experiment.served_in)
+    defaults = await read_defaults(db, home)
     for agent in experiment.agents:
-        default = defaults.get(agent, Resolution())
-        if agent in variant.sets or variant.params:
-            prompt = variant.prompts[agent] if agent in variant.sets else default.prompt
-            await write_default(db, agent, prompt, default.params | variant.params)
+        prompt = variant.prompts[agent] if agent in variant.sets else None
+        if prompt or variant.params:
+            await hand_out(db, agent, experiment.served_in, prompt, variant.params)
     await _finish(db, experiment, variant.label)
+    await follow_defaults(db)
     before, after = (
         named(each.get(experiment.agent, Resolution()).prompt)
-        for each in (defaults, await read_defaults(db))
+        for each in (defaults, await read_defaults(db, home))
     )
     await log_change(db, actor, "ship", f"{id}/{variant.label}", before=before, after=after)
     return experiment
@@ -185,6 +193,7 @@ async def _finish(db: Connection, experiment: Experiment, shipped: str | None) -
     experiment.shipped, experiment.ended_at = shipped, await read_clock(db)
     await write_experiment(db, experiment)
     await forget_outside_assignments(db, experiment.id)
+    await tell_neighbours(db, experiment)
 
 
 async def _advised_rollback(db: Connection, id: str, label: str) -> VariantResult | None:
@@ -201,4 +210,5 @@ async def _follow_weights(db: Connection, experiment: Experiment) -> bool:
     if {each.label: each.weight for each in experiment.variants} == experiment.epochs[-1].weights:
         return False
     experiment.start_epoch(await read_clock(db))
+    await tell_neighbours(db, experiment)
     return True

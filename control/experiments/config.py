@@ -9,10 +9,12 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
+from ...policy.environments import PRODUCTION
 from ...schemas.config.experiments import Experiment, ExperimentSpec, StoredVariant, VariantSpec
 from ...schemas.config.file import ConfigFile
 from ...schemas.config.plans import Plan
 from ...schemas.config.prompts import PromptSpec
+from ...schemas.config.strict import refuse_repeats
 from ...schemas.errors import Conflict, Refusal
 from ...schemas.metrics import (
     family,
@@ -20,7 +22,7 @@ from ...schemas.metrics import (
 )
 from ...sinks.config import configuration
 from ...sinks.config.audit_log import list_changes, log_change
-from ...sinks.config.prompts import read_defaults, read_template
+from ...sinks.config.prompts import read_all_defaults, read_template
 from ...sinks.database import Connection
 from ..admin.people import apply_access
 from ..judging.evaluators import save_checks, vet_evaluators
@@ -28,7 +30,7 @@ from ..judging.rubrics import save_rubric
 from . import rollouts
 from .changes import get_experiment, get_variant, reweigh, set_auto_rollback
 from .launch import launch, launch_warnings, unreached
-from .prompts import save_template, set_default
+from .prompts import rows_named, save_template, set_default
 from .scopes import widen
 
 Entry = TypeVar("Entry", bound=BaseModel)
@@ -52,6 +54,7 @@ async def apply_config(
     await configuration.begin_change(db)
     logged_before = [each["id"] for each in await list_changes(db, 1)]
     warnings, unreached_before = [], await _unreached(db)
+    _refuse_rival_defaults(config.prompts)
     for prompt in config.prompts:
         last = await _swap(db, "prompts", f"{prompt.agent}/{prompt.name}", prompt)
         if last != prompt:
@@ -94,6 +97,14 @@ async def apply_config(
     )
 
 
+def _refuse_rival_defaults(prompts: list[PromptSpec]) -> None:
+    named = (f"{each.agent} in {row}" for each in prompts for row in rows_named(each) if row)
+    try:
+        refuse_repeats("default prompt of", named)
+    except ValueError as error:
+        raise Refusal(f"prompts: {error}") from None
+
+
 async def _unreached(db: Connection) -> list[str]:
     running = await configuration.list_experiments(db, running=True)
     return [warning for each in running for warning in unreached(each)]
@@ -109,23 +120,28 @@ async def _swap(db: Connection, section: str, name: str, entry: Entry) -> Entry 
 async def _apply_prompt(
     db: Connection, actor: str, spec: PromptSpec, last: PromptSpec | None
 ) -> None:
-    wanted = spec.model_copy()
-    stored = await read_template(db, spec.agent, spec.name)
+    stored, rows = await read_template(db, spec.agent, spec.name), rows_named(spec)
+    fields, dropped = spec.model_dump(), set[str]()
     if stored and last:
-        if spec.says_the_same_as(last):
-            text = stored.model_dump(include={"content", "messages"})
-            wanted = PromptSpec.model_validate(spec.model_dump() | text)
-        if spec.default == last.default:
-            wanted.default = False
-        elif last.default:
-            await set_default(db, actor, spec.agent, spec.name, None)
-    elif stored and await _serves_what_was_shipped(db, spec.agent):
-        wanted.default = False
-    await save_template(db, actor, wanted)
+        dropped = rows_named(last) - rows
+        is_edited = not spec.says_the_same_as(last)
+        if not is_edited:
+            fields |= stored.model_dump(include={"content", "messages"})
+        # A default that was changed meanwhile stays so.
+        rows -= rows_named(last) - (stored.defaults.keys() if is_edited else set())
+        # First, or production would get an edit that is no longer meant for it.
+        for row in dropped & {"", PRODUCTION}:
+            await set_default(db, actor, spec.agent, spec.name, None, row)
+    elif stored:
+        rows = {row for row in rows if not await _serves_what_was_shipped(db, spec.agent, row)}
+    fields |= {"default": "" in rows, "default_in": sorted(rows - {""})}
+    await save_template(db, actor, PromptSpec.model_validate(fields))
+    for row in sorted(dropped):
+        await set_default(db, actor, spec.agent, spec.name, None, row)
 
 
-async def _serves_what_was_shipped(db: Connection, agent: str) -> bool:
-    served = (await read_defaults(db)).get(agent)
+async def _serves_what_was_shipped(db: Connection, agent: str, row: str) -> bool:
+    served = (await read_all_defaults(db)).get(row, {}).get(agent)
     if served is None or served.prompt is None:
         return False
     return any(

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from ...policy.snapshot import Snapshot
 from ...policy.templates import missing_variables
 from ...schemas.config.experiments import (
     Epoch,
@@ -26,7 +25,9 @@ from ...sinks.database import Connection
 from ...sinks.events.scope import apply_scope
 from ...sinks.judgments.samples import was_judged_otherwise
 from ..judging.evaluators import pin_evaluators
+from .defaults import home_of
 from .horizons import horizon_of
+from .neighbours import refuse_clashes
 from .prompts import get_template, twin_of
 
 
@@ -39,7 +40,8 @@ async def launch(
     assert spec.agent
     prompted = (agent for variant in spec.variants for agent in variant.prompts)
     agents = list(dict.fromkeys([spec.agent, *prompted]))
-    _refuse_clashes(snapshot, spec.id, agents)
+    if twin := twin_of(spec.id, snapshot.experiments):
+        raise Conflict(f"id: {twin} is taken; experiment ids are never reused")
     judges = {agent: snapshot.judge_for(agent, None) for agent in agents}
     for pin in judges.values():
         pin.model = pin.model or judge_model
@@ -51,7 +53,8 @@ async def launch(
     pins = await pin_evaluators(db, spec.id, spec, map(snapshot.policies.get, agents))
     own: dict[str, Direction] = dict.fromkeys(pins, "higher")
     own |= await configuration.read_own_metrics(db)
-    defaults = {agent: each for agent, each in (await read_defaults(db)).items() if agent in agents}
+    today = await read_defaults(db, home_of(spec.environments))
+    defaults = {agent: each for agent, each in today.items() if agent in agents}
     now = await configuration.read_clock(db)
     experiment = Experiment(
         id=spec.id,
@@ -84,6 +87,7 @@ async def launch(
         evaluator_pins=pins,
     )
     experiment.check_auto_ship()
+    await refuse_clashes(db, experiment)
     await configuration.write_experiment(db, experiment)
     await apply_scope(db, experiment, replace(snapshot, experiments={spec.id: experiment}))
     await configuration.note_applied(db, "experiments", spec.id, spec)
@@ -152,14 +156,6 @@ async def pin_variant(
         sets=list(spec.prompts),
         params=spec.params,
     )
-
-
-def _refuse_clashes(snapshot: Snapshot, id: str, agents: list[str]) -> None:
-    if twin := twin_of(id, snapshot.experiments):
-        raise Conflict(f"id: {twin} is taken; experiment ids are never reused")
-    for other in snapshot.experiments.values():
-        if other.status == "running" and (shared := set(agents) & set(other.agents)):
-            raise Conflict(f"the agent {min(shared)} is in the running experiment {other.id}")
 
 
 def _direction(metric: str, own: dict[str, Direction], rubric: Rubric) -> Direction:

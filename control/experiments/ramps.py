@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 
-from ...policy.environments import counts_in
 from ...schemas.config.experiments import Experiment
 from ...schemas.results.rollouts import Rollout, Wait
 from ...schemas.results.verdicts import Results
@@ -55,10 +54,6 @@ def _waits(experiment: Experiment, results: Results, rollout: Rollout) -> dict[W
     if rollout.next == "ship":
         if results.verdict.decision != "ship" or results.verdict.evidence == "judge":
             waits[Wait.VERDICT] = 'the verdict "ship"'
-        if not counts_in(experiment.environments, None):
-            waits[Wait.ENVIRONMENT] = (
-                "a person, since it reaches production, which was not measured"
-            )
         for each in experiment.variants:
             if each.label == results.verdict.variant and (later := experiment.replaced_by(each)):
                 waits[Wait.REPLACE] = f"a person, since {each.label} would replace {later}"

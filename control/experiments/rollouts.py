@@ -8,6 +8,7 @@ from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import read_clock, write_experiment
 from ...sinks.database import Connection
 from .changes import begin_running, ship
+from .neighbours import tell_neighbours
 from .ramps import rollout_of
 
 RAMP_ACTOR = "ramp"
@@ -101,6 +102,8 @@ async def _expose(
     db: Connection, actor: str, experiment: Experiment, action: str, exposure: float
 ) -> None:
     await log_change(db, actor, action, experiment.id, before=experiment.exposure, after=exposure)
+    if exposure != experiment.exposure:
+        await tell_neighbours(db, experiment)
     change = ExposureChange(exposure=exposure, started_at=await read_clock(db), actor=actor)
     experiment.exposures.append(change)
 

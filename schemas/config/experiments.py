@@ -118,10 +118,12 @@ class Experiment(BaseModel):
     auto_rollback: bool | None = None
     variants: list[StoredVariant]
     # What fills in what a variant leaves unsaid: the default of the day, or that of the launch
-    # for an agent whose prompt some variant sets.
+    # for a prompt or a key of `params` that some variant sets.
     defaults: dict[str, Resolution]
     # Where the default prompt of the day is another than that.
     later_defaults: dict[str, PromptVersion | None] = {}
+    # By agent, the keys of `params` of which the same holds.
+    later_params: dict[str, list[str]] = {}
     epochs: list[Epoch]
     judges: dict[str, JudgePin]
     started_at: datetime
@@ -177,6 +179,19 @@ class Experiment(BaseModel):
     def control(self) -> StoredVariant:
         return self.variants[0]
 
+    @property
+    def served_in(self) -> list[str] | None:
+        return self.environments and [name for name in self.environments if name]
+
+    @property
+    def prompts_set(self) -> set[str]:
+        """The agents whose prompts it compares."""
+        return {agent for variant in self.variants for agent in variant.sets}
+
+    @property
+    def params_set(self) -> set[str]:
+        return {key for variant in self.variants for key in variant.params}
+
     def start_epoch(self, now: datetime) -> None:
         weights = {variant.label: variant.weight for variant in self.variants}
         self.epochs.append(Epoch(number=len(self.epochs) + 1, started_at=now, weights=weights))
@@ -188,6 +203,12 @@ class Experiment(BaseModel):
             for agent, prompt in self.later_defaults.items()
             if agent in variant.sets and prompt != variant.prompts[agent]
         ]
+        changed += [
+            f"the default of {key} in the params of {agent}, which has since changed"
+            for agent, keys in self.later_params.items()
+            for key in keys
+            if key in variant.params
+        ]
         return ", and ".join(changed) or None
 
     def split(self) -> Split:
@@ -198,9 +219,11 @@ class Experiment(BaseModel):
             external=self.plan.assignment == "external",
             agents=self.agents,
             variants=list(self.variants),
+            leaves_prompts=[agent for agent in self.agents if agent not in self.prompts_set],
+            by_group=self.plan.unit == "group",
             default_params={agent: each.params for agent, each in self.defaults.items()},
             exposure=self.exposure,
             audience=self.audience,
-            environments=self.environments and [name for name in self.environments if name],
+            environments=self.served_in,
             starts_at=self.plan.starts_at,
         )

@@ -65,7 +65,9 @@ class Plan(Strict):
     """How an experiment is analysed. Launch pins it."""
 
     primary: Id = "rubric"
-    min_users: Annotated[int, Field(ge=1, lt=2**31)] = 100
+    min_users: Annotated[int, Field(ge=1, lt=2**31)] = Field(
+        default=100, description="With `unit: group` it counts groups, and is 10 by default."
+    )
     min_duration: Duration = timedelta(days=7)
     max_duration: Duration | None = None
     guardrails: Annotated[list[Guardrail], Field(max_length=20)] = []

@@ -49,6 +49,9 @@ class PromptSpec(Strict):
         default="", validate_default=True, description="Required, unless `messages` is given."
     )
     default: bool = False
+    default_in: Annotated[list[Id], Field(max_length=20)] = Field(
+        default=[], description="Environments that get it in place of the `default: true`."
+    )
     note: str | None = None
 
     @field_validator("content")
@@ -83,6 +86,8 @@ class Template(BaseModel):
     built_in: bool
     # The version served outside experiments, if this is the agent's default.
     default_version: int | None
+    # The same, for each environment whose own default it is.
+    default_in: dict[str, int] = {}
     # Newest first.
     versions: list[TemplateVersion]
 
@@ -100,6 +105,11 @@ class Template(BaseModel):
     @property
     def messages(self) -> list[Message] | None:
         return self.versions[0].messages
+
+    @property
+    def defaults(self) -> dict[str, int]:
+        """Its version in each row of the agent's defaults. '' is every other environment."""
+        return ({"": self.default_version} if self.default_version else {}) | self.default_in
 
     def latest(self) -> PromptVersion:
         return PromptVersion(

@@ -21,16 +21,33 @@ class PromptVersion(BaseModel):
     messages: Annotated[list[Message] | None, OnlyIfSet] = None
 
 
+class Draw(BaseModel):
+    """One user's place in one experiment, for a client to remember."""
+
+    # None if it is disabled, or if they are outside.
+    variant: str | None = None
+    epoch: int | None = None
+    # When it was made, in Unix seconds. Of two linked ids' draws, the earlier stands.
+    since: float | None = None
+    # It says nothing of their colleagues: they were moved by hand, or erased.
+    personal: bool = False
+    # Of one who has not entered: their place from 0 to 1, which the exposure must exceed.
+    outside_at: float | None = None
+
+
 class Resolution(BaseModel):
     """What one user gets from one agent. With no prompt, the caller serves its fallback."""
 
+    # These three are the oldest experiment's.
     experiment: str | None = None
     variant: str | None = None
     epoch: int | None = None
+    experiments: dict[str, str] = {}
     prompt: PromptVersion | None = None
     params: dict[str, JsonValue] = {}
-    # The agent is in an experiment, which this user has not entered and may enter later.
+    # The agent is in experiments, of which this user has entered none. They may later.
     outside: Annotated[bool, OnlyIfSet] = False
+    draws: Annotated[dict[str, Draw], OnlyIfSet] = {}
 
 
 class Variant(BaseModel):
@@ -50,7 +67,12 @@ class Split(BaseModel):
     external: bool
     agents: list[str]
     variants: list[Variant]
-    # Each agent's at launch. A variant's own are laid over them.
+    # The agents whose prompt no variant sets. It is the default, or another experiment's.
+    leaves_prompts: list[str] = []
+    by_group: bool = False
+    # Its place among the running experiments, from the oldest.
+    rank: int = 0
+    # Each agent's defaults. A variant's own are laid over them.
     default_params: dict[str, dict[str, JsonValue]] = {}
     # Who may enter: this percentage of the users whose attributes all have one of these values.
     exposure: float = 100
@@ -64,10 +86,25 @@ class Split(BaseModel):
     moves_tag: Annotated[str, OnlyIfSet] = ""
 
     def params_for(self, agent: str, variant: Variant) -> dict[str, JsonValue]:
-        return self.default_params.get(agent, {}) | variant.params
+        """Only the keys that some variant sets."""
+        compared = {
+            key: value
+            for key, value in self.default_params.get(agent, {}).items()
+            if any(key in each.params for each in self.variants)
+        }
+        return compared | variant.params
 
 
 class ServingConfig(BaseModel):
     defaults: dict[str, Resolution] = {}
-    experiments: list[Split] = []
+    experiments: list[Split] = Field(
+        default=[], description="Each agent's oldest that is drawn by user."
+    )
+    more_experiments: list[Split] = Field(
+        default=[], description="The others, which need a client that knows groups and merges."
+    )
     moves: list[JsonValue] = Field(default=[], description="Always empty: see `moves_tag`.")
+
+    @property
+    def splits(self) -> list[Split]:
+        return self.experiments + self.more_experiments

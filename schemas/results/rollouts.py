@@ -22,7 +22,6 @@ class Wait(StrEnum):
     # The ship would replace a default that changed after the launch.
     REPLACE = auto()
     # The ship would reach production, which the experiment does not count.
-    ENVIRONMENT = auto()
 
 
 class Rollout(BaseModel):

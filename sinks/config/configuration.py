@@ -30,6 +30,10 @@ async def read_clock(db: Connection) -> datetime:
     return (await value(db, "SELECT clock_timestamp()")).astimezone(UTC)
 
 
+async def read_transaction_start(db: Connection) -> datetime:
+    return await value(db, "SELECT now()")
+
+
 async def begin_change(db: Connection) -> None:
     """Waits for other changes to commit. Call it before reading what is to be changed."""
     await db.execute("UPDATE revision SET revision = revision + 1")
@@ -163,5 +167,5 @@ async def note_applied(db: Connection, section: str, name: str, entry: BaseModel
     await db.execute(
         "INSERT INTO applied VALUES (%s, %s, %s)"
         " ON CONFLICT (section, name) DO UPDATE SET body = excluded.body",
-        [section, name, entry.model_dump_json(exclude_defaults=True)],
+        [section, name, entry.model_dump_json(exclude_unset=True)],
     )

@@ -1,7 +1,8 @@
-"""Prompt templates, their versions, and each agent's default."""
+"""Prompt templates, their versions, and each agent's defaults."""
 
 from pydantic import JsonValue
 
+from ...policy.environments import canonical
 from ...schemas.config.prompts import PromptSpec, Template
 from ...schemas.config.served import PromptVersion, Resolution
 from ..database import Connection, as_json, rows
@@ -14,8 +15,12 @@ async def list_templates(
         db,
         """
         SELECT agent, name, built_in, (
-            SELECT version FROM defaults d WHERE (d.agent, d.name) = (p.agent, p.name)
+            SELECT version FROM defaults d
+            WHERE (d.agent, d.name, environment) = (p.agent, p.name, '')
         ) AS default_version, (
+            SELECT coalesce(jsonb_object_agg(environment, version), '{}') FROM defaults d
+            WHERE (d.agent, d.name) = (p.agent, p.name) AND environment <> ''
+        ) AS default_in, (
             SELECT json_agg(v ORDER BY version DESC) FROM prompt_versions v
             WHERE (v.agent, v.name) = (p.agent, p.name)
         ) AS versions
@@ -60,39 +65,52 @@ async def mark_deleted(db: Connection, agent: str, name: str) -> None:
     )
 
 
-async def read_defaults(db: Connection) -> dict[str, Resolution]:
+# By environment, and then by agent. That of '' serves every environment that has none of its own.
+Defaults = dict[str, dict[str, Resolution]]
+
+
+async def read_all_defaults(db: Connection) -> Defaults:
     found = await rows(
         db,
         "SELECT * FROM defaults LEFT JOIN prompt_versions USING (agent, name, version)"
-        " ORDER BY agent",
+        " ORDER BY environment, agent",
     )
-    return {
-        each["agent"]: Resolution(
+    defaults: Defaults = {}
+    for each in found:
+        defaults.setdefault(each["environment"], {})[each["agent"]] = Resolution(
             prompt=PromptVersion.model_validate(each) if each["name"] else None,
             params=each["params"],
         )
-        for each in found
-    }
+    return defaults
+
+
+def defaults_in(defaults: Defaults, environment: str | None) -> dict[str, Resolution]:
+    served = dict(defaults.get("", {}))
+    for agent, own in defaults.get(canonical(environment), {}).items():
+        below = served.get(agent, Resolution())
+        served[agent] = Resolution(
+            prompt=own.prompt or below.prompt, params=below.params | own.params
+        )
+    return served
+
+
+async def read_defaults(db: Connection, environment: str | None = None) -> dict[str, Resolution]:
+    """What each agent serves in this environment, by default production."""
+    return defaults_in(await read_all_defaults(db), environment)
 
 
 async def write_default(
     db: Connection,
     agent: str,
+    environment: str,
     prompt: PromptVersion | None,
-    params: dict[str, JsonValue] | None = None,
+    params: dict[str, JsonValue],
 ) -> None:
-    """Without `params`, the agent keeps those it has."""
-    await db.execute(
-        """
-        INSERT INTO defaults VALUES
-            (%(agent)s, %(name)s, %(version)s, coalesce(%(params)s::jsonb, '{}'))
-        ON CONFLICT (agent) DO UPDATE SET name = excluded.name, version = excluded.version,
-            params = coalesce(%(params)s::jsonb, defaults.params)
-        """,
-        {
-            "agent": agent,
-            "name": prompt and prompt.name,
-            "version": prompt and prompt.version,
-            "params": None if params is None else as_json(params),
-        },
-    )
+    key = [agent, environment]
+    await db.execute("DELETE FROM defaults WHERE (agent, environment) = (%s, %s)", key)
+    if prompt or params or not environment:
+        await db.execute(
+            "INSERT INTO defaults (agent, environment, name, version, params)"
+            " VALUES (%s, %s, %s, %s, %s)",
+            [*key, prompt and prompt.name, prompt and prompt.version, as_json(params)],
+        )

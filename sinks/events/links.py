@@ -15,7 +15,8 @@ _OF_ONE_USER = """
     WITH account AS (
         SELECT coalesce((SELECT user_id FROM links WHERE guest_id = %(id)s), %(id)s) AS id
     )
-    SELECT ARRAY(SELECT guest_id FROM links WHERE user_id IN (id, %(id)s) ORDER BY 1) || id
+    SELECT ARRAY(SELECT guest_id FROM links WHERE user_id IN (id, %(id)s) ORDER BY time, 1)
+        || id
     FROM account
 """
 
@@ -33,5 +34,9 @@ async def store_links(db: Connection, links: Iterable[Link]) -> None:
 
 
 async def ids_of(db: Connection, user_id: str) -> list[str]:
-    """All the ids of whoever has this one. Their account's is the last."""
+    """All the ids of whoever has this one. Their guests' by time, and then the account's."""
     return await value(db, _OF_ONE_USER, {"id": user_id})
+
+
+async def is_linked(db: Connection, guest_id: str) -> bool:
+    return await value(db, "SELECT EXISTS (SELECT FROM links WHERE guest_id = %s)", [guest_id])

@@ -175,7 +175,8 @@ async def _assignments(work: Work, events: list[Event]) -> None:
     if kept := [each for each, out in draws if out and work.snapshot.is_running(each.experiment)]:
         await keep_outside_assignments(work.db, kept)
     await _link(work, assignments)
-    await store_overrides(work.db, (each for each in assignments if each.override))
+    by_group = {id for id, each in work.snapshot.experiments.items() if each.plan.unit == "group"}
+    await store_overrides(work.db, (each for each in assignments if each.override), by_group)
     work.members.update((each.experiment, each.user_id) for each in assignments)
 
 

@@ -13,6 +13,7 @@ def test_the_demo_reaches_its_verdicts_and_leaves_nothing(tmp_path):
     assert "simulated" in done.stdout
     for verdict in (
         "better-prompt (running): ship",
+        "faster-model (running): ship",
         "harmful-prompt (running): roll_back",
         "same-prompt (running): keep_control",
         "more-purchases (running): ship",

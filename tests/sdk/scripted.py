@@ -5,8 +5,15 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from splitjudge.policy.variants import admits, default_for, draw, outside, resolve, split_for
-from splitjudge.schemas.config.served import PromptVersion, ServingConfig, Split, Variant
+from splitjudge.policy.variants import admits, draw, exposure_point, splits_for
+from splitjudge.schemas.config.served import (
+    Draw,
+    PromptVersion,
+    Resolution,
+    ServingConfig,
+    Split,
+    Variant,
+)
 
 
 def eventually(condition, seconds=30):
@@ -38,6 +45,8 @@ class Scripted(ThreadingHTTPServer):
         )
         self.config = ServingConfig(experiments=[self.split])
         self.stored = {}
+        # What every lookup is answered with, if a case sets it.
+        self.draws = None
         self.events, self.lookups, self.sizes = [], [], []
         # Route -> a status, "hang", "drip" or "html".
         self.faults = {}
@@ -75,14 +84,18 @@ class Scripted(ThreadingHTTPServer):
             return json.dumps({"accepted": len(events) - len(long), "rejected": rejected})
         asked = json.loads(body)
         self.lookups.append(asked)
-        if split := split_for(self.config, asked["agent"]):
-            user = asked["user_id"]
-            enters = split.id in asked["enrol_in"] and admits(split, user, asked["attributes"])
-            if user not in self.stored and not enters:
-                return outside(self.config, asked["agent"]).model_dump_json()
-            label = self.stored.setdefault(user, draw(split, user))
-            return resolve(split, asked["agent"], label, split.epoch).model_dump_json()
-        return default_for(self.config, asked["agent"]).model_dump_json()
+        splits = splits_for(self.config, asked["agent"])
+        draws = self.draws or {split.id: self._draw(split, asked) for split in splits}
+        return Resolution(draws=draws).model_dump_json()
+
+    def _draw(self, split, asked):
+        user = asked["user_id"]
+        enters = split.id in asked["enrol_in"] and admits(split, user, asked["attributes"])
+        if user not in self.stored and not enters:
+            return Draw(outside_at=exposure_point(split, user))
+        label = self.stored.setdefault(user, draw(split, user))
+        disabled = [each.label for each in split.variants if each.disabled]
+        return Draw(variant=None if label in disabled else label, epoch=split.epoch)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -1,6 +1,7 @@
 """The cases that every client must pass."""
 
 import json
+from dataclasses import asdict
 from functools import reduce
 from pathlib import Path
 
@@ -8,10 +9,10 @@ import pytest
 
 from splitjudge.policy.draw import position
 from splitjudge.policy.variants import admits, draw
-from splitjudge.schemas.config.served import Split, Variant
+from splitjudge.schemas.config.served import ServingConfig, Split, Variant
 from splitjudge.schemas.events import TurnCompleted
 from splitjudge.schemas.fields import PLACEHOLDER_IDS
-from splitjudge.sdk import Prompt, turns
+from splitjudge.sdk import AsyncClient, Client, Prompt, turns
 from splitjudge.sdk.encoder import Encoder
 from splitjudge.sdk.logs import Warnings
 from splitjudge.sdk.values import as_attributes
@@ -94,6 +95,40 @@ def test_lookups(case, server, connect):
     assert eventually(lambda: server.lookups)[0]["enrol_in"] == case["enrol_in"]
     assert client.flush(30)
     assert [each["experiment"] for each in server.of_type("assignment")] == case["enrol_in"]
+
+
+def holds(found, expected):
+    assert {name: found.get(name) for name in expected} == expected
+
+
+@cases("stories")
+@pytest.mark.parametrize("kind", [Client, AsyncClient])
+async def test_stories(case, kind, server, connect):
+    cast = CASES["cast"]
+    *older, newest = (
+        cast["splits"][id] | more | {"id": id, "rank": rank}
+        for rank, (id, more) in enumerate(case["splits"].items())
+    )
+    # The newest is listed first, as when the oldest goes by group.
+    server.config = ServingConfig(
+        defaults=cast["defaults"], experiments=[newest], more_experiments=older
+    )
+    client = connect(kind)
+    for step in case["steps"]:
+        is_away, before = step.get("server") == "away", len(server.lookups)
+        server.faults = {"resolve": 503} if is_away else {}
+        server.draws = None if is_away else step.get("server")
+        served = client.prompt("support", **step["ask"])
+        served = served if kind is Client else await served
+        holds(asdict(served), step["gets"])
+        assert len(server.lookups) - before == bool(server.draws)
+        holds(server.lookups[-1] if server.draws else {}, step.get("lookup", {}))
+        with client.turn(served):
+            pass
+        assert client._here().sender.flush(30)
+        holds(server.of_type("turn")[-1], step.get("turn", {}))
+    for sent, expected in zip(server.of_type("assignment"), case["assignments"], strict=True):
+        holds(sent, expected)
 
 
 @cases("refusals")

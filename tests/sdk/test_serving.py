@@ -7,6 +7,7 @@ import pytest
 from splitjudge.policy.variants import draw
 from splitjudge.schemas.config.served import PromptVersion, Resolution, ServingConfig
 from splitjudge.sdk import AsyncClient
+from splitjudge.sdk.memory import Asker
 from tests.sdk.scripted import eventually, variant
 
 
@@ -83,7 +84,7 @@ def test_only_the_first_call_waits_for_a_failing_server(server, connect, fault):
     client = connect(deadline=0.2)
     assert client.prompt("support", "u1", "mine").fallback
     # With nothing to wait on, a call cannot wait.
-    assert client._here().serving.look_up("support", "u2") is None
+    assert client._here().serving.look_up(Asker("support", "u2"), {}) is None
     assert content(client, "u2") == "mine"
 
 
@@ -125,6 +126,14 @@ def test_lookups_resume_when_the_server_is_back(server, client):
     eventually(lambda: client._here().serving.worth_waiting)
     server.stored["u2"] = label = other_than_drawn(server, "u2")
     assert content(client, "u2") == label
+
+
+def test_a_remembered_user_is_asked_about_again_after_a_while(server, client, monkeypatch):
+    first = content(client)
+    server.stored["u1"] = other_than_drawn(server, "u1")
+    monkeypatch.setattr("splitjudge.sdk.prompts._RECHECK_SECONDS", 0)
+    assert content(client) == first
+    eventually(lambda: content(client) != first)
 
 
 def test_remembered_users_are_bounded(server, connect):

@@ -1,15 +1,19 @@
-"""Finding a user, and saying why they have their variant."""
+"""Finding a user, and saying why they have their variants."""
 
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Request, Response
 
 from ....control.experiments.assignments import resolve, running_experiments
+from ....control.experiments.defaults import home_of
 from ....policy.draw import choose, position
 from ....schemas.config.experiments import Experiment
-from ....schemas.config.served import Resolution, ServingConfig, Split
+from ....schemas.config.questions import Question
+from ....schemas.config.served import Resolution, ServingConfig
+from ....schemas.fields import MAX_ID_CHARACTERS
 from ....sinks.database import Connection, Row
 from ....sinks.events.assignments import list_assignments
+from ....sinks.events.links import ids_of
 from ...access import WithServices
 from ..page import link, page
 
@@ -20,66 +24,68 @@ _PAGE = 25
 
 @dataclass(frozen=True)
 class Standing:
-    """One user in one running experiment."""
+    """One user in one running experiment, and in one of their groups if those are drawn."""
 
     experiment: Experiment
     stored: Row | None
-    # Where the hash puts them, from 0 to 1, and what that gives under `weights`.
+    # The id that was hashed, where it falls from 0 to 1, and what that gives under `weights`.
+    hashed: str
     point: float
     weights: dict[str, float]
     drawn: str
-    # What each agent would be answered now.
+    # What each agent would be answered now, by all of its experiments.
     served: dict[str, Resolution]
 
+    @property
+    def is_outside(self) -> bool:
+        draw = self.served[self.experiment.agent].draws.get(self.experiment.id)
+        return draw is None or draw.outside_at is not None
 
-def _standing(
-    experiment: Experiment, user: str, stored: Row | None, served: dict[str, Resolution]
+
+async def _standing(
+    db: Connection, config: ServingConfig, experiment: Experiment, user: str, stored: Row | None
 ) -> Standing:
-    epoch = experiment.epochs[-1]
+    epoch, group_id = experiment.epochs[-1], stored["group_id"] if stored else None
     if stored and stored["since"]:
         named = [each for each in experiment.epochs if each.number == stored["epoch"]]
         begun = [each for each in experiment.epochs if each.started_at <= stored["since"]]
         epoch = (named or begun or experiment.epochs[:1])[-1]
-    point = position(experiment.split().seed, user)
-    return Standing(experiment, stored, point, epoch.weights, choose(point, epoch.weights), served)
-
-
-async def _served(
-    db: Connection, config: ServingConfig, split: Split, user: str
-) -> dict[str, Resolution]:
-    """By agent, what the user gets in the experiment's own environment."""
-    alone = config.model_copy(update={"experiments": [split]})
-    return {agent: await resolve(db, alone, user, agent, enrol=False) for agent in split.agents}
+    asked = Question(user_id=user, group_id=group_id, agent=experiment.agent)
+    served = {
+        agent: await resolve(db, config, asked.model_copy(update={"agent": agent}), enrol=False)
+        for agent in experiment.agents
+    }
+    hashed = group_id or (stored["drawn_for"] if stored else None) or user
+    point = position(experiment.split().seed, hashed)
+    drawn = choose(point, epoch.weights)
+    return Standing(experiment, stored, hashed, point, epoch.weights, drawn, served)
 
 
 @router.get("/assignments")
 async def show_assignments(
     request: Request, services: WithServices, user: str = "", cursor: str = ""
 ) -> Response:
-    after_experiment, _, after_user = cursor.partition("/")
+    user, standings = user[:MAX_ID_CHARACTERS], []
     async with services.database.transaction() as db:
         running = {each.id: each for each in services.agents.own(await running_experiments(db))}
-        limit = len(running) if user else _PAGE + 1
-        after = after_experiment, after_user
-        found = await list_assignments(db, list(running), user or None, after, limit)
-        config = await services.serving.get(db)
-        served = {
-            split.id: await _served(db, config, split, user) for split in config.experiments if user
-        }
+        limit = len(running) if user else _PAGE
+        found, after = await list_assignments(
+            db, list(running), running.values(), user or None, cursor, limit
+        )
+        # A key for some agents learns nothing of other agents' users.
+        ids = await ids_of(db, user) if user and (found or services.agents.are_all) else []
+        for experiment in running.values() if user else ():
+            config = await services.serving.get(db, home_of(experiment.served_in))
+            for stored in [each for each in found if each["experiment"] == experiment.id] or [None]:
+                standings.append(await _standing(db, config, experiment, user, stored))
     if user:
-        stored = {each["experiment"]: each for each in found}
-        standings = [
-            _standing(each, user, stored.get(id), served[id])
-            for id, each in running.items()
-            if id in served
-        ]
-        return page(request, "user", user=user, standings=standings)
-    last = found[_PAGE - 1] if len(found) > _PAGE else None
+        linked = [id for id in ids if id != user]
+        return page(request, "user", user=user, linked=linked, standings=standings)
     return page(
         request,
         "assignments",
         running=running,
-        found=found[:_PAGE],
+        found=found,
         first=link("assignments") if cursor else None,
-        next=last and link("assignments", cursor=f"{last['experiment']}/{last['user_id']}"),
+        next=after and link("assignments", cursor=after),
     )

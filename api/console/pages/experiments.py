@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from ....control.experiments.changes import get_experiment
 from ....control.experiments.launch import launch_warnings
+from ....control.experiments.neighbours import shared_agents
 from ....control.experiments.ramps import rollout_of
 from ....control.verdicts.rounds import current_results, interval_history, stored_results
 from ....schemas.metrics import family, is_judged
@@ -36,7 +37,8 @@ async def show_experiments(request: Request, services: WithServices, all: bool =
         ended = [each for each in experiments if each.status != "running"]
         shown = running + (ended if all else ended[:_ENDED_SHOWN])
         listed = [(each, await stored_results(db, each.id)) for each in shown]
-    return page(request, "experiments", listed=listed, older=len(experiments) - len(shown))
+    older, beside = len(experiments) - len(shown), shared_agents(shown)
+    return page(request, "experiments", listed=listed, older=older, beside=beside)
 
 
 @router.get("/experiments/{id}")

@@ -5,14 +5,15 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from ....control.experiments.assignments import running_experiments
-from ....control.experiments.prompts import get_template
+from ....control.experiments.prompts import get_template, rows_that_follow
 from ....control.judging.evaluators import own_evaluators
+from ....policy.environments import PRODUCTION
 from ....policy.templates import variables_in
 from ....schemas.config.prompts import Template
 from ....schemas.errors import NotFound
 from ....schemas.metrics import LIVE_METRICS
 from ....sinks.config.configuration import read_own_metrics, read_snapshot
-from ....sinks.config.prompts import list_templates
+from ....sinks.config.prompts import defaults_in, list_templates, read_all_defaults
 from ....sinks.totals.overview import list_agents
 from ...access import WithServices
 from ..page import page
@@ -25,10 +26,21 @@ router = APIRouter()
 async def show_prompts(request: Request, services: WithServices) -> Response:
     async with services.database.transaction() as db:
         templates, running = await list_templates(db), await running_experiments(db)
-        agents = await list_agents(db)
+        agents, defaults = await list_agents(db), await read_all_defaults(db)
     own = services.agents.own
     return page(
-        request, "prompts", templates=own(templates), running=own(running), agents=own(agents)
+        request,
+        "prompts",
+        templates=own(templates),
+        running=own(running),
+        agents=own(agents),
+        own_defaults=[
+            (environment, agent, default)
+            for environment, each in defaults.items()
+            for agent, default in each.items()
+            if environment and agent in services.agents
+        ],
+        production=defaults_in(defaults, PRODUCTION),
     )
 
 
@@ -49,6 +61,7 @@ async def show_prompt(
         template=template,
         chosen=earlier[0],
         previous=previous,
+        following=sorted(rows_that_follow(template)),
         variables=variables,
     )
 
@@ -80,7 +93,7 @@ async def show_launch(
         agent=agent,
         cohort=list(dict.fromkeys([agent, *(also or [])])),
         agents=agents,
-        busy={name: each.id for each in running for name in each.agents},
+        beside=[each for each in running if {agent, *(also or [])} & set(each.agents)],
         templates=templates,
         metrics=sorted({*LIVE_METRICS, *criteria, *own, *evaluators}),
         primary=next(iter(evaluators), "rating"),

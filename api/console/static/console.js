@@ -35,7 +35,7 @@ document.addEventListener("keydown", (event) => {
 
 function followLaunch(form) {
   const { variants, ramp } = collect(form);
-  const different = new Set(variants.map((each) => JSON.stringify(each.prompts)));
+  const different = new Set(variants.map((each) => JSON.stringify([each.prompts, each.params ?? {}])));
   one("[data-doubt]", form).hidden = different.size === variants.length;
   one("[data-whole]", form).disabled = ramp.length > 0;
 }

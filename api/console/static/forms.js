@@ -26,6 +26,15 @@ const SHAPES = {
   },
 };
 
+// What is no JSON stays text, and the server says what is wrong with it.
+function parsed(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
 function read(field) {
   const { unit = 1, split } = field.dataset;
   if (field.type === "checkbox") return field.checked;
@@ -33,6 +42,7 @@ function read(field) {
   const text = field.matches("input") ? field.value.trim() : field.value;
   if (text === "") return undefined;
   if ("boolean" in field.dataset) return text === "true";
+  if ("json" in field.dataset) return parsed(text);
   if (field.type === "number" || field.type === "hidden") return text * unit;
   if (field.type === "datetime-local") return `${text}Z`;
   return split ? text.split(split).map((each) => each.trim()).filter(Boolean) : text;

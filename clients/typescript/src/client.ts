@@ -10,6 +10,7 @@ import { Prompt, type PromptOptions } from "./prompt.js";
 import { Refusal } from "./refusal.js";
 import { setting, within } from "./runtime.js";
 import { Server } from "./server.js";
+import type { Asker } from "./serving/memory.js";
 import { Serving } from "./serving/serving.js";
 import { type Id, labelled, openTurn, type Turn, type TurnFields } from "./turn.js";
 
@@ -53,6 +54,7 @@ export interface Score {
 
 export interface Outcome {
   userId: Id;
+  groupId?: Id | null;
   metric: string;
   /** 1 by default. */
   value?: number;
@@ -106,14 +108,15 @@ export class Client {
   async prompt(agent: string, options: PromptOptions): Promise<Prompt> {
     if (!isObject(options))
       this.#log.warn("prompt() takes an agent, and then { userId, fallback }");
-    const { userId, fallback, attributes } = overlay<Partial<PromptOptions>>({}, options);
-    const question = { agent: asId(agent) ?? "", userId: asUserId(userId), attributes };
+    const given = overlay<Partial<PromptOptions>>({}, options);
+    const asker = askerOf(agent, given);
+    const question = { ...asker, attributes: given.attributes };
     const lookup = this.#serving.lookUp(question);
     if (lookup && !(await within(this.#deadlineMs * SHARE_WAITED, lookup))) {
       this.#serving.worthWaiting = false;
     }
     const answer = this.#serving.answer(question);
-    const prompt = new Prompt(question.agent, question.userId, answer, fallback, this.#log);
+    const prompt = new Prompt(asker, answer, given.fallback, this.#log);
     for (const observe of promptObservers) observe(prompt, false);
     return prompt;
   }
@@ -175,6 +178,18 @@ export class Client {
     }
     this.#sender.report(type, fields);
   }
+}
+
+/** A guest who has no account yet is known by the guest's id. */
+function askerOf(agent: unknown, given: Partial<PromptOptions>): Asker {
+  const guestId = asUserId(given.guestId);
+  const userId = asUserId(given.userId) ?? guestId;
+  return {
+    agent: asId(agent) ?? "",
+    userId,
+    groupId: asUserId(given.groupId),
+    guestId: guestId === userId ? undefined : guestId,
+  };
 }
 
 async function worked<T>(turn: Turn, work: Work<T>): Promise<T> {

@@ -3,6 +3,7 @@
 import { asJson, asText, entriesOf, isPromise, type Json, printed } from "./events/values.js";
 import type { Log } from "./log.js";
 import type { Resolution } from "./serving/config.js";
+import type { Asker } from "./serving/memory.js";
 import type { Id } from "./turn.js";
 
 const VARIABLE =
@@ -12,6 +13,10 @@ export type Message = { role: "system" | "user" | "assistant"; content: string }
 
 export interface PromptOptions {
   userId: Id | null | undefined;
+  /** The user's organisation or other group. */
+  groupId?: Id | null;
+  /** The id that the user had before they logged in. It links the two for good. */
+  guestId?: Id | null;
   /** Your own text or messages, served when the server has none for you. */
   fallback?: string | readonly Message[];
   /** What an experiment's `audience` is matched with. They are not stored. */
@@ -22,12 +27,16 @@ export interface PromptOptions {
 export class Prompt {
   readonly agent: string;
   readonly userId: string | null;
+  readonly groupId: string | null;
+  readonly guestId: string | null;
   /** As it was typed. For a chat prompt, that of its first message. */
   readonly content: string;
   /** Null for a text prompt. */
   readonly messages: Message[] | null;
   readonly name: string | null;
   readonly version: number | null;
+  /** The variant of each experiment that shaped it. The next three are the oldest's. */
+  readonly experiments: Record<string, string>;
   readonly experiment: string | null;
   readonly variant: string | null;
   readonly epoch: number | null;
@@ -37,22 +46,19 @@ export class Prompt {
   readonly #log: Log;
   #variables: Record<string, unknown> | undefined;
 
-  constructor(
-    agent: string,
-    userId: string | undefined,
-    answer: Resolution,
-    fallback: PromptOptions["fallback"],
-    log: Log,
-  ) {
+  constructor(asker: Asker, answer: Resolution, fallback: PromptOptions["fallback"], log: Log) {
     const stored = answer.prompt;
     const messages = stored ? stored.messages : Array.isArray(fallback) ? fallback : null;
-    this.agent = agent;
-    this.userId = userId ?? null;
+    this.agent = asker.agent;
+    this.userId = asker.userId ?? null;
+    this.groupId = asker.groupId ?? null;
+    this.guestId = asker.guestId ?? null;
     this.messages = messages?.length ? messages.map((each) => ({ ...each })) : null;
     const own = typeof fallback === "string" ? fallback : this.messages?.[0]?.content;
     this.content = stored?.content ?? own ?? "";
     this.name = stored?.name ?? null;
     this.version = stored?.version ?? null;
+    this.experiments = answer.experiments ?? {};
     this.experiment = answer.experiment ?? null;
     this.variant = answer.variant ?? null;
     this.epoch = answer.epoch ?? null;

@@ -30,9 +30,12 @@ export interface ToolCall {
 export interface TurnFields extends ModelCall {
   runId?: Id;
   userId?: Id;
+  groupId?: Id | null;
+  guestId?: Id | null;
   agent?: string;
   experiment?: string | null;
   variant?: string | null;
+  experiments?: Record<string, string | null | undefined>;
   epoch?: number | null;
   promptVersion?: Id;
   fallback?: boolean;
@@ -131,14 +134,24 @@ export function labelled(prompt: Prompt | undefined, fields: TurnFields): TurnFi
     promptVersion: prompt.version ?? undefined,
     variables: prompt.variables,
   };
-  // A caller who names the variant assigned it, and its own text is then no fallback.
+  // A link stands for good, so it is made only with the user whom it was given for.
+  if ((asId(fields.userId) ?? prompt.userId) === prompt.userId) {
+    served.groupId = prompt.groupId;
+    served.guestId = prompt.guestId;
+  }
+  const own = overlay({}, fields.experiments);
+  // A caller who names a variant assigned it, and its own text is then no fallback.
+  const namesSome = fields.variant != null || Object.keys(own).length > 0;
+  served.fallback = prompt.fallback && !namesSome;
   if (fields.variant == null) {
     served.experiment = prompt.experiment;
     served.variant = prompt.variant;
     served.epoch = prompt.epoch;
-    served.fallback = prompt.fallback;
   }
   overlay(served, fields);
+  if (Object.keys(prompt.experiments).length > (namesSome ? 0 : 1)) {
+    served.experiments = { ...prompt.experiments, ...own };
+  }
   if (prompt.variables && isObject(fields.variables)) {
     served.variables = overlay({ ...prompt.variables }, fields.variables);
   }

@@ -9,20 +9,30 @@ import { sha256 } from "../src/events/sha256.js";
 import { Log } from "../src/log.js";
 import { Prompt } from "../src/prompt.js";
 import { readSplit } from "../src/serving/config.js";
-import { admits, draw, position } from "../src/serving/variants.js";
+import { admitsAt, draw, exposurePoint, position } from "../src/serving/variants.js";
 import { eventually, type Loose, Scripted, variant } from "./scripted.js";
 
 const file = new URL("../../../tests/sdk/cases.json", import.meta.url);
-const { about, ...cases } = JSON.parse(readFileSync(file, "utf8"), (_, value) =>
+const {
+  about,
+  cast: stories,
+  ...cases
+} = JSON.parse(readFileSync(file, "utf8"), (_, value) =>
   value?.$repeat ? value.$repeat.repeat(value.times) : value,
 );
 
 const splitWith = (fields: object) => readSplit({ ...new Scripted().split, ...fields });
+const admits = (each: Loose, id: string, attributes: unknown) =>
+  admitsAt(splitWith(each), exposurePoint(splitWith(each), id), attributes);
 const at = (value: Loose, path: string) => path.split(".").reduce((part, key) => part[key], value);
 
 function served(prompt: Loose, warnings: string[] = []): Prompt {
   const log = new Log({ warn: (message) => warnings.push(message) });
-  return new Prompt("a", "u", { prompt, params: {} }, "", log);
+  return new Prompt({ agent: "a", userId: "u" }, { prompt, params: {} }, "", log);
+}
+
+function holds(found: Loose, expected: Loose = {}): void {
+  for (const name of Object.keys(expected)) assert.deepEqual(found[name] ?? null, expected[name]);
 }
 
 const checks: Record<string, (each: Loose, t: TestContext) => unknown> = {
@@ -31,8 +41,8 @@ const checks: Record<string, (each: Loose, t: TestContext) => unknown> = {
     const split = splitWith({ seed, variants: weights.map(([l, w]: Loose) => variant(l, w)) });
     for (const [user, label] of variants) assert.equal(draw(split, user), label);
   },
-  exposure: (each) => assert.equal(admits(splitWith(each), each.user_id, {}), each.admitted),
-  audience: (each) => assert.equal(admits(splitWith(each), "u", each.attributes), each.admitted),
+  exposure: (each) => assert.equal(admits(each, each.user_id, {}), each.admitted),
+  audience: (each) => assert.equal(admits(each, "u", each.attributes), each.admitted),
   users: async ({ ids, served }, t) => {
     const server = await Scripted.start(t);
     const client = server.connect();
@@ -56,6 +66,32 @@ const checks: Record<string, (each: Loose, t: TestContext) => unknown> = {
     await eventually(() => server.lookups.length);
     const reported = (await server.sent(client)).map((each) => each.experiment);
     assert.deepEqual([server.lookups[0].enrol_in, reported], [enrol_in, enrol_in]);
+  },
+  stories: async ({ splits, steps, assignments }, t) => {
+    const server = await Scripted.start(t);
+    const defaults = stories.defaults;
+    const all = Object.entries<Loose>(splits).map(([id, more], rank) => {
+      return { ...stories.splits[id], ...more, id, rank };
+    });
+    // The newest is listed first, as when the oldest goes by group.
+    server.config = { defaults, experiments: all.slice(-1), more_experiments: all.slice(0, -1) };
+    const client = server.connect();
+    await server.refreshed();
+    for (const { ask, server: draws, lookup, gets, turn } of steps) {
+      [server.draws, server.faults.resolve] = draws === "away" ? [undefined, 503] : [draws];
+      const before = server.lookups.length;
+      const { user_id: userId, group_id: groupId, guest_id: guestId, attributes } = ask;
+      const prompt = await client.prompt("support", { userId, groupId, guestId, attributes });
+      const { experiments, content, params } = prompt;
+      holds({ experiments, content, params }, gets);
+      if (draws !== "away") assert.equal(server.lookups.length - before, draws ? 1 : 0);
+      holds(server.lookups.at(-1), lookup);
+      client.turn(prompt).end();
+      holds((await server.sent(client, "turn")).at(-1), turn);
+    }
+    const sent = await server.sent(client, "assignment");
+    assert.equal(sent.length, assignments.length);
+    for (const [index, each] of sent.entries()) holds(each, assignments[index]);
   },
   refusals: async ({ status, most_bytes, sizes, fates }, t) => {
     const server = await Scripted.start(t);

@@ -10,7 +10,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Client, type ClientOptions } from "../src/index.js";
 import { readSplit } from "../src/serving/config.js";
 import { PACE } from "../src/serving/serving.js";
-import { admits, draw, resolve } from "../src/serving/variants.js";
+import { admitsAt, draw, exposurePoint } from "../src/serving/variants.js";
 
 // biome-ignore lint/suspicious/noExplicitAny: tests look into JSON of many shapes.
 export type Loose = any;
@@ -43,6 +43,8 @@ export class Scripted {
   };
   config: Loose = { experiments: [this.split], defaults: {} };
   stored = new Map<string, string | null>();
+  /** The draws that every lookup is answered with, if a case sets them. */
+  draws: Loose;
   events: Loose[] = [];
   lookups: Loose[] = [];
   sizes: number[] = [];
@@ -121,13 +123,18 @@ export class Scripted {
       return { accepted: given.length - rejected.length, rejected };
     }
     this.lookups.push(given);
-    const { user_id, agent, attributes, enrol_in } = given;
+    return { params: {}, draws: this.draws ?? { [this.split.id]: this.#draw(given) } };
+  }
+
+  #draw({ user_id, attributes, enrol_in }: Loose): object {
     const split = readSplit(this.split);
     if (!this.stored.has(user_id)) {
-      const enters = enrol_in.includes(split.id) && admits(split, user_id, attributes);
-      if (!enters) return { params: {}, outside: true };
+      const point = exposurePoint(split, user_id);
+      const enters = enrol_in.includes(split.id) && admitsAt(split, point, attributes);
+      if (!enters) return { outside_at: point };
       this.stored.set(user_id, draw(split, user_id));
     }
-    return resolve(split, agent, this.stored.get(user_id) ?? null, split.epoch);
+    const own = split.variants.find((each) => each.label === this.stored.get(user_id));
+    return { variant: own?.disabled ? null : own?.label, epoch: split.epoch };
   }
 }

@@ -216,6 +216,18 @@ test("an outage keeps to the exposure, and those who had entered come back", asy
   await eventually(async () => (await content(client)) === "terse");
 });
 
+test("a remembered user is asked about again after a while, and nobody waits for it", async (t) => {
+  const pace = { ...PACE };
+  t.after(() => Object.assign(PACE, pace));
+  const server = await Scripted.start(t);
+  const client = server.connect();
+  const first = await content(client);
+  server.stored.set("u1", other(first));
+  PACE.recheckMs = 0;
+  assert(await isAtOnce(content(client)));
+  await eventually(async () => (await content(client)) === other(first));
+});
+
 test("time in which the process was frozen does not count against a request", (t) => {
   t.mock.timers.enable({ apis: ["setTimeout", "Date"] });
   const expire = t.mock.fn();
@@ -230,9 +242,12 @@ test("time in which the process was frozen does not count against a request", (t
 test("remembered users are bounded, and one who keeps coming is kept", () => {
   const memory = new Memory(100);
   for (let user = 0; user < 5000; user++) {
-    const seat = { experiment: "e", agent: "a", userId: `u${user}`, attributes: {}, enrols: true };
-    memory.hold(seat, { label: "control", epoch: 1, provisional: true, movesTag: "" });
-    assert(memory.get("e", "a", "u0") && memory.size <= 100 && memory.unsettled.size <= 100);
+    const seat = { experiment: "e", agent: "a", userId: `u${user}` };
+    memory.hold(seat, { label: "control", epoch: 1, movesTag: "", learntAt: 0 });
+    memory.doubt({ ...seat, attributes: {}, enrolIn: [], served: {} });
+    assert(
+      memory.get({ ...seat, userId: "u0" }) && memory.size <= 100 && memory.unsettled.size <= 100,
+    );
   }
 });
 

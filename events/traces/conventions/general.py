@@ -2,6 +2,7 @@
 
 import re
 from itertools import islice
+from urllib.parse import unquote
 
 from ....schemas.fields import MAX_ID_CHARACTERS, MAX_MAP_ENTRIES
 from ..values import agreed_variants, as_mapping, as_text
@@ -74,8 +75,9 @@ def _variants_of(flag: Fields) -> list[tuple[str, str]]:
     if "flag" not in flag or "flag_variant" not in flag:
         return []
     variant, ids = as_text(flag["flag_variant"]), as_text(flag.get("flag_version")).split(" ")
-    if ids[0] == f"{flag.get('flag_set')}/{variant}":
-        return [id.partition("/")[::2] for id in ids]
+    listed = [(unquote(id), unquote(label)) for id, _, label in (id.partition("/") for id in ids)]
+    if listed[0] == (flag.get("flag_set"), variant):
+        return listed
     return [(as_text(flag["flag"]), variant)]
 
 

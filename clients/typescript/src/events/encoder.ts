@@ -27,7 +27,7 @@ export class Encoder {
   encode(type: EventType, given: object): Encoded {
     const faults: string[] = [];
     const event = EVENTS[type].read(given, (part) => faults.push(part));
-    if (type === "turn.completed" && !asUserId(event.user_id)) this.#anonymise(event);
+    if (type === "turn.completed" && !asUserId(event.user_id)) this.#nameNoUser(event);
     const missing = NEEDS.get(type)?.findIndex((name) => event[name] === undefined) ?? -1;
     if (missing >= 0) throw new Refusal(`${EVENTS[type].needs[missing]} is missing or invalid`);
     if (type === "feedback.submitted" && !event.run_id && !event.message_id) {
@@ -42,10 +42,13 @@ export class Encoder {
     return fitted(event);
   }
 
-  #anonymise(turn: Fields): void {
+  /** A guest who has no account yet is known by the guest's id. */
+  #nameNoUser(turn: Fields): void {
+    turn.user_id = asUserId(turn.guest_id) ?? ANONYMOUS;
+    delete turn.guest_id;
+    if (turn.user_id !== ANONYMOUS) return;
     this.#log.warn("A turn has no userId, so it is sent outside any experiment");
-    turn.user_id = ANONYMOUS;
-    for (const name of ["experiment", "variant", "epoch"]) delete turn[name];
+    for (const name of ["experiment", "variant", "experiments", "epoch"]) delete turn[name];
   }
 
   #masked(text: string): string {

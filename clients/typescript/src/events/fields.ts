@@ -151,6 +151,7 @@ const step = {
   tags: mapOf(text),
   trimmed: flag,
 };
+const person = { userId: id, groupId: id, guestId: id };
 const toolCall = shape({ name: id, arguments: json, result: json, error: text });
 
 /** Each event's shape, and the fields that it cannot do without. */
@@ -161,10 +162,11 @@ export const EVENTS = {
       ...step,
       ...pricedUsage,
       runId: id,
-      userId: id,
+      ...person,
       agent: id,
       experiment: id,
       variant: id,
+      experiments: mapOf(id),
       epoch: count,
       promptVersion: id,
       fallback: flag,
@@ -204,11 +206,19 @@ export const EVENTS = {
   },
   "outcome.recorded": {
     needs: ["outcomeId", "userId", "metric", "value", "time"],
-    read: shape({ time, outcomeId: id, userId: id, metric: id, value: number, environment }),
+    read: shape({
+      time,
+      outcomeId: id,
+      userId: id,
+      groupId: id,
+      metric: id,
+      value: number,
+      environment,
+    }),
   },
   "assignment.made": {
     needs: ["experiment", "userId", "variant"],
-    read: shape({ time, experiment: id, userId: id, variant: id, epoch: count, environment }),
+    read: shape({ time, experiment: id, ...person, variant: id, epoch: count, environment }),
   },
 };
 

@@ -12,15 +12,29 @@ export interface PromptVersion {
   messages?: Message[] | null;
 }
 
+/** One user's place in one experiment. */
+export interface Draw {
+  /** Null if it is disabled, or if they are outside. */
+  variant?: string | null;
+  epoch?: number | null;
+  /** When it was made, in Unix seconds. Of two linked ids' draws, the earlier stands. */
+  since?: number | null;
+  /** It says nothing of their colleagues: they were moved by hand, or erased. */
+  personal?: boolean;
+  /** Of one who has not entered: their place from 0 to 1, which the exposure must exceed. */
+  outside_at?: number | null;
+}
+
 /** What one user gets from one agent. With no prompt, the caller's fallback is served. */
 export interface Resolution {
+  /** These three are the oldest experiment's. */
   experiment?: string | null;
   variant?: string | null;
   epoch?: number | null;
+  experiments?: Record<string, string>;
   prompt?: PromptVersion | null;
   params: Params;
-  /** The agent is in an experiment, which this user has not entered and may enter later. */
-  outside?: boolean;
+  draws?: Record<string, Draw>;
 }
 
 export interface Variant {
@@ -37,6 +51,9 @@ export interface Split {
   seed: string;
   epoch: number;
   variants: [Variant, ...Variant[]];
+  /** The agents whose prompt no variant sets. It is the default, or another experiment's. */
+  leavesPrompts: string[];
+  byGroup: boolean;
   defaultParams: Map<string, Params>;
   exposure: number;
   audience: [name: string, values: string[]][];
@@ -48,8 +65,8 @@ export interface Split {
 
 export interface Config {
   etag: string | null;
-  /** By agent, the experiments in which we assign the users. */
-  splits: Map<string, Split>;
+  /** By agent, the experiments in which we assign the users, from the oldest. */
+  splits: Map<string, Split[]>;
   defaults: Map<string, Resolution>;
 }
 
@@ -66,6 +83,9 @@ interface SplitBody {
   external: boolean;
   agents: string[];
   variants: (Omit<Variant, "prompts"> & { prompts?: Record<string, PromptVersion> })[];
+  leaves_prompts?: string[];
+  by_group?: boolean;
+  rank?: number;
   default_params?: Record<string, Params>;
   exposure?: number;
   audience?: Record<string, string[]>;
@@ -75,14 +95,17 @@ interface SplitBody {
 
 interface ConfigBody {
   experiments: SplitBody[];
+  more_experiments?: SplitBody[];
   defaults?: Record<string, Resolution>;
 }
 
 export function readConfig(body: ConfigBody, etag: string | null): Config {
-  const splits = new Map<string, Split>();
-  for (const each of body.experiments.filter(({ external }) => !external)) {
+  const splits = new Map<string, Split[]>();
+  const all = [...body.experiments, ...(body.more_experiments ?? [])];
+  all.sort((one, other) => (one.rank ?? 0) - (other.rank ?? 0));
+  for (const each of all.filter(({ external }) => !external)) {
     const split = readSplit(each);
-    for (const agent of each.agents) if (!splits.has(agent)) splits.set(agent, split);
+    for (const agent of each.agents) splits.set(agent, [...(splits.get(agent) ?? []), split]);
   }
   const defaults = Object.entries(body.defaults ?? {});
   return {
@@ -108,6 +131,8 @@ export function readSplit(body: SplitBody): Split {
     seed: body.seed,
     epoch: body.epoch,
     variants: [control, ...others],
+    leavesPrompts: body.leaves_prompts ?? [],
+    byGroup: body.by_group ?? false,
     defaultParams: new Map(Object.entries(body.default_params ?? {})),
     exposure: body.exposure ?? 100,
     audience: Object.entries(body.audience ?? {}),

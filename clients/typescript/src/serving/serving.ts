@@ -10,9 +10,18 @@ import type { Sender } from "../events/sender.js";
 import { Line } from "../line.js";
 import { isRecent, later } from "../runtime.js";
 import type { Server } from "../server.js";
-import { type Config, NO_CONFIG, type Resolution, type Split } from "./config.js";
-import { type Held, Memory, type Seat } from "./memory.js";
-import { admits, attributesFor, defaultFor, draw, resolve } from "./variants.js";
+import { type Config, type Draw, NO_CONFIG, type Resolution, type Split } from "./config.js";
+import {
+  type Asker,
+  type Entry,
+  type Guess,
+  type Held,
+  isIn,
+  keyOf,
+  Memory,
+  type Seat,
+} from "./memory.js";
+import { admitsAt, attributesFor, draw, type Entered, exposurePoint, merge } from "./variants.js";
 
 export const PACE = {
   refreshMs: 1_000,
@@ -20,12 +29,12 @@ export const PACE = {
   staleMs: 4_000,
   // Node holds a process for up to 10 s while it connects. This leaves a gap in which it can exit.
   afterSilenceMs: 7_000,
+  // Through another client a colleague may enter, or a guest log in. Nothing tells us, so we ask.
+  recheckMs: 300_000,
 };
 const LOOKUPS_AT_ONCE = 8;
 
-export interface Question {
-  agent: string;
-  userId: string | undefined;
+export interface Question extends Asker {
   attributes: unknown;
   /** The caller waits no longer. */
   answered?: boolean;
@@ -51,7 +60,7 @@ export class Serving {
   #starts = 0;
   readonly #refreshing = new Line();
   readonly #settling = new Line();
-  // Each with the seat that it asks about last.
+  // Each with the question that it asks last.
   readonly #lanes = Array.from({ length: LOOKUPS_AT_ONCE }, () => ({
     line: new Line(),
     subject: "",
@@ -78,6 +87,7 @@ export class Serving {
 
   /** Starts the lookup that a good answer needs, if there is one. */
   lookUp(question: Question): Promise<void> | undefined {
+    this.#memory.link(question);
     if (!this.#server) return undefined;
     if (!isRecent(this.#tickedAt, PACE.staleMs)) {
       // Nothing in the background has been there to find out whether the server is back.
@@ -91,49 +101,94 @@ export class Serving {
   }
 
   answer(question: Question): Resolution {
-    const { agent, userId, attributes } = question;
     question.answered = true;
-    const split = this.#config.splits.get(agent);
-    if (!split || userId === undefined) return defaultFor(this.#config, agent);
-    let held = this.#held(split, agent, userId, attributes);
-    if (!held || isOutdated(held, split)) {
-      const seat = seatOf(split, agent, userId, attributes);
-      const { label, epoch, outside } = held ?? this.#drawnHere(split, seat);
-      const known = { label, epoch: label ? epoch : split.epoch, outside };
-      held = this.#memory.hold(seat, { ...known, provisional: true, movesTag: split.movesTag });
+    const entered: Entered[] = [];
+    let mustAsk = false;
+    for (const [split, seat] of seatsOf(this.#config, question)) {
+      let held = this.#known(split, seat, question);
+      if (!held || isOutdated(held, split)) {
+        held = this.#holdAGuess(split, seat, question);
+        mustAsk = true;
+      } else if (!isRecent(held.learntAt, PACE.recheckMs)) {
+        held = this.#memory.hold(seat, { ...held, learntAt: Date.now() });
+        mustAsk = true;
+      }
+      if (isIn(held)) entered.push([split, held.label, held.epoch]);
     }
-    if (held.outside) return defaultFor(this.#config, agent);
-    return resolve(split, agent, held.label, held.epoch);
+    if (mustAsk) this.#memory.doubt(this.#entry(question));
+    return merge(this.#config, question.agent, entered);
   }
 
   /** An outsider who may now enter is as good as unknown. */
-  #held(split: Split, agent: string, userId: string, attributes: unknown): Held | undefined {
-    const held = this.#memory.get(split.id, agent, userId);
-    return held?.outside && admits(split, userId, attributes) ? undefined : held;
+  #known(split: Split, seat: Seat, { attributes }: Question): Held | undefined {
+    const held = this.#memory.get(seat);
+    if (held?.outsideAt === undefined) return held;
+    const mayEnter = this.#memory.ofColleagues(seat) || admitsAt(split, held.outsideAt, attributes);
+    return mayEnter ? undefined : held;
   }
 
-  #unknownSeat({ agent, userId, attributes }: Question): Seat | undefined {
-    const split = this.#config.splits.get(agent);
-    if (!split || userId === undefined) return undefined;
-    const held = this.#held(split, agent, userId, attributes);
-    // A provisional seat is not left to the background, which a platform may never run.
-    if (held && !held.provisional && held.movesTag === split.movesTag) return undefined;
-    // An agent that is new to the user follows their cohort's provisional draw.
-    const cohort = held ? [] : this.#memory.ofCohort(split.id, userId);
-    if (cohort.some((each) => each.provisional && !each.outside)) return undefined;
-    return seatOf(split, agent, userId, attributes);
+  #isUnknown(question: Question): boolean {
+    return seatsOf(this.#config, question).some(([split, seat]) => {
+      const held = this.#known(split, seat, question);
+      // A provisional seat is not left to the background, which a platform may never run.
+      if (held) return held.provisional || held.movesTag !== split.movesTag;
+      // An agent that is new to the user follows their cohort's provisional draw.
+      const sibling = this.#memory.ofCohort(seat);
+      return !(sibling?.provisional && sibling.movesTag !== null);
+    });
   }
 
-  #drawnHere(split: Split, { userId, attributes }: Seat): Omit<Held, "movesTag"> {
-    const sibling = this.#memory.ofCohort(split.id, userId).find((held) => !held.outside);
-    if (sibling) return sibling;
-    if (!admits(split, userId, attributes)) return { label: null, epoch: null, outside: true };
-    const [variant, epoch, environment] = [draw(split, userId), split.epoch, this.#environment];
+  /** What the server would answer, as far as we know. Undefined if it would draw. */
+  #guess(split: Split, seat: Seat, question: Question): Guess | undefined {
+    const memory = this.#memory;
+    const own = memory.get(seat);
+    const draws = [
+      own && isIn(own) ? own : memory.ofCohort(seat),
+      memory.ofColleagues(seat),
+      memory.ofOtherId(seat, question.guestId),
+    ].filter((each) => each !== undefined);
+    draws.sort((one, other) => (one.since ?? 0) - (other.since ?? 0));
+    if (draws.length) return draws.find((each) => each.personal) ?? draws[0];
+    const outsideAt = own?.outsideAt ?? exposurePoint(split, unitOf(seat, question));
+    if (admitsAt(split, outsideAt, question.attributes)) return undefined;
+    return { label: null, epoch: null, outsideAt };
+  }
+
+  #holdAGuess(split: Split, seat: Seat, question: Question): Held {
+    const guess = this.#guess(split, seat, question) ?? this.#draw(split, seat, question);
+    return this.#memory.hold(seat, {
+      ...guess,
+      epoch: guess.label ? guess.epoch : split.epoch,
+      provisional: true,
+      movesTag: split.movesTag,
+      learntAt: Date.now(),
+    });
+  }
+
+  #draw(split: Split, seat: Seat, asker: Asker): Guess {
+    const [variant, epoch] = [draw(split, unitOf(seat, asker)), split.epoch];
     if (variant !== null && !split.early) {
-      const assignment = { experiment: split.id, userId, variant, epoch, environment };
-      this.#sender.report("assignment.made", assignment);
+      const who = { userId: seat.userId, groupId: seat.groupId, guestId: asker.guestId };
+      const drawn = { experiment: split.id, variant, epoch, environment: this.#environment };
+      this.#sender.report("assignment.made", { ...who, ...drawn });
     }
-    return { label: variant, epoch };
+    return { label: variant, epoch, since: Date.now() / 1000 };
+  }
+
+  #entry(question: Question): Entry {
+    const { agent, userId, groupId, guestId } = question;
+    const who = { agent, userId, groupId, guestId };
+    const entry: Entry = { ...who, attributes: {}, enrolIn: [], served: {} };
+    for (const [split, seat] of seatsOf(this.#config, question)) {
+      entry.attributes = { ...entry.attributes, ...attributesFor(split, question.attributes) };
+      const [guess, own] = [this.#guess(split, seat, question), this.#memory.get(seat)];
+      if (split.early || (guess && !isIn(guess))) continue;
+      entry.enrolIn.push(split.id);
+      if (own?.provisional && own.label && !own.personal) {
+        entry.served = { ...entry.served, [split.id]: own.label };
+      }
+    }
+    return entry;
   }
 
   // Everything below runs in the background, and never rejects.
@@ -175,9 +230,8 @@ export class Serving {
 
   /** Callers with the same question queue in one lane, where the first one's answer serves all. */
   #lookUp(question: Question): Promise<void> | undefined {
-    const seat = this.worthWaiting ? this.#unknownSeat(question) : undefined;
-    if (!seat) return undefined;
-    const subject = JSON.stringify(seat);
+    if (!(this.worthWaiting && this.#isUnknown(question))) return undefined;
+    const subject = keyOf(question);
     const lane =
       this.#lanes.find((each) => each.subject === subject) ??
       this.#lanes.find(({ line }) => !line.isBusy) ??
@@ -185,35 +239,38 @@ export class Serving {
     if (lane) lane.subject = subject;
     return lane?.line.run(async () => {
       // One who gave up was served without it, perhaps their fallback.
-      const unknown = !question.answered && this.#unknownSeat(question);
-      if (unknown) await this.#ask(unknown);
+      if (!question.answered && this.#isUnknown(question)) await this.#ask(this.#entry(question));
     });
   }
 
   async #settle(): Promise<void> {
     const { unsettled } = this.#memory;
-    for (const seat of unsettled) {
+    for (const [key, entry] of unsettled) {
       // A silent server is left to the refresh, which finds out when it is back.
       if (!this.#server || this.#server.silent) return;
-      unsettled.delete(seat);
-      if (this.#config.splits.get(seat.agent)?.id !== seat.experiment) continue;
-      // It goes to the back, so that a seat which always fails holds up no other.
-      this.#memory.doubt(seat);
-      if (!(await this.#ask(seat))) return;
+      unsettled.delete(key);
+      if (!seatsOf(this.#config, entry).length) continue;
+      // It goes to the back, so that one which always fails holds up no other.
+      this.#memory.doubt(entry);
+      if (!(await this.#ask(entry))) return;
     }
   }
 
   /** False if the server did not answer. */
-  async #ask(seat: Seat): Promise<boolean> {
-    const { agent, userId, attributes } = seat;
-    const [before, began] = [this.#config.splits.get(agent), performance.now()];
+  async #ask(entry: Entry): Promise<boolean> {
+    // The answer may be from before a move that we hear of meanwhile.
+    const tags = new Map(seatsOf(this.#config, entry).map(([{ id, movesTag }]) => [id, movesTag]));
+    const began = performance.now();
     const answer = await this.#server
       ?.resolve({
-        user_id: userId,
-        agent,
-        attributes,
+        user_id: entry.userId,
+        group_id: entry.groupId,
+        guest_id: entry.guestId,
+        agent: entry.agent,
+        attributes: entry.attributes,
         environment: this.#environment,
-        enrol_in: seat.enrols ? [seat.experiment] : [],
+        enrol_in: entry.enrolIn,
+        served: entry.served,
       })
       .catch(() => undefined);
     const inTime = performance.now() - began < this.#deadlineMs;
@@ -221,51 +278,68 @@ export class Serving {
       this.worthWaiting = false;
       return false;
     }
-    if (!explains(this.#config, seat, answer)) await this.#refresh();
+    const draws = new Map(Object.entries(answer.draws ?? {}));
+    if (!explains(this.#config, entry, draws)) await this.#refresh();
     // That one may have been under way since before the change.
-    if (!explains(this.#config, seat, answer)) await this.#refresh();
-    this.#memory.unsettled.delete(seat);
-    const split = this.#config.splits.get(agent);
-    if (split && (answer.experiment ?? seat.experiment) === split.id) {
-      const entered = this.#memory.ofCohort(split.id, userId).find((held) => held.label);
+    if (!explains(this.#config, entry, draws)) await this.#refresh();
+    this.#memory.unsettled.delete(keyOf(entry));
+    for (const [split, seat] of seatsOf(this.#config, entry)) {
+      const told = draws.get(split.id);
+      if (!told) continue;
       // The user has entered meanwhile, or by a provisional draw whose event is on its way.
-      const held = (answer.outside && entered) || heldFor(split, answer);
-      // The answer may be from before a move that we have heard of since.
-      const { movesTag } = before ?? split;
-      this.#memory.hold(
-        { ...seat, experiment: split.id },
-        { ...held, provisional: false, movesTag },
-      );
+      const held = (told.outside_at != null && this.#memory.ofCohort(seat)) || heldFor(split, told);
+      const movesTag = tags.get(split.id) ?? split.movesTag;
+      this.#memory.hold(seat, { ...held, provisional: false, movesTag, learntAt: Date.now() });
     }
     if (inTime) this.worthWaiting = true;
     return true;
   }
 }
 
-function seatOf(split: Split, agent: string, userId: string, given: unknown): Seat {
-  const attributes = attributesFor(split, given);
-  const enrols = !split.early && admits(split, userId, attributes);
-  return { experiment: split.id, agent, userId, attributes, enrols };
+/** In each experiment that the user could be in. */
+function seatsOf(config: Config, { agent, userId, groupId }: Asker): [Split, Seat][] {
+  if (userId === undefined) return [];
+  return (config.splits.get(agent) ?? [])
+    .filter((split) => groupId !== undefined || !split.byGroup)
+    .map((split) => [
+      split,
+      { experiment: split.id, agent, userId, groupId: split.byGroup ? groupId : undefined },
+    ]);
 }
 
-function heldFor(split: Split, { variant, epoch, outside }: Resolution): Omit<Held, "movesTag"> {
-  return variant
-    ? { label: variant, epoch: epoch ?? null }
-    : { label: null, epoch: split.epoch, outside };
+/** The id to hash. A guest's gives what they were served, also by another client. */
+function unitOf(seat: Seat, asker: Asker): string {
+  return seat.groupId ?? asker.guestId ?? seat.userId;
+}
+
+function heldFor(split: Split, told: Draw): Guess {
+  return {
+    label: told.variant ?? null,
+    epoch: told.variant ? (told.epoch ?? null) : split.epoch,
+    since: told.since ?? 0,
+    personal: told.personal,
+    outsideAt: told.outside_at ?? undefined,
+  };
 }
 
 /** The user may have been moved, or their variant enabled again. */
 function isOutdated(held: Held, split: Split): boolean {
-  const isDisabled = held.label === null && !held.outside;
+  const isDisabled = held.label === null && isIn(held);
   return held.movesTag !== split.movesTag || (isDisabled && held.epoch !== split.epoch);
 }
 
 /** False if the server answered from a later configuration than this one. */
-function explains(config: Config, seat: Seat, answer: Resolution): boolean {
-  const split = config.splits.get(seat.agent);
-  if (!split || (answer.experiment ?? split.id) !== split.id) return false;
-  if (answer.outside) return !admits(split, seat.userId, seat.attributes);
-  return split.variants.some(
-    (each) => (each.disabled ? null : each.label) === (answer.variant ?? null),
-  );
+function explains(config: Config, entry: Entry, draws: Map<string, Draw>): boolean {
+  const seats = seatsOf(config, entry);
+  const fits = ([split]: [Split, Seat]) => {
+    const told = draws.get(split.id);
+    if (!told) return false;
+    if (told.outside_at != null) {
+      const isAdmitted = admitsAt(split, told.outside_at, entry.attributes);
+      return !(isAdmitted && entry.enrolIn.includes(split.id));
+    }
+    const label = told.variant ?? null;
+    return split.variants.some((each) => (each.disabled ? null : each.label) === label);
+  };
+  return seats.length === draws.size && seats.every(fits);
 }

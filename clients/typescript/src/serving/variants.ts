@@ -1,6 +1,6 @@
 /** Which prompt a user gets. The server and every client decide it the same way. */
 
-import { isObject } from "../events/values.js";
+import { isObject, type Json } from "../events/values.js";
 import type { Config, Resolution, Split } from "./config.js";
 
 const BUCKETS = 10_000;
@@ -14,10 +14,10 @@ export function position(seed: string, userId: string): number {
 }
 
 /** A label, or null if no variant is enrolling. */
-export function draw(split: Split, userId: string): string | null {
+export function draw(split: Split, unitId: string): string | null {
   const enabled = split.variants.filter((each) => !each.disabled);
   const total = enabled.reduce((sum, each) => sum + each.weight, 0);
-  const point = position(split.seed, userId);
+  const point = position(split.seed, unitId);
   let running = 0;
   for (const { label, weight } of enabled) {
     running += weight;
@@ -36,33 +36,51 @@ export function attributesFor(split: Split, given: unknown): Attributes {
   );
 }
 
-/** Whether the user may enter now. It says nothing of one who has entered, and stays. */
-export function admits(split: Split, userId: string, given: unknown): boolean {
+/** Another seed than the draw's, so that those who enter are split evenly at any exposure. */
+export function exposurePoint(split: Split, unitId: string): number {
+  return position(`exposure:${split.seed}`, unitId);
+}
+
+/** Whether one at this point may enter now. It says nothing of one who has entered, and stays. */
+export function admitsAt(split: Split, point: number, given: unknown): boolean {
   const attributes = attributesFor(split, given);
   return (
     split.audience.every(([name, values]) => values.includes(attributes[name] as string)) &&
-    position(`exposure:${split.seed}`, userId) < Math.round(split.exposure * 100) / BUCKETS
+    point < Math.round(split.exposure * 100) / BUCKETS
   );
 }
 
-export function defaultFor(config: Config, agent: string): Resolution {
-  return config.defaults.get(agent) ?? NOTHING;
-}
+/** An experiment that a user has entered, with their variant's label and their epoch. */
+export type Entered = [split: Split, label: string | null, epoch: number | null];
 
-/** What a user of this variant gets. A disabled one gives the control's prompt, unlabelled. */
-export function resolve(
-  split: Split,
-  agent: string,
-  label: string | null,
-  epoch: number | null,
-): Resolution {
-  const variant = split.variants.find((each) => each.label === label && !each.disabled);
-  const served = variant ?? split.variants[0];
-  const prompt = served.prompts.get(agent);
-  const params = { ...split.defaultParams.get(agent), ...served.params };
-  return variant
-    ? { experiment: split.id, variant: label, epoch, prompt, params }
-    : { prompt, params };
+/** The default, under what each experiment sets. A disabled variant gives the control's. */
+export function merge(config: Config, agent: string, entered: Entered[]): Resolution {
+  const byDefault = config.defaults.get(agent) ?? NOTHING;
+  const params = new Map(Object.entries(byDefault.params));
+  const experiments: [string, string][] = [];
+  let { prompt } = byDefault;
+  let oldest: Partial<Resolution> | undefined;
+  for (const [split, label, epoch] of entered) {
+    const own = split.variants.find((each) => each.label === label && !each.disabled);
+    if (own) {
+      experiments.push([split.id, own.label]);
+      oldest ??= { experiment: split.id, variant: own.label, epoch };
+    }
+    const served = own ?? split.variants[0];
+    if (!split.leavesPrompts.includes(agent)) prompt = served.prompts.get(agent);
+    // A key that it compares is never the default of the day, also where a variant omits it.
+    const values = { ...split.defaultParams.get(agent), ...served.params };
+    for (const key of split.variants.flatMap((each) => Object.keys(each.params))) {
+      if (Object.hasOwn(values, key)) params.set(key, values[key] as Json);
+      else params.delete(key);
+    }
+  }
+  return {
+    ...oldest,
+    experiments: Object.fromEntries(experiments),
+    prompt,
+    params: Object.fromEntries(params),
+  };
 }
 
 function fnv1a(text: string): number {

@@ -1,0 +1,98 @@
+"""Defaults by environment, and their way to production."""
+
+import pytest
+
+from tests.control.test_sharing import ask, second
+
+EVERYWHERE = (None, "Prod", "Staging", "dev")
+
+
+def contents(shop):
+    return [ask(shop, "null", environment=where)["prompt"]["content"] for where in EVERYWHERE]
+
+
+def post(shop, action, **body):
+    return shop.stack.api.post("/prompts", json={"action": action, "agent": shop.agent} | body)
+
+
+@pytest.fixture
+def staged(shop, stack):
+    shop.prompts[2]["default_in"] = ["staging"]
+    stack.apply({"prompts": shop.prompts})
+    return shop
+
+
+def test_an_environment_has_its_own_default_until_that_is_unset(staged, stack):
+    assert contents(staged) == ["OLD", "OLD", "THIRD", "OLD"]
+    for where, name in (("", "old"), ("staging", "third")):
+        defaults = stack.get("/config", environment=where)["defaults"]
+        assert defaults[staged.agent]["prompt"]["name"] == name
+    post(staged, "set_default", name="new", version=1, environment="PROD")
+    assert contents(staged) == ["NEW", "NEW", "THIRD", "OLD"]
+    assert stack.apply({"prompts": staged.prompts})["changes"] == []
+    del staged.prompts[2]["default_in"]
+    stack.apply({"prompts": staged.prompts})
+    assert contents(staged) == ["NEW", "NEW", "OLD", "OLD"]
+    stack.api.delete("/prompts", params={"agent": staged.agent, "name": "new"})
+    assert contents(staged) == ["OLD"] * 4
+
+
+def test_two_defaults_of_one_environment_are_refused(staged, stack):
+    staged.prompts[1]["default_in"] = ["STAGING"]
+    assert "appears 2 times" in stack.api.post("/config", json={"prompts": staged.prompts}).text
+
+
+def test_an_edit_of_a_promoted_prompt_stays_in_staging(staged, stack):
+    promote = {"environment": "staging", "prompt": "third v1"}
+    assert post(staged, "promote_default", **promote).is_success
+    staged.prompts[2]["content"] = "DRAFT"
+    stack.apply({"prompts": staged.prompts})
+    assert contents(staged) == ["THIRD", "THIRD", "DRAFT", "THIRD"]
+    assert post(staged, "promote_default", **promote).status_code == 409
+    assert post(staged, "promote_default", environment="dev").status_code == 404
+
+
+def test_a_file_that_names_both_gives_an_edit_to_both(shop, stack):
+    shop.prompts[0]["default_in"] = ["staging"]
+    for text in ("OLD", "EDITED"):
+        shop.prompts[0]["content"] = text
+        stack.apply({"prompts": shop.prompts})
+    assert contents(shop) == ["EDITED"] * 4
+
+
+def test_a_ship_in_staging_leaves_production_alone(staged, stack):
+    live = stack.post("/experiments", staged.experiment | {"id": f"{staged.id}-live"})["id"]
+    staged.experiment["environment"] = "staging"
+    staged.experiment["variants"] = [
+        {"label": "old"},
+        staged.variant("new", 0) | {"params": {"k": 1}},
+    ]
+    staged.apply()
+    answer = ask(staged, "u", environment="staging")
+    assert (answer["experiments"], answer["prompt"]["name"]) == ({staged.id: "old"}, "third")
+    assert ask(staged, "u")["experiments"] == {live: "new"}
+    before = stack.get("/config")["defaults"][staged.agent], ask(staged, "late")["epoch"]
+    staged.act("ship", "new")
+    assert (stack.get("/config")["defaults"][staged.agent], ask(staged, "later")["epoch"]) == before
+    assert contents(staged) == ["OLD", "OLD", "NEW", "OLD"]
+    assert ask(staged, "u", environment="staging")["params"] == {"k": 1}
+    promoted = post(staged, "promote_default", environment="staging").json()
+    assert (promoted["prompt"]["name"], promoted["params"]) == ("new", {"k": 1})
+
+
+def test_a_ship_replaces_promoted_params_only_when_asked(shop, stack):
+    stack.apply({"prompts": shop.prompts, "experiments": [second(shop)]})
+    stack.post("/experiments", second(shop, id=shop.id, environment="staging"))
+    shop.act("ship", "small")
+    post(shop, "promote_default", environment="staging")
+    refused = stack.api.post(
+        f"/experiments/{shop.id}-model", json={"action": "ship", "variant": "small"}
+    )
+    assert refused.status_code == 409 and "the default of model" in refused.text
+
+
+def test_production_is_not_added_to_an_experiment_that_starts_from_stagings_default(staged, stack):
+    staged.experiment["environment"] = "staging"
+    staged.apply()
+    staged.experiment["environment"] = ["staging", "production"]
+    assert "promote that first" in stack.api.post("/config", json=staged.file).text
