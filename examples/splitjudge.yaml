@@ -9,6 +9,7 @@ prompts:
   - agent: support
     name: terse
     content: Answer in two sentences, from the documents only.
+    default_in: [staging]    # served there instead
     note: Users stop reading after two lines.   # kept with this version
   - agent: support
     name: chat
@@ -51,7 +52,8 @@ experiments:
   - id: support-tone         # applying it starts it; an id is never reused
     agent: support           # whose turns are measured; optional if the prompts name one agent
     primary: rubric          # the metric that decides
-    min_users: 100           # in each variant, before any verdict
+    unit: user               # `group` draws and compares whole groups, by `group_id`
+    min_users: 100           # in each variant, before any verdict; 10 by default for groups
     min_duration: P7D        # before "ship"; ISO 8601, or seconds
     max_duration: P28D       # after this, no winner means "keep_control"
     min_lift: 0.05           # once so large a lift is ruled out, "keep_control"

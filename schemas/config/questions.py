@@ -5,7 +5,6 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from ..events import GroupId, GuestId
 from ..fields import MAX_MAP_ENTRIES, Id, NullIsDefault, OptionalId, is_placeholder
 from .rollouts import Attributes
 
@@ -14,8 +13,8 @@ class Question(BaseModel):
     model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True, loc_by_alias=False)
 
     user_id: Id
-    group_id: GroupId = None
-    guest_id: GuestId = None
+    group_id: OptionalId = None
+    guest_id: OptionalId = None
     agent: Id
     attributes: Annotated[Attributes, NullIsDefault] = {}
     environment: OptionalId = None
@@ -23,7 +22,8 @@ class Question(BaseModel):
         default=None,
         fail_fast=True,
         description="The only experiments that a new user may enter: those that the caller will"
-        " serve them even if this answer is late. By default, any.",
+        " serve them even if this answer is late. By default, any. "
+        "With it, the answer has `draws`.",
     )
     served: Annotated[dict[Id, Id], NullIsDefault] = Field(
         default={},

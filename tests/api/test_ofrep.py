@@ -7,7 +7,12 @@ import pytest
 from openfeature import api
 from openfeature.contrib.provider.ofrep import OFREPProvider
 from openfeature.evaluation_context import EvaluationContext
+from openfeature.flag_evaluation import FlagType
+from openfeature.hook import HookContext
+from openfeature.provider import Metadata
+from openfeature.telemetry import create_evaluation_event
 
+from tests.events.traces.exports import AGENT, attributes_of, span, turns_of
 from tests.stack import eventually, unique
 
 FLAGS = "/ofrep/v1/evaluate/flags"
@@ -151,3 +156,26 @@ def test_the_manual_s_program_gives_a_run_in_the_experiment(stack, key, monkeypa
             "output": "Five working days.",
         }
     ]
+
+
+def test_a_flag_carries_a_group_a_guest_and_every_experiment_to_a_trace(stack, evaluate):
+    agent = launch(stack)
+    variants = [{"label": "a b", "weight": 0}, {"label": "c d", "params": {"k": 1}}]
+    plan = {"agent": agent, "primary": "rating", "unit": "group", "variants": variants}
+    index = stack.post("/experiments", plan | {"id": f"{agent} index"})["id"]
+    guest, user = unique("guest"), unique("user")
+    first = evaluate(agent, guest)
+    flag = evaluate(agent, user, group_id="acme", guestId=guest)
+    assert flag.value["experiments"] == {agent: first.variant, index: "c d"}
+    assert stack.sql("SELECT FROM links WHERE (guest_id, user_id) = (%s, %s)", guest, user)
+    # What OpenFeature's hooks put on a span.
+    told = create_evaluation_event(
+        HookContext(
+            agent, FlagType.OBJECT, {}, EvaluationContext(user), provider_metadata=Metadata("ofrep")
+        ),
+        flag,
+    )
+    event = {"name": told.name, "attributes": attributes_of(told.attributes)}
+    named = {"gen_ai.agent.name": agent, "user.id": user, "splitjudge.group_id": "acme"}
+    [turn] = turns_of(span(1, AGENT | named, events=[event]))
+    assert (turn.experiments, turn.group_id) == (flag.value["experiments"], "acme")

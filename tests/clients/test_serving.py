@@ -229,3 +229,90 @@ def test_a_move_reaches_a_client_and_the_configuration_names_nobody(stack, start
     assert move(stack, agent, user, label).is_success
     eventually(lambda: serve([user])[user][0] == label)
     assert user not in stack.api.get("/config").text
+
+
+# Each reads a line of [user, group, guest], reports a turn for each, and prints its experiments.
+REPORTING = {
+    "python": """
+import json, sys
+from splitjudge.sdk import Client
+given = json.loads(sys.argv[1])
+client = Client(given["url"], given["key"], deadline=given["seconds"])
+for line in sys.stdin:
+    served = []
+    for user, group, guest in json.loads(line):
+        prompt = client.prompt(given["agent"], user, group_id=group, guest_id=guest)
+        with client.turn(prompt):
+            served.append(prompt.experiments)
+    print(json.dumps(served), flush=True)
+""",
+    "typescript": """
+import { createInterface } from "node:readline";
+const client = new Client({ url: given.url, apiKey: given.key, deadlineMs: given.seconds * 1000 });
+for await (const line of createInterface(process.stdin)) {
+  const served = [];
+  for (const [userId, groupId, guestId] of JSON.parse(line)) {
+    const prompt = await client.prompt(given.agent, { userId, groupId, guestId });
+    client.turn(prompt).end();
+    served.push(prompt.experiments);
+  }
+  console.log(JSON.stringify(served));
+}
+""",
+}
+
+
+def by_group(stack, agent):
+    variants = [{"label": label, "params": {"index": label}} for label in ("words", "vectors")]
+    plan = {"agent": agent, "primary": "rating", "unit": "group", "variants": variants}
+    return stack.post("/experiments", plan | {"id": f"{agent}-index"})["id"]
+
+
+@pytest.mark.parametrize("kind", REPORTING)
+def test_groups_guests_and_two_experiments_are_stored_as_served(stack, server, kind, request):
+    agent = launch(stack)
+    index = by_group(stack, agent)
+    given = {"url": server.url, "key": stack.key, "agent": agent, "seconds": 1}
+    options = {"args": [sys.executable, "-c", REPORTING[kind], json.dumps(given)]}
+    if kind == "typescript":
+        project = request.getfixturevalue("project")
+        options = {"args": project.node(REPORTING[kind], given), "cwd": project.folder}
+    guests = [(None, None, f"{agent}-g{n}") for n in range(16)]
+    logins = [(f"{agent}-u{n}", f"org-{n % 4}", f"{agent}-g{n}") for n in range(16)]
+    with subprocess.Popen(
+        **options, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as run:
+        request.addfinalizer(run.kill)
+
+        def serve(people):
+            print(json.dumps(people), file=run.stdin, flush=True)
+            return json.loads(next(run.stdout))
+
+        eventually(lambda: serve([("first", None, None)]) != [{}])
+        before, after = serve(guests[:12]), serve(logins[:2])
+        with frozen(server):
+            before += serve(guests[12:])
+            after += serve(logins[2:])
+        stored = "SELECT * FROM analytics.exposures WHERE agent = %s AND user_id LIKE %s"
+        eventually(lambda: len(stack.sql(stored, agent, f"{agent}-u%")) == 32)
+    assert [{agent: each[agent]} for each in after] == before
+    assert all(each[index] == after[n % 4][index] for n, each in enumerate(after))
+    exposures = stack.sql(stored, agent, f"{agent}-u%")
+    links = {tuple(each.values()) for each in stack.sql("SELECT user_id, guest_id FROM links")}
+    for (user, group, guest), served in zip(logins, after, strict=True):
+        theirs = [each for each in exposures if each["user_id"] == user and each["counted"]]
+        assert {each["experiment"]: each["variant"] for each in theirs} == served
+        assert (theirs[0]["group_id"], (user, guest) in links) == (group, True)
+        asked = {"agent": agent, "user_id": user, "group_id": group}
+        assert stack.post("/assignments/resolve", asked)["experiments"] == served
+
+
+@pytest.mark.parametrize("start", ["released"], indirect=True)
+def test_a_released_client_draws_no_group_by_user(stack, server, start):
+    agent = unique("agent")
+    stack.apply({"prompts": [{"agent": agent, "name": "plain", "content": "Hi", "default": True}]})
+    index, serve = by_group(stack, agent), start(agent, seconds=1)
+    eventually(lambda: serve(["first"]) == {"first": (None, "plain")})
+    with frozen(server):
+        assert set(serve(USERS).values()) == {(None, "plain")}
+    assert members(stack, index) == {}

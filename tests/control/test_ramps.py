@@ -11,8 +11,10 @@ from benchmarks import ramps
 from splitjudge.control.experiments import changes, rollouts
 from splitjudge.control.verdicts.rounds import refresh
 from splitjudge.control.verdicts.webhooks import send_webhooks
+from splitjudge.schemas.config.experiments import VariantSpec
 from splitjudge.schemas.settings import Settings
 from splitjudge.sinks.config.configuration import write_experiment
+from splitjudge.sinks.config.prompts import read_defaults
 from tests.control.verdicts.conftest import Trial
 
 RAMP = [{"exposure": 5, "hold": "PT1H"}, {"exposure": 25, "hold": "PT1H"}, {"exposure": 100}]
@@ -114,11 +116,15 @@ async def test_a_persons_exposure_holds_the_ramp_and_the_ship(trial):
     assert (await refresh(trial.database, "e")).status == "shipped"
 
 
-async def test_a_winner_in_staging_does_not_ship_itself_to_production(trial):
-    await trial.launch(environment="staging", auto_ship=True)
+async def test_a_winner_in_staging_ships_itself_only_there(trial):
+    await trial.launch("ac", environment="staging", auto_ship=True)
+    await trial.call(changes.reweigh, "test", "e", {}, [VariantSpec(label="b", params={"k": 1})])
+    await trial.call(changes.disable_variant, "test", "e", "c")
     await trial.users("a", 60, 3, environment="staging")
     await trial.users("b", 60, 5, environment="staging")
-    assert await trial.standing() == (100, ["environment"])
+    assert (await refresh(trial.database, "e")).status == "shipped"
+    assert (await trial.call(read_defaults, "staging"))["bot"].params == {"k": 1}
+    assert await trial.call(read_defaults) == {}
 
 
 @pytest.mark.parametrize(("auto_ship", "quality"), [(False, 5), (True, 3)])

@@ -17,6 +17,10 @@ def ask(shop, user, **more):
     return shop.stack.post("/assignments/resolve", {"user_id": user, "agent": shop.agent} | more)
 
 
+def draw_in(shop, id, user, **more):
+    return ask(shop, user, enrol_in=[id], **more)["draws"][id]
+
+
 def listed(shop, id):
     return next(each for each in shop.stack.get("/experiments")["experiments"] if each["id"] == id)
 
@@ -85,11 +89,11 @@ def test_a_clash_names_the_other_experiment_and_the_key(shop, stack, model):
 )
 def test_a_change_to_one_moves_nobody_in_the_other_and_starts_one_epoch(shop, stack, model, act):
     users = [f"u{number}" for number in range(8)]
-    before = [ask(shop, user)["draws"][model] for user in users]
+    before = [draw_in(shop, model, user) for user in users]
     more = {"id": f"{shop.id}-again"} if act["action"] == "restart" else {}
     stack.post(f"/experiments/{shop.id}", act | more)
-    assert [ask(shop, user)["draws"][model] for user in users] == before
-    assert ask(shop, "late")["draws"][model]["epoch"] == 2
+    assert [draw_in(shop, model, user) for user in users] == before
+    assert draw_in(shop, model, "late")["epoch"] == 2
     if act["action"] == "ship":
         assert {ask(shop, user)["prompt"]["name"] for user in users} == {"new"}
     weights = {"action": "batch_update_weights", "weights": {f"{model}/small": 1}, "base_epoch": 1}

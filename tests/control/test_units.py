@@ -5,7 +5,7 @@ import json
 import pytest
 
 from splitjudge.policy.draw import position
-from tests.control.test_sharing import ask, listed
+from tests.control.test_sharing import ask, draw_in, listed
 from tests.stack import unique
 
 
@@ -71,7 +71,7 @@ def test_a_group_is_moved_as_a_whole_and_a_person_alone(groups, stack):
     groups.apply()
     assert variant(groups, "ann", group_id="acme") == "new"
     move(groups, "old", user_id="ann")
-    assert ask(groups, "ann", group_id="acme")["draws"][groups.id]["personal"]
+    assert draw_in(groups, groups.id, "ann", group_id="acme")["personal"]
     assert [variant(groups, user, group_id="acme") for user in ("ann", "bob")] == ["old", "new"]
     move(groups, "old", group_id="acme")
     event = {"type": "assignment.made", "experiment": groups.id, "variant": "old", "override": True}
@@ -87,11 +87,11 @@ def test_a_group_is_moved_as_a_whole_and_a_person_alone(groups, stack):
 def test_a_file_with_groups_can_be_applied_again(groups, stack, tmp_path, written, least):
     groups.experiment |= written
     file = tmp_path / "splitjudge.yaml"
-    for weight in (0, 5):
-        groups.experiment["variants"][0]["weight"] = weight
-        file.write_text(json.dumps(groups.file))
-        stack.cli("apply", file)
+    file.write_text(json.dumps(groups.file))
+    stack.cli("apply", file)
     assert groups.apply()["changes"] == []
+    groups.experiment["variants"][0]["weight"] = 5
+    assert groups.apply()["changes"] == [f"set weights {groups.id}"]
     assert listed(groups, groups.id)["plan"]["min_users"] == least
 
 

@@ -9,6 +9,7 @@ from langchain_core.runnables import RunnableLambda
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import Command
 
+from splitjudge.schemas.config.served import Variant
 from splitjudge.sdk import AsyncClient, EvalCallbackHandler
 
 example = runpy.run_path(str(Path(__file__).parents[2] / "examples" / "langgraph_agent.py"))
@@ -171,3 +172,21 @@ async def test_a_cancelled_graph_reports_a_cancelled_turn(server, connect):
     await client.flush(30)
     assert [(t["status"], t["message_id"]) for t in server.events] == [("cancelled", "m9")]
     assert handler._steps == {}
+
+
+def test_a_turn_has_the_group_the_guest_and_every_experiment(server, connect):
+    variants = [Variant(label="small", weight=1, params={"model": "small"})]
+    more = {"id": "model", "rank": 1, "variants": variants, "leaves_prompts": ["support"]}
+    server.config.more_experiments = [server.split.model_copy(update=more)]
+    server.draws = {"tone": {"variant": "terse"}, "model": {"variant": "small"}}
+    client = connect()
+
+    def support(_):
+        client.prompt("support", "u1", group_id="acme", guest_id="g1")
+
+    handler = EvalCallbackHandler(client, experiments={"menu": "new"})
+    graph_of(support=support).invoke(ASKED, {"callbacks": [handler]})
+    assert client.flush(30)
+    [turn] = server.of_type("turn")
+    assert turn["experiments"] == {"tone": "terse", "model": "small", "menu": "new"}
+    assert (turn["group_id"], turn["guest_id"]) == ("acme", "g1")

@@ -44,6 +44,19 @@ def test_the_page_on_rollouts(follow, stack):
     assert (rollout["exposure"], rollout["waiting_for"]) == (5, ["hold", "min_users"])
 
 
-def test_the_page_on_experiments(follow, stack):
-    follow("experiments.md", "support")
-    assert stack.get("/experiments")["experiments"][0]["id"].endswith("-length")
+@pytest.mark.parametrize(
+    ("page", "agent"), [("experiments.md", "support"), ("prompts.md", "helpdesk")]
+)
+def test_every_recipe(stack, monkeypatch, page, agent):
+    monkeypatch.setattr(sdk, "Client", partial(sdk.Client, stack.url, stack.key, deadline=60))
+    text = (DOCS / page).read_text().replace(agent, name := unique(agent))
+    text, scope = re.sub(r'"(u\d|cookie-7)"', rf'"\1-{name}"', text), {}
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
+        if language == "yaml":
+            stack.apply(yaml.safe_load(block))
+        elif language == "python":
+            exec(block, scope)
+    if page == "experiments.md":
+        assert list(scope["prompt"].experiments) == [
+            f"{name}-{x}" for x in ("length", "model", "index")
+        ]

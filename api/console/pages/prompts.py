@@ -97,7 +97,9 @@ async def show_launch(
         templates=templates,
         metrics=sorted({*LIVE_METRICS, *criteria, *own, *evaluators}),
         primary=next(iter(evaluators), "rating"),
-        suggested=_suggested(agent, templates),
+        suggested=[{}, {}]
+        if any(agent in each.prompts_set for each in running)
+        else _suggested(agent, templates),
         policy=policy,
     )
 

@@ -142,7 +142,7 @@ export function labelled(prompt: Prompt | undefined, fields: TurnFields): TurnFi
   const own = overlay({}, fields.experiments);
   // A caller who names a variant assigned it, and its own text is then no fallback.
   const namesSome = fields.variant != null || Object.keys(own).length > 0;
-  served.fallback = prompt.fallback && !namesSome;
+  if (!namesSome) served.fallback = prompt.fallback;
   if (fields.variant == null) {
     served.experiment = prompt.experiment;
     served.variant = prompt.variant;

@@ -398,3 +398,21 @@ test("a question beside the messages follows them all, and inherits no earlier t
     assert.deepEqual([input, history, toolCalls], ["q2", said, []]);
   }
 });
+
+test("a turn has the group, the guest and every experiment", async (t) => {
+  const server = await Scripted.start(t);
+  server.config.more_experiments = [{ ...server.split, id: "model", rank: 1 }];
+  server.draws = { tone: { variant: "terse" }, model: { variant: "control" } };
+  const client = server.connect();
+  const graph = new StateGraph(MessagesAnnotation)
+    .addNode("support", async () => {
+      await client.prompt("support", { userId: "u1", groupId: "acme", guestId: "g1" });
+      return {};
+    })
+    .addEdge(START, "support");
+  const handler = new EvalCallbackHandler(client, { experiments: { menu: "new" } });
+  await graph.compile().invoke({ messages: [] }, { callbacks: [handler] });
+  const [turn] = await server.sent(client, "turn");
+  assert.deepEqual(turn.experiments, { tone: "terse", model: "control", menu: "new" });
+  assert.deepEqual([turn.group_id, turn.guest_id], ["acme", "g1"]);
+});
