@@ -86,7 +86,7 @@ async def show_launch(
     policy = snapshot.policies.get(agent)
     evaluators = policy.evaluators if policy else []
     criteria = [f"rubric.{each.key}" for each in snapshot.rubric_of(agent).criteria]
-    running = [each for each in snapshot.experiments.values() if each.status == "running"]
+    running = services.agents.own(e for e in snapshot.experiments.values() if e.status == "running")
     return page(
         request,
         "launch",
