@@ -346,7 +346,8 @@ CREATE TABLE defaults (
     name text COLLATE "C",
     version integer,
     params jsonb NOT NULL DEFAULT '{}'::jsonb,
-    PRIMARY KEY (agent),
+    environment text COLLATE "C" NOT NULL DEFAULT ''::text,
+    PRIMARY KEY (agent, environment),
     FOREIGN KEY (agent, name, version) REFERENCES prompt_versions(agent, name, version)
 );
 
