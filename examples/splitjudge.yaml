@@ -83,3 +83,8 @@ experiments:
         weight: 50
         prompts: {support: terse, router: strict}   # a cohort: one draw decides both agents
         params: {temperature: 0.2}                  # anything; handed to the agent as it is
+
+# What each group of your sign-in provider may do. The section is the whole list.
+# access:
+#   - {group: support-team, role: admin, agents: [support, "support-*"]}
+#   - {group: engineering, role: read}   # or reviewer; no `agents` means all

@@ -45,7 +45,7 @@ CREATE FUNCTION is_among(agent text, patterns text[])
  RETURNS boolean
  LANGUAGE sql
  IMMUTABLE PARALLEL SAFE
-RETURN ((patterns IS NULL) OR (agent ~~ ANY (as_like(patterns))));
+RETURN ((patterns IS NULL) OR (patterns = '{*}'::text[]) OR (agent ~~ ANY (as_like(patterns))));
 
 CREATE FUNCTION is_in_environments(environment text, spellings text[])
  RETURNS boolean
@@ -166,8 +166,8 @@ CREATE TABLE feedback (
     reason text,
     "time" timestamptz NOT NULL,
     matched boolean NOT NULL DEFAULT false,
-    only_agents text[],
-    PRIMARY KEY (target, by_message, author, metric)
+    only_agents text[] NOT NULL DEFAULT '{*}'::text[],
+    PRIMARY KEY (target, by_message, author, metric, only_agents)
 );
 CREATE INDEX feedback_by_time ON feedback ("time");
 CREATE INDEX feedback_waiting ON feedback ("time") WHERE NOT matched;

@@ -66,7 +66,7 @@ async def evaluate_all(request: Request, services: WithServices) -> Response:
         return user.response()
     flags = []
     async with services.database.transaction() as db:
-        config = await services.serving.for_client(db, user.environment)
+        config = await services.serving.for_client(db, user.environment, agents=services.agents)
         for agent in sorted(_agents_served(served_to(services.agents, config))):
             answer = await assignments.resolve(db, config, user.asks(agent), enrol=False)
             flags.append(_flag(agent, answer))

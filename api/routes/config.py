@@ -26,7 +26,9 @@ async def get_config(
     With `If-None-Match`, 304 while nothing changes.
     """
     async with services.database.transaction() as db:
-        config = await services.serving.for_client(db, environment and clean_text(environment))
+        config = await services.serving.for_client(
+            db, environment and clean_text(environment), agents=services.agents
+        )
         tags = await moves_tags(db, [split.id for split in config.splits])
     for split in config.splits:
         split.moves_tag = tags.get(split.id, "")

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from operator import attrgetter
 
 from ...policy import variants
+from ...schemas.agents import EVERY_AGENT, Agents
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.questions import Question
 from ...schemas.config.served import Draw, Resolution, ServingConfig, Split
@@ -31,11 +32,17 @@ class ServingCache:
         self._others = OtherEnvironments()
 
     async def for_client(
-        self, db: Connection, environment: str | None, agent: str | None = None
+        self,
+        db: Connection,
+        environment: str | None,
+        agent: str | None = None,
+        *,
+        agents: Agents = EVERY_AGENT,
     ) -> ServingConfig:
         """The results of an experiment that it lacks will name the client's environment."""
         config = await self.get(db, environment)
-        await self._others.note(db, self._splits, environment, agent)
+        own = [split for split in self._splits if any(each in agents for each in split.agents)]
+        await self._others.note(db, own, environment, agent)
         return config
 
     async def get(self, db: Connection, environment: str | None) -> ServingConfig:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import LiteralString
 
+from ...schemas.agents import ALL
 from ...schemas.events import FeedbackSubmitted, ScoreReported
 from ..database import Connection, Row, as_json, rows, value
 from ..totals.fold import Totals
@@ -17,11 +18,11 @@ _UPSERT = """
     INSERT INTO feedback AS stored
         (target, by_message, author, metric, time, value, source, reason, only_agents)
     SELECT r->>0, (r->1)::boolean, r->>2, r->>3, (r->>4)::timestamptz, (r->5)::float8, r->>6, r->>7,
-        CASE WHEN r->>8 IS NOT NULL THEN ARRAY(SELECT jsonb_array_elements_text(r->8)) END
+        ARRAY(SELECT jsonb_array_elements_text(r->8))
     FROM jsonb_array_elements(%s::jsonb) r
-    ON CONFLICT (target, by_message, author, metric) DO UPDATE SET
+    ON CONFLICT (target, by_message, author, metric, only_agents) DO UPDATE SET
         time = excluded.time, value = excluded.value, source = excluded.source,
-        reason = excluded.reason, only_agents = excluded.only_agents
+        reason = excluded.reason
     WHERE (excluded.time, excluded.value, excluded.source)
         > (stored.time, stored.value, stored.source)
     RETURNING target, CASE WHEN by_message THEN author END AS rater
@@ -44,8 +45,8 @@ _JOIN: LiteralString = """
         ) r WHERE r.kind <> 'eval-judge' AND is_among(r.agent, f.only_agents)
     ), marked AS (
         UPDATE feedback f SET matched = true FROM pairs p
-        WHERE NOT p.matched AND (f.target, f.by_message, f.author, f.metric)
-            = (p.target, p.by_message, p.author, p.metric)
+        WHERE NOT p.matched AND (f.target, f.by_message, f.author, f.metric, f.only_agents)
+            = (p.target, p.by_message, p.author, p.metric, p.only_agents)
     )
     SELECT *, run_time < (SELECT text_before FROM retention) AS has_lost_its_text FROM pairs
 """.replace(
@@ -59,7 +60,7 @@ async def store_feedback(
     db: Connection, events: Iterable[FeedbackSubmitted | ScoreReported], totals: Totals
 ) -> None:
     ordered = sorted(map(_as_row, events), key=lambda each: each[:7])
-    latest = list({each[:4]: each for each in ordered}.values())
+    latest = list({(*each[:4], each[8]): each for each in ordered}.values())
     if not latest:
         return
     changed = await rows(db, _UPSERT, [as_json(latest)])
@@ -121,12 +122,13 @@ async def _join_targets(db: Connection, targets: list[Row], totals: Totals) -> s
 
 
 def _as_row(event: FeedbackSubmitted | ScoreReported) -> tuple:
+    agents = tuple(event.only_agents or [ALL])
     if isinstance(event, ScoreReported):
         key = event.run_id, False, "", event.metric
-        return *key, event.time, event.value, "reported", None, event.only_agents
+        return *key, event.time, event.value, "reported", None, agents
     key = event.run_id or event.message_id, event.run_id is None, event.user_id, "rating"
     rating = TAKEN_BACK if event.rating == "none" else event.rating
-    return *key, event.time, rating, event.source, event.reason, event.only_agents
+    return *key, event.time, rating, event.source, event.reason, agents
 
 
 def _as_score(pair: Row) -> Score:

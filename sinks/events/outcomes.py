@@ -22,7 +22,28 @@ async def store_outcomes(db: Connection, outcomes: Sequence[OutcomeRecorded]) ->
         """,
         [as_json([vars(each) for each in sorted(outcomes, key=_key_of)])],
     )
+    if inserted.rowcount < len(outcomes):
+        await _add_agents(db, outcomes)
     return inserted.rowcount
+
+
+async def _add_agents(db: Connection, outcomes: Sequence[OutcomeRecorded]) -> None:
+    """Several teams' keys may report the same outcome, which then counts for all their agents."""
+    await db.execute(
+        """
+        UPDATE outcomes SET only_agents = ARRAY(SELECT DISTINCT unnest(only_agents || again.agents))
+        FROM (
+            SELECT outcome_id, metric, user_id, value, array_agg(agent) AS agents
+            FROM jsonb_populate_recordset(NULL::outcomes, %s::jsonb),
+                unnest(coalesce(only_agents, '{*}')) agent
+            GROUP BY 1, 2, 3, 4
+        ) again
+        WHERE (outcomes.outcome_id, outcomes.metric, outcomes.user_id, outcomes.value)
+            = (again.outcome_id, again.metric, again.user_id, again.value)
+            AND NOT only_agents @> again.agents
+        """,
+        [as_json([vars(each) for each in outcomes])],
+    )
 
 
 async def stored_for_others(

@@ -47,7 +47,7 @@ def test_the_example_configuration_shows_every_key():
     schema = json_schema("config")
     models = (schema, *schema["$defs"].values())
     known = {key for model in models for key in model.get("properties", ())}
-    # Keys that exclude others are shown in comments.
-    commented = set(re.findall(r"[{,] ?(\w+): ", EVERY_KEY.read_text()))
+    # Keys that exclude others, or that let people in, are shown in comments.
+    commented = set(re.findall(r"(?:[{,] ?|\n# )(\w+):\s", EVERY_KEY.read_text()))
     assert known <= keys(yaml.safe_load(EVERY_KEY.read_text())) | commented
     assert read_config(EVERY_KEY).experiments[0].id == "support-tone"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import httpx
 import pytest
@@ -12,6 +13,8 @@ from splitjudge.api.app import ROUTERS, open_app
 from splitjudge.api.boundary.touches import RULES
 from splitjudge.api.console.site import PAGES
 from splitjudge.api.protocols import probes
+from splitjudge.events.masks import digest
+from splitjudge.policy.feedback_tokens import make_token
 from splitjudge.schemas.agents import Agents
 from tests.api.console.conftest import settle
 from tests.api.console.teams import CRITERIA, Team
@@ -154,10 +157,13 @@ def test_an_event_counts_only_for_its_keys_agents_whenever_its_run_comes(site, t
         *({"type": "score.reported", "metric": "sold", "value": 1} | turn for turn in turns),
     ]
     assert sender.post("/events", json=early).json()["accepted"] == 3
+    earlier = {"message_id": user, "user_id": user, "rating": 4, "time": 1e9}
+    site.client(key_for(site, "ingest", theirs.agent)).post("/feedback", json=earlier)
     site.drain()
     site.send(*turns)
     settle(site)
-    assert [len(site.run(turn["run_id"])["feedback"]) for turn in turns] == [2, 0]
+    joined = [[each["value"] for each in site.run(turn["run_id"])["feedback"]] for turn in turns]
+    assert joined == [[1, 1], [4]]
 
 
 def test_an_outcome_counts_only_in_experiments_of_its_keys_agents(site):
@@ -169,10 +175,11 @@ def test_an_outcome_counts_only_in_experiments_of_its_keys_agents(site):
     for agent in agents:
         site.post("/assignments/resolve", {"agent": agent, "user_id": user})
     outcome = {"outcome_id": user, "user_id": user, "metric": plan["primary"], "value": 7}
-    site.client(key_for(site, "ingest", agents[0])).post("/events", json=[outcome])
-    site.drain()
-    exported = (site.get("/export/users", experiment=each) for each in agents)
-    assert [each[plan["primary"]] for each in exported] == [7, 0]
+    for agent, counted in zip(agents, ([7, 0], [7, 7]), strict=True):
+        site.client(key_for(site, "ingest", agent)).post("/events", json=[outcome, outcome])
+        site.drain()
+        exported = (site.get("/export/users", experiment=each) for each in agents)
+        assert [each[plan["primary"]] for each in exported] == counted
 
 
 def test_a_trace_makes_turns_only_for_its_keys_agents(site):
@@ -247,6 +254,35 @@ def test_nobody_makes_a_key_that_is_wider_than_their_own(site):
     assert key.get("/config").is_success and last_use()
     assert admin.delete("/keys", params={"name": prefix}).is_success
     assert key.get("/config").status_code == 401
+
+
+@pytest.mark.long
+def test_keys_of_the_last_release_keep_what_they_could_do(new_stack, released):
+    def statuses(key):
+        client, turn = stack.client(key), {"run_id": "r", "user_id": "u", "agent": "any"}
+        answers = (
+            client.post("/events", json=[turn]),
+            client.get("/config"),
+            client.get("/runs/compare", params={"agent": "any"}),
+            client.get(f"{stack.url}/system"),
+            client.post("/config", json={"prices": [{"model": "m", "input": 1, "output": 1}]}),
+        )
+        return [each.status_code for each in answers]
+
+    with new_stack(migrated=False) as stack:
+        released.cli(stack, "migrate")
+        ingest, read, admin = (
+            released.cli(stack, "keys", "create", role, "--role", role).stdout.strip()
+            for role in ("ingest", "read", "admin")
+        )
+        stack.start("serve")
+        assert statuses(ingest) == [202, 503, 403, 403, 403]
+        thumb = {"token": make_token(digest(ingest), "r", "u", time.time()), "rating": "up"}
+        assert stack.client(None).post("/feedback", json=thumb).status_code == 200
+        stack.cli("migrate")
+        assert statuses(ingest) == [202, 200, 403, 403, 403]
+        assert statuses(read) == [403, 200, 200, 200, 403]
+        assert statuses(admin) == [202, 200, 200, 200, 200]
 
 
 @pytest.mark.parametrize("pattern", ["a*", "a_c", "a%", "a?c", "[a]bc", "a\\*", "*c", "A*", "a*b*"])
