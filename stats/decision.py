@@ -40,7 +40,8 @@ class Ruling:
 def decide(design: Design, evidence: Evidence, now: Circumstances) -> Ruling:
     """The first match wins."""
     can_tell = not now.ratio_alarm and evidence.fewest_users >= design.min_users
-    if harms := [*now.passed_limits, *(_harms(design, evidence) if can_tell else ())]:
+    limits = [*now.passed_limits, *evidence.passed_limits]
+    if harms := [*limits, *(_harms(design, evidence) if can_tell else ())]:
         harm = min(harms, key=lambda each: _harm_rests_on(design, each) == "judge")
         return Ruling("roll_back", [harm], _harm_rests_on(design, harm))
     return Ruling(*_without_harm(design, evidence, now), rests_on(design, evidence))

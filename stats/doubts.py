@@ -7,8 +7,13 @@ from math import log1p, sqrt
 from .checks import Check, Finding
 from .design import Arm, AtEqualDepth, Design, Pair, values_of
 from .effects import ByEpoch, Effect, Unknown, compare
-from .guardrails import Margin, State, differs, is_worse, read_guardrail
-from .limits import far_more_are_past
+from .guardrails import Margin, Scale, State, differs, is_worse, read_guardrail
+from .limits import (
+    far_more_are_past,
+    far_more_are_surely_past,
+    is_clearly_past,
+    only_a_few_are_past,
+)
 from .moments import Moments, total
 from .sequences import Confidence
 
@@ -53,7 +58,13 @@ def is_sparse(metric: str, control: Arm, variant: Arm) -> bool:
 def opposed(design: Design, control: Arm, variant: Arm) -> Iterator[tuple[str, bool]]:
     """Each metric whose total per user does not bear out its mean, and whether that is better."""
     scales = {metric: margin.scale for metric, margin in design.margins.items()}
-    for metric, scale in (scales | {design.primary: design.scale}).items():
+    return opposed_among(scales | {design.primary: design.scale}, design, control, variant)
+
+
+def opposed_among(
+    scales: Mapping[str, Scale], design: Design, control: Arm, variant: Arm
+) -> Iterator[tuple[str, bool]]:
+    for metric, scale in scales.items():
         if not is_sparse(metric, control, variant):
             continue
         means = values_of(metric, control, variant)
@@ -124,9 +135,31 @@ def over_limits(design: Design, control: Arm, variant: Arm) -> Iterator[Finding]
             )
             for arm in (control, variant)
         ]
-        is_shared = theirs.n and limit.is_past(theirs.mean)
-        if not is_shared or (all(each.n for each in shares) and far_more_are_past(*shares)):
+        is_known = all(each.n for each in shares)
+        if theirs.n and limit.is_past(theirs.mean):
+            is_own = is_known and far_more_are_past(*shares)
+        else:
+            is_own = not is_known or limit.scale.span or not only_a_few_are_past(*shares)
+        if is_own:
             yield Finding(Check.OVER_LIMIT, metric, (ours.mean, limit.value))
+
+
+def proves_limit(design: Design, metric: str, arms: Pair, confidence: Confidence) -> bool:
+    """Whether the variant's mean is shown to be past the limit, and worse than the control's."""
+    limit, (theirs, ours) = design.limits[metric], (total(each.values()) for each in arms)
+    shared = confidence.shared_by(len(design.limits))
+    return is_clearly_past(theirs, ours, limit) and is_worse(
+        compare(*arms), theirs.mean, limit.scale, shared
+    )
+
+
+def shares_prove_limit(design: Design, metric: str, control: Arm, variant: Arm) -> bool:
+    """For where a few hung turns have put the control's mean past the limit too."""
+    theirs, ours = (arm.magnitudes.get(metric, {}) for arm in (control, variant))
+    return any(
+        far_more_are_surely_past(theirs[epoch], ours[epoch], design.limits[metric])
+        for epoch in theirs.keys() & ours.keys()
+    )
 
 
 def unseen_segments(tagged: Mapping[str, int], users: int) -> Iterator[Finding]:

@@ -44,6 +44,8 @@ class Evidence:
     # The deciding metrics that only some users have, with no `per_user`.
     sparse: list[str]
     over_limits: list[Finding]
+    # Those of them that are beyond doubt, and so roll it back.
+    passed_limits: list[Finding]
     harmed_metrics: list[Finding]
     harmed_segments: list[Finding]
     uneven_rates: list[Finding]
@@ -90,6 +92,7 @@ class _Weighing:
         readings = {metric: self._reading(metric, each) for metric, each in by_judge.items()}
         doubted = self._doubted(judged, readings)
         uneven = list(doubts.uneven_rates(design, *both))
+        over_limits = [*doubts.over_limits(design, *both), *self._audited_over_limits()]
         # A variant may well change how many users rate it.
         mild = [Finding(Check.USERS_WITH_A_VALUE, "rating")] if design.primary != "rating" else []
         return Evidence(
@@ -112,7 +115,8 @@ class _Weighing:
             judged_safe=[metric for metric, each in by_judge.items() if each.state == "safe"],
             doubted=doubted,
             sparse=[metric for metric in design.deciding if doubts.is_sparse(metric, *both)],
-            over_limits=[*doubts.over_limits(design, *both), *self._audited_over_limits()],
+            over_limits=over_limits,
+            passed_limits=list(filter(self._is_proved, over_limits)),
             harmed_metrics=list(islice(self._harmed_metrics(), _MOST_NAMED)),
             harmed_segments=list(islice(doubts.harmed_segments(design, *both), _MOST_NAMED)),
             uneven_rates=[each for each in uneven if each not in mild],
@@ -160,6 +164,16 @@ class _Weighing:
             theirs, ours = (total(arm.values()) for arm in self.corrections[metric].arms)
             if ours.n and limit.is_past(ours.mean) and not limit.is_past(theirs.mean):
                 yield Finding(Check.OVER_LIMIT, metric, (ours.mean, limit.value), audited=True)
+
+    def _is_proved(self, over: Finding) -> bool:
+        design, metric, correction = self.design, over.metric, self.corrections[over.metric]
+        if over.audited:
+            return doubts.proves_limit(design, metric, correction.arms, design.audit_confidence)
+        # A user's total grows with time, so the whole experiment's is not what its limit is for.
+        if correction.judge_biased or metric not in (*design.per_turn, design.of_any_turn):
+            return False
+        by_means = doubts.proves_limit(design, metric, self._values(metric), design.confidence)
+        return by_means or doubts.shares_prove_limit(design, metric, self.control, self.variant)
 
     def _audits_needed(self, metric: str) -> int | None:
         design, correction = self.design, self.corrections[metric]
@@ -233,5 +247,14 @@ class _Weighing:
             if not is_worse(effect, total(arms[0].values()).mean, scale, confidence):
                 continue
             assert isinstance(effect, Effect)
-            if not self._depth_doubt(metric, Margin(scale, 0), "breached"):
-                yield Finding(Check.OTHER_HARM, metric, (abs(effect.difference),))
+            size = abs(effect.difference)
+            # Depth excuses it only where turns at equal depth show that the harm is smaller. There
+            # may be no such turns, as when users rate their last one.
+            if self._depth_doubt(metric, Margin(scale, 0), "breached") and not self._depth_doubt(
+                metric, Margin(scale, size), "safe"
+            ):
+                continue
+            if any(doubts.opposed_among({metric: scale}, self.design, self.control, self.variant)):
+                yield Finding(Check.TOTAL_OPPOSED, metric)
+            else:
+                yield Finding(Check.OTHER_HARM, metric, (size,))

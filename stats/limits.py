@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from math import sqrt
 from typing import NamedTuple
 
+from .caps import Bins, bin_of
 from .guardrails import Scale
 from .moments import Moments, total
 
@@ -32,15 +33,46 @@ def passes_limit(control: Sequence[float], variant: Sequence[float], limit: Limi
     theirs, ours = _without_wild(control, limit), _without_wild(variant, limit)
     if not limit.is_past(ours.mean):
         return False
+    worse = -limit.scale.sign
+    shares = [Moments.of(map(limit.is_past, arm)) for arm in (control, variant)]
     # In an outage of both arms, one of them crosses the limit first. That is not its fault.
-    if not limit.is_past(theirs.mean) and _are_apart(theirs, ours, _GAP):
-        return True
-    return far_more_are_past(*(Moments.of(map(limit.is_past, arm)) for arm in (control, variant)))
+    is_alone = not limit.is_past(theirs.mean) and _leads(theirs, ours, _GAP, worse)
+    # Nor is having one wild user more than are set aside, where the control has one fewer.
+    is_real = _leads(*shares, _GAP) or _leads(Moments.of(control), Moments.of(variant), _GAP, worse)
+    return (is_alone and is_real) or far_more_are_past(*shares)
 
 
 def far_more_are_past(control: Moments, variant: Moments) -> bool:
     """From each user as 1 if they are past the limit. How far past they are changes nothing."""
-    return variant.mean > 2 * control.mean and _are_apart(control, variant, _GAP_IF_SHARED)
+    return variant.mean > 2 * control.mean and _leads(control, variant, _GAP_IF_SHARED)
+
+
+def only_a_few_are_past(control: Moments, variant: Moments) -> bool:
+    """Likewise: whether the variant has no more than chance could give it of a rare hang."""
+    return round(variant.n * variant.mean) <= LIMIT_USERS and not _leads(control, variant, _GAP)
+
+
+def is_clearly_past(control: Moments, variant: Moments, limit: Limit) -> bool:
+    """By their means: the control is within the limit, and the variant beyond doubt past it."""
+    at_the_limit = Moments(variant.n, limit.value)
+    return (
+        min(control.n, variant.n) >= LIMIT_USERS
+        and not limit.is_past(control.mean)
+        and _leads(at_the_limit, variant, _GAP_IF_SHARED, -limit.scale.sign)
+    )
+
+
+def far_more_are_surely_past(control: Bins, variant: Bins, limit: Limit) -> bool:
+    """Users in the limit's own bin may be on either side of it, so they speak for the variant."""
+
+    def share(bins: Bins, if_unsure: bool) -> Moments:
+        return total(
+            Moments(each.n, if_unsure if at == bin_of(limit.value) else limit.is_past(each.mean))
+            for at, each in bins.items()
+        )
+
+    theirs, ours = share(control, True), share(variant, False)
+    return min(theirs.n, ours.n) >= LIMIT_USERS and far_more_are_past(theirs, ours)
 
 
 def _without_wild(values: Sequence[float], limit: Limit) -> Moments:
@@ -52,6 +84,6 @@ def _without_wild(values: Sequence[float], limit: Limit) -> Moments:
     return Moments.of(min(max(each, low), high) for each in ordered)
 
 
-def _are_apart(control: Moments, variant: Moments, errors: float) -> bool:
+def _leads(control: Moments, variant: Moments, errors: float, sign: int = 1) -> bool:
     noise = sqrt(control.variance / control.n + variant.variance / variant.n)
-    return abs(variant.mean - control.mean) > errors * noise
+    return sign * (variant.mean - control.mean) > errors * noise

@@ -52,7 +52,7 @@ _CLAUSES = {
     Check.PER_USER_UNSAID: "only some users have a value of {metric}, and only they are compared,"
     " so to count the others as 0, set its `per_user` to sum or any, and restart the experiment",
     Check.UNEQUAL_DEPTH: "users stay for more turns in one variant, and what the mean of {metric}"
-    " shows does not hold between turns that are as far into a conversation",
+    " shows is not seen between turns that are as far into a conversation",
     Check.UNEQUAL_DEPTH_UNSAID: "users stay for more turns in one variant, which alone can move"
     " the mean of {metric}, so set its `per_user` to sum, any or mean, and restart the experiment",
     Check.OTHER_HARM: "{metric} is worse by {shown[0]} in {label}, which no guardrail's margin"

@@ -190,7 +190,7 @@ def _guardrails(
     experiment: Experiment, variant: StoredVariant, evidence: Evidence, facts: Facts
 ) -> list[GuardrailResult]:
     # A limit that rolled a variant back stays passed, though its window has emptied.
-    now = (each.metric for each in facts.passed_limits.get(variant.label, ()))
+    now = (e.metric for e in (*facts.passed_limits.get(variant.label, ()), *evidence.passed_limits))
     found, passed_limits = [], {*variant.passed_limits, *now}
     for guardrail in experiment.plan.guardrails:
         passed = guardrail.metric in passed_limits

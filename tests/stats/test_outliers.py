@@ -73,3 +73,13 @@ def test_an_outage_of_both_arms_is_seldom_blamed_on_one():
         return [360_000 if rng.random() < share else rng.gauss(500, 50) for _ in range(60)]
 
     assert sum(passes(arm(share), arm(share)) for share in [0.3, 0.5, 0.9] * 300) <= 5
+
+
+@pytest.mark.parametrize("users", [50, 300, 1000])
+def test_turns_that_hang_as_often_in_both_arms_are_seldom_blamed_on_one(users):
+    rng = random.Random(8)
+
+    def arm():
+        return [6e5 if rng.random() < 10 / users else rng.gauss(500, 50) for _ in range(users)]
+
+    assert sum(passes(arm(), arm()) for _ in range(200)) <= 4

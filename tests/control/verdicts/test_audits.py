@@ -180,6 +180,15 @@ async def test_harm_on_a_models_word_is_advice_until_the_audits_confirm_it(trial
         assert results.verdict.evidence == "audited" and results.variants[1].disabled
 
 
+async def test_audits_confirm_a_limit_on_a_models_word(trial, by_a_model):
+    limit = {"metric": "context_overlap", "limit": 0.25}
+    await judged(trial, 100, lift=-0.3, primary="quality", guardrails=[limit])
+    assert (await trial.results()).variants[1].checks == ["hard_limit", "advice", "audits_needed"]
+    await audit(trial, 100)
+    results = await trial.results()
+    assert results.verdict.evidence == "audited" and results.variants[1].disabled
+
+
 async def test_a_team_can_have_a_models_word_acted_on(trial, by_a_model):
     await judged(trial, 200, lift=-0.1, auto_rollback=True)
     results = await trial.results()

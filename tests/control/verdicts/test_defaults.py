@@ -173,6 +173,26 @@ def test_nothing_ships_beside_harm_that_no_guardrail_accepts(stack, margin, expe
     assert ("50% more latency_ms" if margin else metric) in results["verdict"]["reason"]
 
 
+def test_harm_to_the_ratings_of_last_turns_is_not_excused_by_their_depth(stack):
+    live, events = Live(stack, primary="cost_usd"), []
+    for variant, length, cost, rating in (("a", 4, 5, 4), ("b", 2, 2, 2)):
+        for n in range(120):
+            events += [live.turn(variant, n, cost_usd=around(cost, n)) for _ in range(length)]
+            last = {name: events[-1][name] for name in ("run_id", "user_id")}
+            events.append(last | {"type": "feedback.submitted", "rating": rating + n % 2})
+    assert decided(live.results(events)) == ("wait", ["other_harm"])
+
+
+def test_more_and_smaller_purchases_beside_a_win_name_per_user(stack):
+    stack.apply({"metrics": [{"name": "takings"}]})
+    live = Live(stack)
+    turns = [live.turn(v, n, around(q, n)) for v, q in (("a", 3), ("b", 4)) for n in range(200)]
+    for buyers, price in ((turns[:40], 30), (turns[200:320], 18)):
+        for n, turn in enumerate(buyers):
+            turn["metrics"]["takings"] = around(price, n)
+    assert decided(live.results(turns)) == ("wait", ["total_opposed"])
+
+
 @pytest.mark.parametrize(
     ("tag", "greets", "check"),
     [
