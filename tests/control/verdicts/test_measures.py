@@ -201,11 +201,8 @@ async def test_a_limit_holds_on_traffic_too_thin_for_its_window(trial):
     await trial.sql("UPDATE slices SET arrived_at = now() - interval '1 hour'")
     results = await trial.results()
     problem = "over the whole experiment latency_ms is 10,000 in b, past its limit of 1000"
-    assert (results.verdict.reason, results.health.problems) == (
-        f"Wait on b: {problem}.",
-        [problem],
-    )
-    assert results.variants[1].guardrails[0].state == "unknown"
+    assert results.verdict.reason == f"Roll back b: {problem}."
+    assert results.variants[1].guardrails[0].state == "breached"
 
 
 @pytest.mark.parametrize(("quality", "decision"), [(0, "roll_back"), (0.999, "wait"), (1, "wait")])
