@@ -100,6 +100,8 @@ class Design:
     watched: Mapping[str, Scale] = field(default_factory=dict)
     # Those of all these whose value for a user is a mean of turns.
     per_turn: Collection[str] = ()
+    # The team's own metrics that have no `per_user`.
+    unsaid: Collection[str] = ()
     # What earlier looks at this challenger have shown, and whether that was announced.
     standing: Collection[Claim] = ()
     is_announced: bool = False

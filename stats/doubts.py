@@ -7,7 +7,7 @@ from math import log1p, sqrt
 from .checks import Check, Finding
 from .design import Arm, AtEqualDepth, Design, Pair, values_of
 from .effects import ByEpoch, Effect, Unknown, compare
-from .guardrails import Margin, Scale, State, differs, is_worse, read_guardrail
+from .guardrails import Margin, State, differs, is_worse, read_guardrail
 from .limits import (
     far_more_are_past,
     far_more_are_surely_past,
@@ -49,8 +49,11 @@ def uneven_rates(design: Design, control: Arm, variant: Arm) -> Iterator[Finding
 
 def is_sparse(metric: str, control: Arm, variant: Arm) -> bool:
     """Whether only some users have it, and its owner has not said what the others count as."""
-    if metric not in control.totals or metric not in variant.totals:
-        return False
+    is_unsaid = metric in control.totals and metric in variant.totals
+    return is_unsaid and only_some_have(metric, control, variant)
+
+
+def only_some_have(metric: str, control: Arm, variant: Arm) -> bool:
     having = sum(total(each.values()).n for each in values_of(metric, control, variant))
     return having < _NEARLY_EVERYONE * (control.users + variant.users)
 
@@ -58,13 +61,7 @@ def is_sparse(metric: str, control: Arm, variant: Arm) -> bool:
 def opposed(design: Design, control: Arm, variant: Arm) -> Iterator[tuple[str, bool]]:
     """Each metric whose total per user does not bear out its mean, and whether that is better."""
     scales = {metric: margin.scale for metric, margin in design.margins.items()}
-    return opposed_among(scales | {design.primary: design.scale}, design, control, variant)
-
-
-def opposed_among(
-    scales: Mapping[str, Scale], design: Design, control: Arm, variant: Arm
-) -> Iterator[tuple[str, bool]]:
-    for metric, scale in scales.items():
+    for metric, scale in (scales | {design.primary: design.scale}).items():
         if not is_sparse(metric, control, variant):
             continue
         means = values_of(metric, control, variant)

@@ -254,7 +254,7 @@ class _Weighing:
                 metric, Margin(scale, size), "safe"
             ):
                 continue
-            if any(doubts.opposed_among({metric: scale}, self.design, self.control, self.variant)):
-                yield Finding(Check.TOTAL_OPPOSED, metric)
-            else:
-                yield Finding(Check.OTHER_HARM, metric, (size,))
+            yield Finding(Check.OTHER_HARM, metric, (size,))
+            is_unsaid = metric in self.design.unsaid
+            if is_unsaid and doubts.only_some_have(metric, self.control, self.variant):
+                yield Finding(Check.PER_USER_UNSAID, metric)

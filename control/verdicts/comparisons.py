@@ -8,7 +8,7 @@ from ...schemas.config.experiments import Experiment
 from ...schemas.config.plans import MIN_GROUPS, Plan
 from ...schemas.metrics import Direction, family
 from ...schemas.results.verdicts import Comparison, Segment
-from ...sinks.analysis.plans import audited_metrics, measure_of
+from ...sinks.analysis.plans import audited_metrics, measure_of, own_metrics
 from ...sinks.analysis.reduction import SegmentSums, Sums, VariantSums
 from ...stats.checks import Check, Finding
 from ...stats.design import Arm, Design
@@ -54,6 +54,9 @@ def design_of(
         opinions=experiment.model_judged,
         must_audit=must_audit if experiment.requires_audits else (),
         watched=watched,
+        unsaid={
+            m for m in own_metrics(experiment, watched) if not measure_of(experiment, m).per_user
+        },
         per_turn={
             metric
             for metric in (*plan.deciding_metrics, *watched)

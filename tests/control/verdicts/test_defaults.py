@@ -190,7 +190,7 @@ def test_more_and_smaller_purchases_beside_a_win_name_per_user(stack):
     for buyers, price in ((turns[:40], 30), (turns[200:320], 18)):
         for n, turn in enumerate(buyers):
             turn["metrics"]["takings"] = around(price, n)
-    assert decided(live.results(turns)) == ("wait", ["total_opposed"])
+    assert decided(live.results(turns)) == ("wait", ["other_harm", "per_user_unsaid"])
 
 
 @pytest.mark.parametrize(
