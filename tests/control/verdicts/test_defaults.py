@@ -151,7 +151,10 @@ def test_a_hard_limit_sees_turns_that_time_out_and_slow_clocks(stack, slow_clock
 
 @pytest.mark.parametrize(
     ("margin", "expected"),
-    [(None, ("wait", ["other_harm"])), (1.5, ("ship", ["better", "trade_off"]))],
+    [
+        (None, ("wait", ["other_harm"])),
+        (1.5, ("ship", ["better", "saving", "at_most_worse", "trade_off"])),
+    ],
 )
 def test_nothing_ships_beside_harm_that_no_guardrail_accepts(stack, margin, expected):
     metric = f"quality-{margin}"
