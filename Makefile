@@ -44,6 +44,7 @@ chaos: .venv/installed-test
 
 schemas: .venv/installed-test
 	$(BIN)/python -m splitjudge.schemas.json_schemas
+	$(BIN)/python -m splitjudge.schemas.avro_schemas
 	$(BIN)/python docs/reference.py
 	$(BIN)/python docs/schema.py
 

@@ -120,7 +120,8 @@ def has_credentials(request: HTTPConnection) -> bool:
 
 def _bearer(request: HTTPConnection) -> str:
     scheme, _, key = request.headers.get("authorization", "").partition(" ")
-    return key.strip() if scheme.lower() == "bearer" else ""
+    # OpenFeature's protocol allows either header.
+    return key.strip() if scheme.lower() == "bearer" else request.headers.get("x-api-key", "")
 
 
 def csrf_token(request: HTTPConnection) -> str:

@@ -13,12 +13,11 @@ from ..schemas.errors import Refusal, explain
 from ..schemas.events import Event, OutcomeRecorded
 from ..schemas.fields import MAX_EVENT_BYTES
 from ..schemas.topics import ASSIGNMENTS, FEEDBACK, TOPIC_OF, TURNS, Topic
+from .envelopes import out_of_cloud_event
 from .media import words_of
 
 JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)', re.DOTALL)
 
-# Confluent's zero byte and schema id, or AWS Glue's version, compression and schema id.
-_REGISTRY_HEADER = re.compile(rb"\x00[^{].{3}|\x03[\x00\x05].{16}", re.DOTALL)
 _Dated = TypeVar("_Dated", bound=Event)
 _MOST_AHEAD = timedelta(days=1)
 _MODELS = {model.model_fields["type"].default: model for model in TOPIC_OF}
@@ -33,11 +32,6 @@ def parse_record(raw: bytes, topic: Topic, stamped: datetime) -> Event:
         # Nearly every record is of its topic's first type.
         return dated(topic.events[0].__pydantic_validator__.validate_json(raw), stamped)
     except ValidationError:
-        if _REGISTRY_HEADER.match(raw):
-            raise Refusal(
-                "it starts with a Schema Registry header: send plain JSON, with a string or bytes"
-                " serializer"
-            ) from None
         event = parse_value(read_json(raw), stamped, topic)
     if TOPIC_OF[type(event)] is not topic:
         raise Refusal(f"type: {event.type} belongs on the {TOPIC_OF[type(event)].name} topic")
@@ -46,7 +40,7 @@ def parse_record(raw: bytes, topic: Topic, stamped: datetime) -> Event:
 
 def parse_value(value: Any, now: datetime, topic: Topic | None = None) -> Event:
     """An event of any type, from parsed JSON. Without a `type` its fields tell which."""
-    if not isinstance(value, dict):
+    if not isinstance(value := out_of_cloud_event(value), dict):
         raise Refusal("an event must be a JSON object")
     name = value.get("type")
     model = _untyped(value, topic) if name is None else _MODELS.get(str(name))

@@ -43,6 +43,7 @@ checks:                      # each is the evaluator and the metric check.<name>
 
 prices:                      # dollars for a million tokens; these beat the built-in table
   - {model: my-finetune, input: 0.3, output: 1.2, cached: 0.15, cache_write: 0.3}
+  - {model: my-voice, input: 2.5, output: 10, audio_input: 32, audio_output: 64}
 
 metrics:                     # your own, from a turn's `metrics`, score.reported or outcome.recorded
   - {name: resolved, better: higher, per_user: mean}

@@ -32,6 +32,12 @@ _ON_EVENT_HUBS = {
 }
 
 
+def _is_a_url(value: Any) -> Any:
+    if isinstance(value, str) and not re.fullmatch(r"https?://([^/]+@)?[^/@,\s]+(/[^@,]*)?", value):
+        raise ValueError("must be one http or https URL, with any password percent-encoded")
+    return value
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix=ENV_PREFIX, env_ignore_empty=True)
 
@@ -57,6 +63,7 @@ class Settings(BaseSettings):
     kafka_request_seconds: PositiveFloat = 10
     kafka_request_bytes: PositiveInt | None = None
     kafka_manage_topics: bool = True
+    schema_registry_url: Annotated[SecretStr, BeforeValidator(_is_a_url)] | None = None
     topic_prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")] = "splitjudge"
     consumer_group: str = "splitjudge"
     partitions: PositiveInt = 12

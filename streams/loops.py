@@ -49,7 +49,7 @@ class Pulse:
 def note_retry(task: str, error: BaseException, piece: Hashable) -> None:
     metrics.RETRIES.labels(task).inc()
     PROGRESS.failed(task, error, piece, again_in=math.inf)
-    if isinstance(error, (*Transient, KafkaError)):
+    if isinstance(error, (*Transient, KafkaError, ConnectionError)):
         # Only the first line: the rest can quote users' text.
         reason = str(error).partition("\n")[0]
         log.warning("trying again", task=task, error=type(error).__name__, reason=reason)

@@ -187,5 +187,8 @@ def _named_in(raw: bytes) -> set[tuple[str, str]]:
 def _holds(raw: bytes, user_id: str) -> bool:
     spellings = {to_json(user_id), to_json(user_id, ensure_ascii=True)}
     spellings |= {spelling.replace(b"/", b"\\/") for spelling in spellings}
+    # In Avro its doubled length stands before it, and may read as a letter.
+    if 32 < (doubled := 2 * len(plain := user_id.encode())) < 128:
+        spellings.add(bytes([doubled]) + plain)
     text = raw.decode(errors="replace")
     return any(each in raw for each in spellings) or bool(mention_of(user_id).search(text))

@@ -1,7 +1,7 @@
 """A batch's records as events. What is no event becomes a dead letter."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from itertools import chain
@@ -9,6 +9,7 @@ from itertools import chain
 from aiokafka import ConsumerRecord
 
 from ...events.blanks import complete, drop_placeholders, label_variant
+from ...events.envelopes import CLOUD_EVENT_MARK
 from ...events.masks import Masker
 from ...events.media import may_hold_media
 from ...events.parser import dated, parse_record
@@ -28,6 +29,7 @@ from ...schemas.runs import Stored, run_of
 from ...schemas.topics import TURNS, Topic
 from ...sinks.events.dead_letters import DeadLetter
 from .batches import Batch
+from .registry import Registry, whole_value
 
 _LAST_TIMESTAMP_MS = 253_402_000_000_000
 _RECORDS_AT_A_STRETCH = 100
@@ -61,7 +63,10 @@ class Reading:
         ]
 
 
-async def read_batches(batches: list[Batch], topic: Topic, masker: Masker) -> Reading:
+async def read_batches(
+    batches: list[Batch], topic: Topic, masker: Masker, registry: Registry
+) -> Reading:
+    """Raises RegistryAway if a record's schema cannot be had just now."""
     reading = Reading(masker)
     masking = bool(masker)
     may_be_plain = topic is TURNS and not masking
@@ -69,8 +74,11 @@ async def read_batches(batches: list[Batch], topic: Topic, masker: Masker) -> Re
         if masking or number % _RECORDS_AT_A_STRETCH == 0:
             # Open transactions get their turn, or Postgres would idle while this batch is read.
             await asyncio.sleep(0)
-        raw, stamped = record.value or b"", time_of(record)
+        raw, stamped = whole_value(record), time_of(record)
         try:
+            if not raw.startswith(b"{") or CLOUD_EVENT_MARK in raw:
+                record = replace(record, value=raw)
+                record.value = raw = await registry.plain(raw)
             event = read_plain_turn(raw) if may_be_plain else None
             if event and not (may_hold_media(event.input) or may_hold_media(event.output)):
                 complete(dated(event, stamped))

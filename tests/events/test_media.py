@@ -27,8 +27,10 @@ PARTS = [{"type": "image_url", "image_url": {"url": URL}}, {"type": "text", "tex
 async def test_the_question_is_kept_by_http_and_by_kafka(given):
     event = TURN | {"input": given, "variables": {"photo": URL}}
     posted = json.loads(encode(parse_value(event, datetime.now(UTC))))
-    record = SimpleNamespace(value=json.dumps(event).encode(), timestamp=1, partition=0)
-    reading = await read_batches([SimpleNamespace(records=[record])], TURNS, Masker(Settings()))
+    record = SimpleNamespace(value=json.dumps(event).encode(), timestamp=1, partition=0, headers=())
+    reading = await read_batches(
+        [SimpleNamespace(records=[record])], TURNS, Masker(Settings()), None
+    )
     expected = "Damaged?", {"photo": "data:image/png;base64,[binary]"}
     assert (posted["input"], posted["variables"]) == expected
     assert [(run.input, run.variables) for run in reading.events] == [expected]

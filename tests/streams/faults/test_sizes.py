@@ -2,16 +2,12 @@
 
 import gzip
 import json
-from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from confluent_kafka import Producer
 from google.protobuf.wrappers_pb2 import BytesValue
 
-from splitjudge.events.parser import parse_record
-from splitjudge.schemas.errors import Refusal
-from splitjudge.schemas.topics import TURNS
 from tests.stack import unique
 
 JSON = {"Content-Type": "application/json"}
@@ -80,10 +76,3 @@ def test_a_list_of_wrong_items_is_refused_at_its_first(stack):
 def test_a_request_of_too_many_parts_is_refused(stack, path, body):
     answer = stack.api.post(path, content=json.dumps(body), headers=JSON)
     assert answer.status_code == 413 and "at most" in answer.json()["detail"]
-
-
-@pytest.mark.parametrize("header", [b"\0\0\0\0\x07", b"\0\0\x01\x86\xa1", b"\x03\0" + b"i" * 16])
-def test_a_schema_registrys_header_is_named(header):
-    record = header + b'{"run_id": "r", "user_id": "u", "agent": "a"}'
-    with pytest.raises(Refusal, match="Schema Registry"):
-        parse_record(record, TURNS, datetime.now(UTC))
