@@ -26,6 +26,7 @@ from ...sinks.config.configuration import read_snapshot
 from ...sinks.database import Connection
 from ...sinks.runs.past_users import Past, read_past
 from ...stats.correction import MIN_AUDITS
+from ..experiments.horizons import horizon_of
 from ..judging.costs import RUNS_MEASURED, default_model
 from .needs import DAY, Need, Question, audits_needed, need_of, users_needed
 from .spend import cost_of_a_turn, turns_a_day
@@ -118,6 +119,7 @@ async def _fill(
         rate=policy.rate if policy.evaluators else 0,
         turns_a_day=turns_a_day(policy, cost),
         allowance=policy.allowance,
+        horizon=await horizon_of(db, spec),
     )
     _refuse_unanswerable(question, policy, past)
     need = await asyncio.to_thread(need_of, question, past)
@@ -177,7 +179,7 @@ def _sooner(question: Question, past: Past, need: Need) -> str | None:
     def wait(each: Need) -> float:
         return each.users if each.days is None else max(each.days, least)
 
-    tried = [(need_of(other, past), change) for change, other in _changes(question)]
+    tried = [(need_of(other, past), change) for change, other in _changes(question, need)]
     best, change = min(tried, key=lambda each: wait(each[0]), default=(need, ""))
     if wait(best) >= _WORTH_NAMING * wait(need):
         return None
@@ -188,18 +190,28 @@ def _sooner(question: Question, past: Past, need: Need) -> str | None:
     return f"{change} would shorten the wait most, to about {after}."
 
 
-def _changes(question: Question) -> Iterator[tuple[str, Question]]:
+def _changes(question: Question, need: Need) -> Iterator[tuple[str, Question]]:
     spec = question.spec
 
     def with_keys(**keys: object) -> Question:
         return replace(question, spec=spec.model_copy(update=keys))
 
+    if spec.unit != "group":
+        # The size at which four in five find it, for a test that is made for that size.
+        size = need.users_for_most
+        for _ in range(3):
+            size = users_needed(replace(question, horizon=size), need.spread, chance=0.8)
+        size = int(float(f"{size * 1.05:.2g}"))
+        yield f"`planned_users: {size}`", replace(question, horizon=size)
     if question.judged and question.rate < 1:
         yield "`sample_rate: 1`", replace(question, rate=1)
     if question.judged and question.turns_a_day < inf:
         yield "Lifting the daily budget", replace(question, turns_a_day=inf)
     if spec.first_exposure < 100:
-        yield "Exposing everyone from the start", with_keys(exposure=100, ramp=[])
+        wider = with_keys(exposure=100, ramp=[])
+        if question.horizon and not spec.planned_users:
+            wider = replace(wider, horizon=round(question.horizon / question.exposure))
+        yield "Exposing everyone from the start", wider
     if len({each.weight for each in spec.variants}) > 1:
         equal = [each.model_copy(update={"weight": 50}) for each in spec.variants]
         yield "Giving the variants equal weights", with_keys(variants=equal)

@@ -15,7 +15,15 @@ from ...stats.design import Design
 from ...stats.effects import Effect, compare
 from ...stats.forecast import growth_to_decide
 from ...stats.moments import Moments
-from .replays import Spread, count_units, judged_spread, measured_spread, picks_of, visits
+from .replays import (
+    Spread,
+    count_units,
+    explained_by_the_past,
+    judged_spread,
+    measured_spread,
+    picks_of,
+    visits,
+)
 
 DAY = 86_400
 # Traffic that spans less tells nothing of its pace.
@@ -36,6 +44,8 @@ class Question:
     turns_a_day: float = inf
     # How many turns a day may be judged beyond the rate, so as to reach every user.
     allowance: float = 0
+    # What a launch would pin now.
+    horizon: int | None = None
 
     @property
     def exposure(self) -> float:
@@ -71,13 +81,14 @@ class _Period:
 
 def need_of(question: Question, past: Past) -> Need:
     """A user's value depends on how long they are watched, so it tries ever shorter periods."""
-    period = _period(question, past, 1)
+    kept = 1 - (explained_by_the_past(past, question.measure) if question.spec.adjust else 0)
+    period = _period(question, past, 1, kept)
     days = None
     if past.seconds >= _SHORTEST_PAST:
-        periods, shorter = 2, _period(question, past, 2)
+        periods, shorter = 2, _period(question, past, 2, kept)
         while shorter.users >= shorter.needed and periods < _MOST_PERIODS:
             periods *= 2
-            period, shorter = shorter, _period(question, past, periods)
+            period, shorter = shorter, _period(question, past, periods, kept)
         # Most groups are there from the start, so their pace so far says nothing of more to come.
         are_too_few = past.groups is not None and period.users < period.needed
         period, days = (period, inf) if are_too_few else _between(shorter, period)
@@ -96,7 +107,7 @@ def users_needed(question: Question, spread: Spread, chance: float = 0.5) -> int
     if not (control and challenger):
         raise Refusal("the control and a challenger must each have a weight above 0")
     compared = spread.share * (control + challenger)
-    design = _design(spec)
+    design = _design(question)
 
     def is_enough(users: int) -> bool:
         error = sqrt(spread.variance / spread.share / users * (1 / control + 1 / challenger))
@@ -104,12 +115,16 @@ def users_needed(question: Question, spread: Spread, chance: float = 0.5) -> int
         confidence = (of_groups if spec.unit == "group" else design).planned_confidence(compared)
         width = confidence.two_sided(users * compared)
         # Watched all the time, an estimate first crosses the width this much before its mean does.
-        return question.lift >= error * (width - 1 / width + NormalDist().inv_cdf(chance))
+        head_start = (0.5 if users <= (design.horizon or 0) else 1) / width
+        return question.lift >= error * (width - head_start + NormalDist().inv_cdf(chance))
 
     if not (spread.share and spread.variance):
         return _MOST_USERS
     fewest = min(ceil(spec.min_users / min(control, challenger)), _MOST_USERS)
-    return bisect_left(range(_MOST_USERS), True, lo=fewest, key=is_enough)
+    # Past the horizon, the test is wider again.
+    horizon = design.horizon or 0
+    most = horizon if horizon >= fewest and is_enough(horizon) else _MOST_USERS
+    return bisect_left(range(most), True, lo=fewest, key=is_enough)
 
 
 def audits_needed(question: Question, spread: Spread) -> int | None:
@@ -120,22 +135,24 @@ def audits_needed(question: Question, spread: Spread) -> int | None:
     )
     if not isinstance(effect := compare(theirs, ours), Effect):
         return None
-    growth = growth_to_decide(effect, 1, None, _design(question.spec).audit_confidence)
+    growth = growth_to_decide(effect, 1, None, _design(question).audit_confidence)
     return (
         None if growth is None else ceil(MIN_AUDITS * max(growth, 1)) * len(question.spec.variants)
     )
 
 
-def _design(spec: ExperimentSpec) -> Design:
+def _design(question: Question) -> Design:
+    spec = question.spec
     return Design(
         spec.primary,
         challengers=len(spec.variants) - 1,
         alpha=spec.alpha,
-        planned_users=spec.planned_users,
+        horizon=question.horizon or spec.planned_users,
     )
 
 
-def _period(question: Question, past: Past, periods: int) -> _Period:
+def _period(question: Question, past: Past, periods: int, kept: float) -> _Period:
+    """`kept` is the share of the variance that earlier values leave."""
     users, days = visits(past, periods), past.seconds / DAY / periods
     units = count_units(users)
     scaled_up = (past.groups or past.users) / count_units(past.read)
@@ -149,6 +166,7 @@ def _period(question: Question, past: Past, periods: int) -> _Period:
         spread = judged_spread(past, users, min(sampled, budget / entering) * units)
     else:
         spread = measured_spread(users, question.measure, bool(range_of(question.spec.primary)))
+    spread = Spread(spread.share, spread.variance * kept)
     if periods == 1 and not (spread.share and spread.variance):
         raise Refusal(f"its past users show no spread in {question.spec.primary} to forecast from")
     return _Period(days, entering, spread, users_needed(question, spread), sampled)

@@ -2,9 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
-from statistics import fmean
+from statistics import StatisticsError, correlation, fmean
 
 from ...policy.sample import LONGEST_HOLD, QUIET, priority_of
 from ...schemas.config.plans import Measure
@@ -52,22 +52,44 @@ def count_units(users: Sequence[PastUser]) -> int:
 def measured_spread(users: Sequence[PastUser], measure: Measure, fixed_scale: bool) -> Spread:
     units = defaultdict[object, list[float]](list)
     for user in users:
-        values = _values(user) + [value for _, value in user.outcomes]
-        if measure.counts_everyone:
-            value = sum(values) if measure.per_user == "sum" else float(any(values))
-        elif values:
-            value = fmean(values)
-        else:
-            continue
-        if measure.cap:
-            value = max(-measure.cap, min(value, measure.cap))
-        units[user.group_id or id(user)].append(value)
+        if (value := _value(user, measure)) is not None:
+            units[user.group_id or id(user)].append(value)
     bins = defaultdict[int, list[float]](list)
     for value in map(fmean, units.values()):
         bins[bin_of(value)].append(value)
     binned = {number: Moments.of(values) for number, values in bins.items()}
     moments, _ = capped(binned, None if fixed_scale or measure.cap else wild_bound([[binned]]))
     return Spread(moments.n / count_units(users), moments.variance)
+
+
+def explained_by_the_past(past: Past, measure: Measure) -> float:
+    """The share of the variance in the past's second half that its first half predicts."""
+    if past.groups is not None:
+        return 0
+    pairs, later_values = [], []
+    for user in past.read:
+        halves = visits(replace(past, read=[user]), 2)
+        if halves[-1].turns[0].time >= past.seconds / 2 > 0:
+            *earlier, later = (_value(each, measure) for each in halves)
+            later_values += [later] * (later is not None)
+            pairs += [(each, later) for each in earlier if None not in (each, later)]
+    try:
+        fit = correlation(*zip(*pairs, strict=True)) ** 2 if len(pairs) > 2 else 0
+    except StatisticsError:
+        return 0
+    # Chance alone explains one part in as many as there are pairs.
+    return max(fit * len(pairs) - 1, 0) / len(later_values) if fit else 0
+
+
+def _value(user: PastUser, measure: Measure) -> float | None:
+    values = _values(user) + [value for _, value in user.outcomes]
+    if measure.counts_everyone:
+        value = sum(values) if measure.per_user == "sum" else float(any(values))
+    elif values:
+        value = fmean(values)
+    else:
+        return None
+    return max(-measure.cap, min(value, measure.cap)) if measure.cap else value
 
 
 def picks_of(users: Iterable[PastUser]) -> set[float]:

@@ -61,7 +61,7 @@ async def test_it_reads_the_experiments_environment_and_scales_up_a_part(rig, mo
     await rig.ingest(past_turns(1000, environment="production"))
     await rig.ingest(past_turns(environment="staging", latency_ms=5000))
     whole = await ask(rig, environment="production")
-    assert whole.users == pytest.approx(2900, rel=0.05)
+    assert whole.users == pytest.approx(4400, rel=0.05)
     assert whole.days == pytest.approx(whole.users / 100, rel=0.02)
     assert (whole.judged_turns, whole.judge_usd) == (0, 0)
 
@@ -127,7 +127,8 @@ async def test_it_names_what_shortens_the_wait_most_and_the_audits(rig, server):
     assert 100 < sampled.audits < sampled.users
     exposed = await ask(rig, 3, primary="rubric", exposure=10)
     assert exposed.sooner.startswith("Exposing everyone") and exposed.audits == 100
-    measured = await ask(rig)
+    assert (await ask(rig, planned_users=1000)).sooner.startswith("`planned_users: 3")
+    measured = await ask(rig, planned_users=3500)
     assert (measured.sooner, measured.audits) == (None, None)
 
 

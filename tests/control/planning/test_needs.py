@@ -32,13 +32,13 @@ def past(users=2000, turns=1, value=lambda rng: rng.gauss(0, 1), apart=1):
 
 @pytest.mark.parametrize(
     ("lift", "weights", "planned"),
-    [(0.1, (50, 50), None), (0.2, (90, 10), None), (0.05, (1, 1), 12_000)],
+    [(0.1, (50, 50), None), (0.2, (90, 10), None), (0.05, (1, 1), 16_000)],
 )
 def test_the_users_are_those_at_which_a_watched_interval_first_leaves_out_0(lift, weights, planned):
     asked, share = question(lift, weights, planned_users=planned), weights[1] / sum(weights)
     users = np.arange(1, 401) * 100
     noise = np.random.default_rng(1).normal(0, (100 / share / (1 - share)) ** 0.5, (500, 400))
-    widths = [Confidence(0.05, planned or 2000).two_sided(n) for n in users]
+    widths = [Confidence(0.05, horizon=planned).two_sided(n) for n in users]
     found = lift + noise.cumsum(axis=1) / users > widths / np.sqrt(users * share * (1 - share))
     first = users[(found & (users >= 100 / share)).argmax(axis=1)]
     assert users_needed(asked, Spread(1, 1)) == pytest.approx(median(first), rel=0.12)
@@ -120,3 +120,14 @@ def test_the_default_sample_reaches_every_user_while_they_are_few():
     assert everyone.users == pytest.approx(need_of(replace(asked, rate=1), traffic).users, 0.01)
     half = need_of(replace(asked, allowance=100), traffic)
     assert half.users == pytest.approx(2 * everyone.users, rel=0.05)
+
+
+def test_returning_users_count_for_what_their_past_predicts():
+    rng, read = random.Random(2), []
+    for user in range(3000):
+        mean = rng.gauss(0, 0.6**0.5)
+        turns = [(f"{user}-{day}", day * DAY, rng.gauss(mean, 0.4**0.5)) for day in (1, 9)]
+        read.append(PastUser([PastTurn(*each, True, False) for each in turns]))
+    traffic = Past(10 * DAY, len(read), read)
+    plain, adjusted = (need_of(question(adjust=each), traffic) for each in (False, True))
+    assert adjusted.spread.variance / plain.spread.variance == pytest.approx(0.64, abs=0.05)
