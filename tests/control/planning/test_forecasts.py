@@ -127,7 +127,7 @@ async def test_it_names_what_shortens_the_wait_most_and_the_audits(rig, server):
     assert 100 < sampled.audits < sampled.users
     exposed = await ask(rig, 3, primary="rubric", exposure=10)
     assert exposed.sooner.startswith("Exposing everyone") and exposed.audits == 100
-    assert (await ask(rig, planned_users=1000)).sooner.startswith("`planned_users: 3")
+    assert (await ask(rig, planned_users=1000)).sooner.startswith("`planned_users: 4000`")
     measured = await ask(rig, planned_users=3500)
     assert (measured.sooner, measured.audits) == (None, None)
 
