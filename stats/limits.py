@@ -34,11 +34,12 @@ def passes_limit(control: Sequence[float], variant: Sequence[float], limit: Limi
     if not limit.is_past(ours.mean):
         return False
     worse = -limit.scale.sign
-    shares = [Moments.of(map(limit.is_past, arm)) for arm in (control, variant)]
+    shares = Moments.of(map(limit.is_past, control)), Moments.of(map(limit.is_past, variant))
     # In an outage of both arms, one of them crosses the limit first. That is not its fault.
     is_alone = not limit.is_past(theirs.mean) and _leads(theirs, ours, _GAP, worse)
     # Nor is having one wild user more than are set aside, where the control has one fewer.
-    is_real = _leads(*shares, _GAP) or _leads(Moments.of(control), Moments.of(variant), _GAP, worse)
+    plain = Moments.of(control), Moments.of(variant)
+    is_real = _leads(*shares, _GAP) or _leads(*plain, _GAP, worse)
     return (is_alone and is_real) or far_more_are_past(*shares)
 
 
