@@ -107,7 +107,7 @@ def compare_on(
     variant: VariantSums,
     confidence: Confidence,
 ) -> Comparison:
-    plain = [arm.metrics.get(metric, {}) for arm in (control, variant)]
+    plain = control.metrics.get(metric, {}), variant.metrics.get(metric, {})
     effect = unadjusted = compare(*plain)
     if metric in control.adjusted:
         effect = compare(control.adjusted[metric], variant.adjusted[metric])
