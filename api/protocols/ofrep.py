@@ -106,8 +106,8 @@ def _flag(agent: str, answer: Resolution) -> dict[str, Any]:
     return {
         "key": agent,
         "value": answer.model_dump(mode="json", exclude={"draws"}),
-        # Python's provider needs the key even where there is no variant.
-        "variant": answer.variant,
+        # The protocol has no null here, and Python's provider needs the key.
+        "variant": answer.variant or "",
         "reason": "SPLIT" if answer.variant else "STATIC",
         "metadata": metadata if answer.experiment else {},
     }

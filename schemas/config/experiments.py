@@ -134,7 +134,7 @@ class Experiment(BaseModel):
     ended_at: datetime | None = None
     shipped: str | None = None
     audience: dict[str, list[str]] = {}
-    # Oldest first. Format 1 has none, and exposes everyone.
+    # Oldest first. With none, everyone is exposed.
     exposures: list[ExposureChange] = []
     ramp: list[Step] = []
     # A person has set the exposure, and the ramp and auto_ship wait until they resume.

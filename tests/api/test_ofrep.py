@@ -79,7 +79,7 @@ def test_the_context_gives_the_attributes_and_the_environment(stack, evaluate):
     agent = launch(stack, audience={"plan": ["pro"], "beta": [True]}, environment="production")
     inside = {"plan": "pro", "beta": True, "address": {"city": "Seoul"}}
     outsider = evaluate(agent, "free", plan="free", beta=True)
-    assert (outsider.variant, outsider.error_code) == (None, None)
+    assert (outsider.variant, outsider.error_code) == ("", None)
     assert (outsider.value["experiment"], outsider.value["prompt"]["name"]) == (None, "plain")
     for user, where in (("tester", "staging"), ("undefined", "production")):
         assert evaluate(agent, user, environment=where, **inside).value == {
@@ -179,3 +179,8 @@ def test_a_flag_carries_a_group_a_guest_and_every_experiment_to_a_trace(stack, e
     named = {"gen_ai.agent.name": agent, "user.id": user, "splitjudge.group_id": "acme"}
     [turn] = turns_of(span(1, AGENT | named, events=[event]))
     assert (turn.experiments, turn.group_id) == (flag.value["experiments"], "acme")
+
+
+def test_the_key_may_come_in_its_own_header(stack, key):
+    request = {"json": {"context": {"targetingKey": "u1"}}, "headers": {"X-API-Key": key}}
+    assert stack.client(None).post(f"{stack.url}{FLAGS}/{launch(stack)}", **request).is_success
