@@ -17,5 +17,5 @@ def feedback_token(api_key: str, turn: dict[str, Any]) -> str | None:
     if not (run_id and (key := api_key.strip())):
         _warnings.warn("A feedback token needs a run_id, and SPLITJUDGE_API_KEY to sign it")
         return None
-    user_id = as_user_id(turn.get("user_id")) or ANONYMOUS
+    user_id = as_user_id(turn.get("user_id")) or as_user_id(turn.get("guest_id")) or ANONYMOUS
     return make_token(sha256(key.encode(errors="replace")).digest(), run_id, user_id, time.time())

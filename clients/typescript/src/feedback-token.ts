@@ -22,7 +22,8 @@ export function feedbackToken(
     return null;
   }
   const exp = Math.floor(Date.now() / 1000) + LIFETIME_SECONDS;
-  const claims = { run_id: runId, sub: asUserId(turn.userId) ?? "anonymous", exp };
+  const sub = asUserId(turn.userId) ?? asUserId(turn.guestId) ?? "anonymous";
+  const claims = { run_id: runId, sub, exp };
   const signed = [HEADER, claims]
     .map((part) => encoded(utf8.encode(JSON.stringify(part))))
     .join(".");

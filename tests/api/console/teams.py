@@ -78,6 +78,8 @@ class Team:
             "GET /prompts": [{}, {"agent": agent}],
             "POST /prompts": [
                 {"action": "create_template", "content": "Be brief."} | named,
+                {"action": "set_default", "version": 1, "environment": "staging"} | named,
+                {"action": "promote_default", "agent": agent, "environment": "staging"},
                 {"action": "set_default", "agent": agent, "name": "old", "version": 1},
                 {"action": "create_variant", "experiment": id, "label": "third"},
                 {"action": "update_variant_weight", "variant_id": old, "weight": 40},

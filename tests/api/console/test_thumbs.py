@@ -11,7 +11,7 @@ import pytest
 
 from benchmarks.watching import eventually
 from splitjudge.events.masks import digest
-from splitjudge.policy.feedback_tokens import LIFETIME_SECONDS, make_token
+from splitjudge.policy.feedback_tokens import LIFETIME_SECONDS, claims_of, make_token
 from splitjudge.sdk import Client
 from tests.api.console.browser import expect, press
 from tests.api.console.test_boundary import key_for
@@ -101,6 +101,11 @@ def test_a_token_rates_only_its_own_run_as_its_own_user_while_it_and_its_key_liv
     assert rate(token()) == 200
     site.api.delete("/keys", params={"name": name})
     assert rate(token()) == 401
+
+
+def test_a_guests_token_is_the_guests():
+    turn = Client(api_key="key").turn(agent="shop", user_id="undefined", guest_id="cookie-7")
+    assert claims_of(turn.feedback_token)["sub"] == "cookie-7"
 
 
 def test_a_client_without_a_key_has_no_token_and_raises_nothing():
