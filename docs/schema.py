@@ -48,7 +48,7 @@ TABLES = """
     ), ARRAY(
         SELECT CASE WHEN starts_with(conname, relname || '_') THEN ''
             ELSE format('CONSTRAINT %I ', conname) END || pg_get_constraintdef(oid, true)
-        FROM pg_constraint WHERE conrelid = c.oid AND contype <> 'n'
+        FROM pg_constraint WHERE conrelid = c.oid AND contype NOT IN ('n', 't')
         ORDER BY contype <> 'p', conname
     ), ARRAY(
         SELECT statement || ';' FROM (

@@ -129,6 +129,7 @@ CREATE TABLE runs (
     group_id text COLLATE "C",
     audio_input_tokens integer,
     audio_output_tokens integer,
+    written_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (run_id)
 );
 CREATE INDEX runs_by_agent ON runs (agent, "time", run_id);
@@ -138,6 +139,7 @@ CREATE INDEX runs_by_tag ON runs USING gin (tags jsonb_path_ops) WHERE tags IS N
 CREATE INDEX runs_by_thread ON runs (thread_id, user_id, "time") WHERE thread_id IS NOT NULL;
 CREATE INDEX runs_by_trace ON runs (trace_id) WHERE trace_id IS NOT NULL;
 CREATE INDEX runs_by_user ON runs (user_id);
+CREATE INDEX runs_by_writing ON runs (written_at);
 CREATE INDEX runs_elsewhere ON runs (agent, environment_key(environment), "time") WHERE environment_key(environment) <> ''::text;
 CREATE INDEX runs_not_ok ON runs (agent, status, "time") WHERE status <> 'ok'::text;
 
@@ -196,9 +198,11 @@ CREATE TABLE scores (
     "time" timestamptz NOT NULL,
     evaluator_version text,
     reason text,
+    written_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (run_id, metric, author)
 );
 CREATE INDEX scores_by_value ON scores (metric, value);
+CREATE INDEX scores_by_writing ON scores (written_at);
 
 -- What users did outside any turn. One may come before its user has entered an experiment.
 CREATE TABLE outcomes (
@@ -211,11 +215,13 @@ CREATE TABLE outcomes (
     environment text COLLATE "C",
     group_id text COLLATE "C",
     only_agents text[],
+    written_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (outcome_id, metric)
 );
 CREATE INDEX outcomes_by_arrival ON outcomes (stored_at);
 CREATE INDEX outcomes_by_group ON outcomes (group_id) WHERE group_id IS NOT NULL;
 CREATE INDEX outcomes_by_metric ON outcomes (metric, user_id);
+CREATE INDEX outcomes_by_writing ON outcomes (written_at);
 
 -- The user that each guest first logged in as. The two ids are one user.
 CREATE TABLE links (
@@ -340,7 +346,8 @@ CREATE TABLE prompt_versions (
     FOREIGN KEY (agent, name) REFERENCES prompts(agent, name)
 );
 
--- What an agent is served outside an experiment.
+-- What an agent is served outside an experiment. An environment's own row lies over the one with no
+-- environment.
 CREATE TABLE defaults (
     agent text COLLATE "C" NOT NULL,
     name text COLLATE "C",
@@ -438,7 +445,7 @@ CREATE TABLE assignments (
 CREATE INDEX assignments_by_group ON assignments (experiment, group_id, first_time) WHERE group_id <> ''::text;
 
 -- Moves to another variant. The latest is served. An empty agent stands for all of the
--- experiment's.
+-- experiment's, and an empty user for a whole group.
 CREATE TABLE overrides (
     experiment text COLLATE "C" NOT NULL,
     user_id text COLLATE "C" NOT NULL,
@@ -1006,6 +1013,15 @@ CREATE TABLE offsets (
     PRIMARY KEY (consumer_group, topic, partition)
 ) WITH (fillfactor=20);
 
+-- When each transaction that wrote runs, scores or outcomes committed, by when it began, which is
+-- their `written_at`. It is the views' `stored_at`.
+CREATE TABLE commits (
+    written_at timestamptz NOT NULL,
+    stored_at timestamptz,
+    PRIMARY KEY (written_at)
+);
+CREATE INDEX commits_in_order ON commits (stored_at);
+
 -- Records that wait to go to Kafka, written in the transaction that caused them.
 CREATE TABLE outbox (
     id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
@@ -1079,6 +1095,24 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION drop_commits()
+ RETURNS trigger
+ LANGUAGE plpgsql
+ SET enable_seqscan TO 'off'
+AS $$
+BEGIN
+    DELETE FROM commits WHERE written_at = ANY(ARRAY(
+        SELECT written_at FROM commits c
+        WHERE written_at = ANY(ARRAY(SELECT DISTINCT written_at FROM deleted))
+            AND NOT EXISTS (SELECT FROM runs WHERE written_at = c.written_at OFFSET 0)
+            AND NOT EXISTS (SELECT FROM scores WHERE written_at = c.written_at OFFSET 0)
+            AND NOT EXISTS (SELECT FROM outcomes WHERE written_at = c.written_at OFFSET 0)
+        FOR UPDATE SKIP LOCKED
+    ));
+    RETURN NULL;
+END
+$$;
+
 -- Deletes a run's exposures with it.
 CREATE FUNCTION drop_exposures()
  RETURNS trigger
@@ -1100,6 +1134,18 @@ BEGIN
     INSERT INTO changes (experiment, size, users)
     SELECT experiment, count(*), array_agg(user_id) FROM written
     WHERE experiment IS NOT NULL GROUP BY experiment;
+    RETURN NULL;
+END
+$$;
+
+CREATE FUNCTION note_commit()
+ RETURNS trigger
+ LANGUAGE plpgsql
+AS $$
+BEGIN
+    -- If another began in the same microsecond, its rows are loaded again.
+    INSERT INTO commits VALUES (now())
+    ON CONFLICT (written_at) DO UPDATE SET stored_at = NULL WHERE commits.stored_at IS NOT NULL;
     RETURN NULL;
 END
 $$;
@@ -1165,12 +1211,39 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION note_rewriting()
+ RETURNS trigger
+ LANGUAGE plpgsql
+AS $$
+BEGIN
+    NEW.written_at = now();
+    RETURN NEW;
+END
+$$;
+
+CREATE FUNCTION time_commit()
+ RETURNS trigger
+ LANGUAGE plpgsql
+ SET enable_seqscan TO 'off'
+AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock(TG_RELID::integer, 0);
+    UPDATE commits SET stored_at = greatest(
+        clock_timestamp(), (SELECT max(stored_at) + interval '1 microsecond' FROM commits)
+    ) WHERE written_at = NEW.written_at;
+    RETURN NULL;
+END
+$$;
+
 CREATE TRIGGER note_delete AFTER DELETE ON assignments
     REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
 CREATE TRIGGER note_insert AFTER INSERT ON assignments
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
 CREATE TRIGGER note_update AFTER UPDATE ON assignments
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+
+CREATE CONSTRAINT TRIGGER time_commit AFTER INSERT OR UPDATE ON commits DEFERRABLE INITIALLY DEFERRED
+    FOR EACH ROW WHEN (new.stored_at IS NULL) EXECUTE FUNCTION time_commit();
 
 CREATE TRIGGER note_delete AFTER DELETE ON erased
     FOR EACH ROW WHEN (old.kind = 'user'::text) EXECUTE FUNCTION note_erased_user();
@@ -1187,6 +1260,7 @@ CREATE TRIGGER note_replaced AFTER UPDATE ON links
 CREATE TRIGGER note_update AFTER UPDATE ON links
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_links();
 
+CREATE TRIGGER note_commit AFTER INSERT ON outcomes EXECUTE FUNCTION note_commit();
 CREATE TRIGGER note_delete AFTER DELETE ON outcomes
     REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
 CREATE TRIGGER note_insert AFTER INSERT ON outcomes
@@ -1208,8 +1282,17 @@ CREATE TRIGGER note_insert AFTER INSERT ON picks
 CREATE TRIGGER note_update AFTER UPDATE ON picks
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
 
+CREATE TRIGGER drop_commits AFTER DELETE ON runs
+    REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION drop_commits();
 CREATE TRIGGER drop_exposures AFTER DELETE ON runs
     REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION drop_exposures();
+CREATE TRIGGER note_commit AFTER INSERT ON runs EXECUTE FUNCTION note_commit();
+
+CREATE TRIGGER drop_commits AFTER DELETE ON scores
+    REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION drop_commits();
+CREATE TRIGGER note_commit AFTER INSERT OR UPDATE ON scores EXECUTE FUNCTION note_commit();
+CREATE TRIGGER note_rewriting BEFORE UPDATE ON scores
+    FOR EACH ROW EXECUTE FUNCTION note_rewriting();
 
 CREATE TRIGGER note_delete AFTER DELETE ON user_scores
     REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
@@ -1308,8 +1391,9 @@ CREATE VIEW analytics.runs AS
     runs.cost_usd, runs.input, runs.output, runs.contexts, runs.reference, runs.thread_id,
     runs.message_id, runs.trace_id, runs.metrics, runs.tags, runs.environment,
     runs.cache_write_tokens, runs.model_calls, runs.history, runs.tool_calls, runs.variables,
-    runs.group_id
+    runs.group_id, runs.audio_input_tokens, runs.audio_output_tokens, commits.stored_at
    FROM runs
+     LEFT JOIN commits USING (written_at)
   WHERE runs.kind <> 'eval-benchmark'::text;
 
 CREATE VIEW analytics.scores AS
@@ -1324,9 +1408,11 @@ CREATE VIEW analytics.scores AS
                    FROM judged_scores
                   WHERE judged_scores.run_id = s.run_id AND judged_scores.experiment = turn.experiment AND judged_scores.metric = s.metric
                  OFFSET 0))
-         OFFSET 0)) AS superseded
+         OFFSET 0)) AS superseded,
+    md5(ROW(s.run_id, s.metric, s.author)::text) AS id, commits.stored_at
    FROM scores s
      JOIN runs r USING (run_id)
+     LEFT JOIN commits ON commits.written_at = s.written_at
      LEFT JOIN exposures own ON s.source = 'judge'::text AND starts_with(s.author, 'for '::text) AND own.run_id = s.run_id AND own.experiment = substr(s.author, 5)
   WHERE r.kind <> 'eval-benchmark'::text AND (s.metric <> 'rating'::text OR s.value <> 0::float8);
 
@@ -1368,8 +1454,9 @@ CREATE VIEW analytics.minutes AS
 
 CREATE VIEW analytics.outcomes AS
  SELECT outcomes.outcome_id, outcomes."time", outcomes.user_id, outcomes.metric,
-    outcomes.value, outcomes.environment, outcomes.group_id
-   FROM outcomes;
+    outcomes.value, outcomes.environment, outcomes.group_id, commits.stored_at
+   FROM outcomes
+     LEFT JOIN commits USING (written_at);
 
 CREATE VIEW analytics.exposures AS
  SELECT e.run_id, e."time", runs.user_id, runs.group_id, runs.agent, e.experiment, e.variant,
@@ -1387,3 +1474,28 @@ CREATE VIEW analytics.judged_scores AS
     ranked_picks.variant, jsonb_each.key AS metric,
     jsonb_each.value::float8 AS value, ranked_picks.superseded
    FROM ranked_picks, LATERAL jsonb_each(ranked_picks.scores) jsonb_each(key, value);
+
+CREATE VIEW analytics.experiments AS
+ SELECT experiments.id AS experiment, listed.variant ->> 'label'::text AS variant,
+    listed.place = 1 AS is_control, experiments.body ->> 'agent'::text AS agent,
+    experiments.body ->> 'status'::text AS status,
+    experiments.body ->> 'hypothesis'::text AS hypothesis,
+    experiments.body #>> '{plan,primary}'::text[] AS primary_metric,
+    (listed.variant ->> 'weight'::text)::float8 AS weight,
+    COALESCE((listed.variant ->> 'disabled'::text)::boolean, false) AS disabled,
+    COALESCE((experiments.body ->> 'shipped'::text) = (listed.variant ->> 'label'::text), false) AS shipped,
+    (experiments.body ->> 'started_at'::text)::timestamptz AS started_at,
+    (experiments.body ->> 'ended_at'::text)::timestamptz AS ended_at,
+    (listed.variant -> 'params'::text)::jsonb AS params,
+    (experiments.body -> 'plan'::text)::jsonb AS plan
+   FROM experiments,
+    LATERAL json_array_elements(experiments.body -> 'variants'::text) WITH ORDINALITY listed(variant, place);
+
+CREATE VIEW analytics.verdicts AS
+ SELECT decisions.experiment, decisions.revision, decisions."time",
+    decisions.body #>> '{verdict,decision}'::text[] AS decision,
+    decisions.body #>> '{verdict,variant}'::text[] AS variant,
+    decisions.body #>> '{verdict,reason}'::text[] AS reason,
+    decisions.body #>> '{verdict,evidence}'::text[] AS evidence,
+    decisions.body::jsonb AS results
+   FROM decisions;

@@ -111,6 +111,7 @@ async def read_detail(db: Connection, run_id: str, agents: Agents) -> dict[str, 
 
 def _shown(run: Row) -> Row:
     """Our own prompt versions are numbers, as everywhere else; a team's own may be any text."""
+    run = {name: each for name, each in run.items() if name != "written_at"}
     version = run["prompt_version"] or ""
     numbered = version.isascii() and version.isdigit() and version[0] != "0" and len(version) < 10
     return run | {"prompt_version": int(version)} if numbered else run
