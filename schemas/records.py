@@ -33,6 +33,8 @@ class ScoreRecord(Record):
     source: ScoreSource
     evaluator_version: str | None
     counted: bool
+    # In `experiment`, other turns of its user stand for this one.
+    superseded: bool = False
 
 
 class ScoreSummary(BaseModel):

@@ -79,10 +79,8 @@ async def backfill(
     unpaid: dict[tuple[str, str], list[Wanted]] = {}
     for id, own in by_panel.items():
         for name in policy.evaluators:
-            key, part = (
-                (_oldest_alike(snapshot, id, name), name),
-                [e for e in own if e.evaluator == name],
-            )
+            key = _oldest_alike(snapshot, id, name), name
+            part = [each for each in own if each.evaluator == name]
             unpaid[key] = max(unpaid.get(key, []), part, key=len)
     asked = [*due.by_turn, *due.of_picks.values(), *chain.from_iterable(unpaid.values())]
     cost = await estimate_cost(db, asked, await default_model(db, settings))
@@ -90,10 +88,11 @@ async def backfill(
         await hold_off_erasure(db)
         for start in range(0, len(due.by_turn), _PAGE):
             await enqueue(db, due.by_turn[start : start + _PAGE], requested=False)
+        # A sampler takes its panel before any judgment, and so does this.
+        for id in sorted(filter(by_panel.get, by_panel)):
+            await start_scan(db, snapshot.experiments[id])
         for id, picks in sorted(due.picks.items()):
             experiment, again = snapshot.experiments[id], ("skipped", "failed")
-            if by_panel[id]:
-                await start_scan(db, experiment)
             await queue_picks(db, snapshot, experiment, picks, live=timedelta(0), again=again)
         await log_change(db, actor, "backfill", request.agent, judgments=len(asked))
     return Backfill(

@@ -20,6 +20,7 @@ from ...sinks.judgments.panel_users import Arrivals
 from ...sinks.judgments.panels import Panel
 from ...sinks.judgments.picks import queue_picks
 from ...sinks.judgments.processes import spend_today
+from ...sinks.judgments.superseded import announce, announce_reranked
 from ...telemetry.clock import REAL_TIME, Clock
 
 # Ingestion waits for the users that a round holds, so a round is short.
@@ -50,7 +51,9 @@ class Sampler:
             if experiment.status == "running" or experiment.id in unfinished:
                 async with self._database.transaction() as db:
                     more |= await self._round(db, snapshot, experiment)
-        return more
+        async with self._database.transaction() as db:
+            await hold_off_erasure(db)
+            return await announce_reranked(db, snapshot, _AT_ONCE) or more
 
     async def _round(self, db: Connection, snapshot: Snapshot, experiment: Experiment) -> bool:
         await hold_off_erasure(db)
@@ -60,7 +63,7 @@ class Sampler:
         await _follow_links(db, panel)
         fresh, more = await panels.collect(db, panel), False
         if panel.scan_time:
-            await _scan(db, panel, experiment, policy)
+            await _scan(db, snapshot, panel)
             more = True
         elif policy.evaluators and policy.rate:
             more = await self._pick(db, snapshot, panel, fresh)
@@ -132,15 +135,16 @@ async def _spend(db: Connection, experiment: Experiment, panel: Panel, account: 
     return most == _AT_ONCE and admitted > most / 2
 
 
-async def _scan(
-    db: Connection, panel: Panel, experiment: Experiment, policy: JudgingPolicy
-) -> None:
+async def _scan(db: Connection, snapshot: Snapshot, panel: Panel) -> None:
     """Enters one page of the stored runs. After the last, they earn what they had not."""
     assert panel.scan_time
+    experiment, policy = snapshot.experiments[panel.experiment], snapshot.policies[panel.agent]
     before = panel.scan_time, panel.scan_run
     page = await past_runs(db, experiment.agent, None, before, _PAGE, experiment.id)
     runs = taking_part(page, policy, experiment)
     await panel_users.enter(db, [Arrivals(experiment, runs, policy.rate)], again=True)
+    # Those that were judged before the launch count only once they are picked.
+    await announce(db, snapshot, [(experiment.id, run.run_id) for run in runs])
     panel.scanned += len(runs)
     if len(page) == _PAGE:
         panel.scan_time, panel.scan_run = page[-1][0].time, page[-1][0].run_id

@@ -120,11 +120,14 @@ _DUE = f"""
             WHERE ({_KEY}) = (due.experiment, due.user_id, due.variant, due.group_id)
             FOR UPDATE SKIP LOCKED
         ) held
-    ), noted AS (
+    ), reranked AS (
         -- Another threshold makes other picks count.
+        INSERT INTO reranked_users (experiment, user_id)
+        SELECT %(experiment)s, user_id FROM locked WHERE threshold <> least(%(threshold)s, ceiling)
+        RETURNING user_id
+    ), noted AS (
         INSERT INTO changes (experiment, size, users)
-        SELECT %(experiment)s, count(*), array_agg(user_id) FROM locked
-        WHERE threshold <> least(%(threshold)s, ceiling) HAVING count(*) > 0
+        SELECT %(experiment)s, count(*), array_agg(user_id) FROM reranked HAVING count(*) > 0
     )
     UPDATE panel_users
     SET threshold = least(%(threshold)s, ceiling), owed = false, waiting_since = NULL

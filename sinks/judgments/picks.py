@@ -48,12 +48,15 @@ _QUEUE = """
             evaluator, rubric_id, rubric_version, model, needs_model
         FROM wanted ORDER BY run_id, evaluator
         ON CONFLICT (run_id, evaluator, coalesce(experiment, '')) WHERE NOT requested DO UPDATE
-        SET (status, reason, finished_at, attempts, backfilled) = (
-            SELECT 'pending', NULL, NULL, 0, excluded.backfilled
+        SET (
+            status, reason, finished_at, attempts, backfilled, rubric_id, rubric_version, model
+        ) = (
+            SELECT 'pending', NULL, NULL, 0, excluded.backfilled,
+                excluded.rubric_id, excluded.rubric_version, excluded.model
             WHERE stored.status = ANY(%(again)s)
             UNION ALL
             SELECT stored.status, stored.reason, stored.finished_at, stored.attempts,
-                stored.backfilled
+                stored.backfilled, stored.rubric_id, stored.rubric_version, stored.model
             WHERE stored.status <> ALL(%(again)s)
         )
         RETURNING id, run_id, evaluator, status, scores, tokens, cost_usd

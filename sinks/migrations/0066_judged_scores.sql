@@ -87,7 +87,6 @@ CREATE VIEW analytics.judged_scores AS
 SELECT experiment, run_id, user_id, variant, key AS metric, value::float8, superseded
 FROM ranked_picks, jsonb_each(scores);
 
-ALTER TABLE scores DROP superseded;
 -- `experiment` is the one whose pins it is judged with. Others that pin the same share it.
 ALTER TABLE judgments DROP of_fallback, DROP superseded, DROP recounted;
 DROP INDEX judgments_once, judgments_by_member, judgments_by_score;

@@ -80,10 +80,8 @@ class Preparer:
             question, line = question_in(job.row, snapshot), queue.line_of(job.row)
             if line not in asking:
                 asking[line] = asked_by(snapshot, job.row["agent"], question)
-            job.pin, job.asked_by = (
-                question.pin or self._checks.get(question.evaluator),
-                asking[line],
-            )
+            job.pin = question.pin or self._checks.get(question.evaluator)
+            job.asked_by = asking[line]
         unsettled = [job for job in jobs if not job.settled]
         if paid := [job for job in unsettled if needs_model(job.row["evaluator"])]:
             await self._prepare_calls(db, paid, snapshot)

@@ -1,4 +1,5 @@
 import asyncio
+import json
 import random
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -32,6 +33,13 @@ def by_priority(user, count, **fields):
 
 def changed(turn, *, good=2, **fields):
     return said(int(turn.user_id[5:]), turn.run_id.rpartition("-")[2], good=good, **fields)
+
+
+async def announced(panel):
+    """The runs whose score is superseded by its latest record for the topic."""
+    found = await panel.rig.rows("SELECT value FROM outbox WHERE topic = 'scores'")
+    records = sorted((json.loads(each) for (each,) in found), key=lambda each: each["revision"])
+    return {e["run_id"] for e in {e["id"]: e for e in records}.values() if e["superseded"]}
 
 
 async def fill(panel, **request):
@@ -91,7 +99,8 @@ async def test_the_sums_hold_the_counted_turns_in_any_order_and_with_repeats(pan
     await panel.settle()
 
     assert panel.faults() == []
-    assert await panel.rig.rows("SELECT true FROM analytics.scores WHERE superseded LIMIT 1")
+    superseded = await panel.rig.rows("SELECT run_id FROM analytics.scores WHERE superseded")
+    assert superseded and {run_id for (run_id,) in superseded} == await announced(panel)
     counted = sum(count for count, _ in (await panel.sums()).values())
     results = await refresh(panel.rig.database, "e")
     coverage = [each.judging["context_overlap"] for each in results.variants]
@@ -183,7 +192,7 @@ async def test_turns_judged_before_the_launch_are_drawn_again_by_user(panel, mon
     assert picked & early
     assert await panel.rig.statuses() == {"scored": len(picked | early)}
     superseded = await panel.rig.rows("SELECT run_id FROM analytics.scores WHERE superseded")
-    assert {run_id for (run_id,) in superseded} == early - picked
+    assert {run_id for (run_id,) in superseded} == early - picked == await announced(panel)
 
 
 async def test_a_backfill_pays_the_rate_for_a_whole_panel_once(panel):
