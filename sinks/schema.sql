@@ -198,6 +198,7 @@ CREATE TABLE scores (
     "time" timestamptz NOT NULL,
     evaluator_version text,
     reason text,
+    superseded boolean NOT NULL DEFAULT false,
     written_at timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (run_id, metric, author)
 );
@@ -800,8 +801,9 @@ CREATE TABLE picks (
     cost_usd float8,
     PRIMARY KEY (run_id, experiment, evaluator)
 ) WITH (fillfactor=80);
-CREATE INDEX picks_by_priority ON picks (experiment, account_id, priority);
-CREATE INDEX picks_by_user ON picks (experiment, user_id);
+CREATE INDEX picks_by_priority ON picks (account_id, experiment, priority);
+CREATE INDEX picks_by_user ON picks (user_id, experiment);
+CREATE INDEX picks_scored ON picks (experiment, variant) WHERE status = 'scored'::text;
 
 -- The sampler's account for each experiment. `earned` and `paid` count turns.
 CREATE TABLE panels (
@@ -848,6 +850,14 @@ CREATE TABLE panel_users (
 ) WITH (fillfactor=80, autovacuum_vacuum_scale_factor=0.05);
 CREATE INDEX panel_users_left_out ON panel_users (experiment, priority) WHERE NOT admitted;
 CREATE INDEX panel_users_waiting ON panel_users (experiment, waiting_since) WHERE admitted AND waiting_since IS NOT NULL;
+
+-- Users of whom other picks may count now, until the `scores` topic has been told.
+CREATE TABLE reranked_users (
+    id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+    experiment text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    PRIMARY KEY (id)
+) WITH (autovacuum_vacuum_scale_factor=0);
 
 -- Turns that are not queued, and are judged if the account comes to allow it.
 CREATE TABLE spare_turns (
@@ -1124,6 +1134,24 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION note_answers()
+ RETURNS trigger
+ LANGUAGE plpgsql
+ SET enable_seqscan TO 'off'
+AS $$
+BEGIN
+    INSERT INTO reranked_users (experiment, user_id)
+    SELECT DISTINCT experiment, account_id FROM written pick
+    WHERE status IN ('scored', 'not_applicable') AND (TG_OP = 'INSERT' OR NOT EXISTS (
+        SELECT FROM panel_users
+        WHERE (experiment, user_id, variant, group_id)
+            = (pick.experiment, pick.account_id, pick.variant, pick.group_id) AND threshold = 1
+        OFFSET 0
+    ));
+    RETURN NULL;
+END
+$$;
+
 -- Notes in `changes` the users that a statement wrote about. The other `note_` triggers do so for
 -- their own cases.
 CREATE FUNCTION note_changes()
@@ -1275,10 +1303,14 @@ CREATE TRIGGER note_insert AFTER INSERT ON overrides
 CREATE TRIGGER note_update AFTER UPDATE ON overrides
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
 
+CREATE TRIGGER note_answers AFTER UPDATE ON picks
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_answers();
 CREATE TRIGGER note_delete AFTER DELETE ON picks
     REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
 CREATE TRIGGER note_insert AFTER INSERT ON picks
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+CREATE TRIGGER note_shared_answers AFTER INSERT ON picks
+    REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_answers();
 CREATE TRIGGER note_update AFTER UPDATE ON picks
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
 

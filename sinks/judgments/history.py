@@ -66,7 +66,7 @@ async def worst_judgments(
         SELECT worst.*, input, output FROM (
             SELECT {_COLUMNS} FROM judgments WHERE id IN (
                 SELECT judgment_id FROM picks
-                WHERE experiment = %s AND variant = %s AND evaluator = %s AND scores ? evaluator
+                WHERE experiment = %s AND variant = %s AND evaluator = %s AND status = 'scored'
                     AND EXISTS (SELECT FROM judgments WHERE id = judgment_id OFFSET 0)
                 ORDER BY (scores -> evaluator)::float8, judgment_id LIMIT %s
             )

@@ -48,8 +48,10 @@ CREATE TABLE picks (
     cost_usd float8,
     PRIMARY KEY (run_id, experiment, evaluator)
 ) WITH (fillfactor = 80);
-CREATE INDEX picks_by_user ON picks (experiment, user_id);
-CREATE INDEX picks_by_priority ON picks (experiment, account_id, priority);
+-- The user comes first: the planner takes a new experiment to have no rows, and would read them all.
+CREATE INDEX picks_by_user ON picks (user_id, experiment);
+CREATE INDEX picks_by_priority ON picks (account_id, experiment, priority);
+CREATE INDEX picks_scored ON picks (experiment, variant) WHERE status = 'scored';
 
 -- Benchmarks and calibrations are trials, which have a budget of their own.
 ALTER TABLE judge_spend ADD of_trials boolean NOT NULL DEFAULT false,

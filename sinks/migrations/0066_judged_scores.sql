@@ -47,14 +47,14 @@ CREATE VIEW ranked_picks AS
 SELECT *, priority IS NOT NULL AND (priority = 1 OR NOT coalesce((
     SELECT pick.priority < threshold OR NOT EXISTS (
         SELECT FROM picks lower
-        WHERE (experiment, account_id, variant, group_id, evaluator)
-                = (pick.experiment, pick.account_id, pick.variant, pick.group_id, pick.evaluator)
+        WHERE experiment = pick.experiment AND account_id = pick.account_id
+            AND variant = pick.variant AND group_id = pick.group_id AND evaluator = pick.evaluator
             AND priority < pick.priority AND status IN ('scored', 'not_applicable')
         OFFSET 0
     )
     FROM panel_users
-    WHERE (experiment, user_id, variant, group_id)
-        = (pick.experiment, pick.account_id, pick.variant, pick.group_id) AND admitted
+    WHERE experiment = pick.experiment AND user_id = pick.account_id AND variant = pick.variant
+        AND group_id = pick.group_id AND admitted
 ), false)) AS superseded
 FROM picks pick;
 

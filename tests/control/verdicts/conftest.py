@@ -85,6 +85,7 @@ class Trial:
         """Finishes the pending judgments: `score_of(run)` is a number, or else a status."""
         pending = (
             "SELECT runs.* FROM runs JOIN judgments j USING (run_id) WHERE j.status = 'pending'"
+            " ORDER BY runs.time, j.id"
         )
         async with self.database.transaction() as db:
             scores, totals = [], Totals()
@@ -94,16 +95,14 @@ class Trial:
                     scores.append(
                         Score(facts_of(run), "context_overlap", found, "judge", run["time"])
                     )
+                status, given = (
+                    (found, {})
+                    if isinstance(found, str)
+                    else ("scored", {"context_overlap": found})
+                )
                 await db.execute(
                     "UPDATE judgments SET status = %s, scores = %s, tokens = 100 WHERE run_id = %s",
-                    [
-                        *(
-                            (found, "{}")
-                            if isinstance(found, str)
-                            else ("scored", json.dumps({"context_overlap": found}))
-                        ),
-                        run["run_id"],
-                    ],
+                    [status, json.dumps(given), run["run_id"]],
                 )
             await store_scores(db, scores, totals)
             await add_slices(db, totals)

@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from splitjudge.control.experiments import changes
+from splitjudge.control.judging.panels import Sampler
 from splitjudge.control.judging.rubrics import save_rubric
 from splitjudge.control.verdicts import rounds
 from splitjudge.control.verdicts.webhooks import send_webhooks
@@ -172,4 +173,7 @@ async def test_a_launch_refuses_to_mix_two_rubrics(trial):
         await trial.launch()
     await trial.call(save_rubric, "test", rubric("Is polite."))
     await trial.launch(starts_at="2020-01-01T00:00Z")
+    sampler = Sampler(trial.database, 100)
+    for _ in ("reads the past turns", "picks them"):
+        await sampler.sample()
     assert (await trial.results()).variants[0].judging["rubric"].pending == 1
