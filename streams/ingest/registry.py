@@ -28,13 +28,13 @@ class RegistryAway(ConnectionError):
 def whole_value(record: ConsumerRecord) -> bytes:
     """With a frame that came as a header, so that its dead letter can be replayed."""
     raw = record.value or b""
-    frame = record.headers and dict(record.headers).get(SCHEMA_HEADER)
+    frame = dict(record.headers).get(SCHEMA_HEADER) if record.headers else None
     return frame + raw if frame and not raw.startswith(b"{") else raw
 
 
 class Registry:
     def __init__(self, settings: Settings) -> None:
-        self._url = settings.schema_registry_url and settings.need("schema_registry_url")
+        self._url = url.get_secret_value() if (url := settings.schema_registry_url) else None
         self._ca_file = settings.kafka_ca_file
         # A schema never changes, so what is known outlasts the registry.
         self._schemas: dict[str, Any] = {}
