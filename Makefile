@@ -7,7 +7,7 @@ NODE_MODULES := $(TYPESCRIPT)/node_modules/.package-lock.json
 # The two share one Kafka and one Postgres. tests/conftest.py groups the tests.
 TWO_AT_ONCE := -n 2 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: demo test test-all test-long test-model test-frameworks lint bench chaos constraints schemas
+.PHONY: demo test test-all test-long test-model test-frameworks test-image lint bench chaos constraints schemas
 
 demo: .venv/installed-demo
 	$(BIN)/splitjudge demo
@@ -28,6 +28,9 @@ test-model: .venv/installed-dev
 test-frameworks: .venv/installed-dev
 	$(BIN)/python -m tests.events.traces.frameworks.capture
 	$(BIN)/pytest tests/events/traces/frameworks tests/sdk/test_prebuilt_agents.py $(ARGS)
+
+test-image: .venv/installed-test
+	$(BIN)/pytest tests/deploy/test_image.py $(ARGS)
 
 lint: .venv/installed-dev $(NODE_MODULES)
 	$(BIN)/ruff check .

@@ -11,6 +11,8 @@ FROM python:${PYTHON_VERSION}-slim
 COPY --from=build /opt/splitjudge /opt/splitjudge
 RUN useradd --uid 10001 --no-create-home --home-dir /tmp splitjudge
 ENV PATH=/opt/splitjudge/bin:$PATH HOME=/tmp PYTHONUNBUFFERED=1 SPLITJUDGE_HOST=0.0.0.0
+# The OpenSSL inside psycopg looks elsewhere, so `sslrootcert=system` would find no authority.
+ENV SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt
 USER 10001:10001
 WORKDIR /tmp
 EXPOSE 8000

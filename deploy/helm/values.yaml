@@ -10,7 +10,7 @@ kafka:
   brokers: kafka:9092
   topicPrefix: splitjudge
   consumerGroup: splitjudge
-  partitions: 12
+  partitions: null  # those of the topics that exist, or else 12. A number raises them, for good
   replicationFactor: null  # 3, or every broker if there are fewer
   securityProtocol: PLAINTEXT  # or SSL, SASL_PLAINTEXT, SASL_SSL
   saslMechanism: PLAIN  # or SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER, AWS_MSK_IAM
@@ -25,6 +25,7 @@ secrets:
   embeddingApiKey: {name: "", key: embedding-api-key}
   webhookUrl: {name: "", key: webhook-url}
   webhookSecret: {name: "", key: webhook-secret}
+  schemaRegistryUrl: {name: "", key: schema-registry-url}  # with its login in it
   kafkaUsername: {name: "", key: username}
   kafkaPassword: {name: "", key: password}
   kafkaCa: {name: "", key: ca.crt}
@@ -60,10 +61,15 @@ worker:
   # Needs KEDA. `target` is the lag, in records, that one worker should have.
   autoscaling: {enabled: false, minReplicas: 1, maxReplicas: 12, target: 20000}
   disruptionBudget: {enabled: true, maxUnavailable: 1}
+  podLabels: {}
   podAnnotations: {}
   nodeSelector: {}
   tolerations: []
   affinity: {}
+  topologySpreadConstraints: []
+  initContainers: []
+  # Each starts before the role and stops after it, as a database's proxy must.
+  sidecars: []
 
 judge:
   replicas: 1
@@ -73,10 +79,14 @@ judge:
   # Needs KEDA. `target` is the number of pending judgments that one judge should have.
   autoscaling: {enabled: false, minReplicas: 1, maxReplicas: 8, target: 500}
   disruptionBudget: {enabled: true, maxUnavailable: 1}
+  podLabels: {}
   podAnnotations: {}
   nodeSelector: {}
   tolerations: []
   affinity: {}
+  topologySpreadConstraints: []
+  initContainers: []
+  sidecars: []
 
 serve:
   replicas: 2
@@ -84,20 +94,30 @@ serve:
     requests: {cpu: 250m, memory: 256Mi}
     limits: {memory: 1Gi}
   disruptionBudget: {enabled: true, maxUnavailable: 1}
+  podLabels: {}
   podAnnotations: {}
   nodeSelector: {}
   tolerations: []
   affinity: {}
+  topologySpreadConstraints: []
+  initContainers: []
+  sidecars: []
 
 migrate:
+  enabled: true  # false if you run `splitjudge migrate` yourself
+  hook: true  # false makes it a plain Job at an install too
   deadlineSeconds: 600
   resources:
     requests: {cpu: 100m, memory: 256Mi}
     limits: {memory: 512Mi}
+  podLabels: {}
   podAnnotations: {}
   nodeSelector: {}
   tolerations: []
   affinity: {}
+  topologySpreadConstraints: []
+  initContainers: []
+  sidecars: []
 
 service:
   type: ClusterIP

@@ -12,6 +12,7 @@ secrets:
   oidcClientSecret: {name: splitjudge}
   webhookSecret: {name: splitjudge}
   embeddingApiKey: {name: splitjudge}
+  schemaRegistryUrl: {name: splitjudge}
   kafkaCert: {name: kafka-user}
   kafkaKey: {name: kafka-user}
   kafkaPassword: {name: kafka-user}
@@ -33,6 +34,14 @@ worker:
   nodeSelector: {pool: streams}
   tolerations: [{key: streams, operator: Exists}]
   podAnnotations: {team: ml}
+  podLabels: {team: ml, app.kubernetes.io/component: mine}
+  topologySpreadConstraints:
+    - {maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway}
+  initContainers:
+    - {name: prepare, image: prepare, securityContext: &restricted {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}}
+  sidecars: &proxy [{name: proxy, image: proxy, securityContext: *restricted}]
+migrate:
+  sidecars: *proxy
 judge:
   autoscaling: {enabled: true}
 serve:

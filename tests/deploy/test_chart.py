@@ -122,6 +122,28 @@ def test_a_secret_reaches_only_the_roles_that_use_it(everything):
     assert holders("SPLITJUDGE_WEBHOOK_SECRET") == holders("SPLITJUDGE_WEBHOOK_URL") == {"worker"}
 
 
+def test_by_default_no_partitions_are_raised_and_no_unready_pod_blocks_a_drain():
+    objects = render("--set=worker.autoscaling.enabled=true,settings.SCHEMA_REGISTRY_URL=http://r")
+    assert "SPLITJUDGE_PARTITIONS" not in variables_of(pods(objects)["migrate"], ANY_SECRET)
+    assert objects["ScaledObject", "splitjudge-worker"]["spec"]["maxReplicaCount"] == 12
+    budget = objects["PodDisruptionBudget", "splitjudge-judge"]["spec"]
+    assert budget["unhealthyPodEvictionPolicy"] == "AlwaysAllow"
+
+
+def test_a_pod_takes_sidecars_labels_and_spreading_and_the_hook_can_go(everything):
+    worker = pods(everything)["worker"]
+    selector = everything["StatefulSet", "splitjudge-worker"]["spec"]["selector"]
+    assert (selector["matchLabels"] | {"team": "ml"}).items() <= worker["metadata"][
+        "labels"
+    ].items()
+    assert worker["spec"]["topologySpreadConstraints"][0]["labelSelector"] == selector
+    started = [(c["name"], c.get("restartPolicy")) for c in worker["spec"]["initContainers"]]
+    assert started == [("proxy", "Always"), ("prepare", None)]
+    job = render("--set=migrate.hook=false")["Job", "splitjudge-migrate"]
+    assert "annotations" not in job["metadata"]
+    assert "migrate" not in pods(render("--set=migrate.enabled=false"))
+
+
 def test_containers_are_read_only_and_outlast_the_drain(everything):
     for pod in pods(everything).values():
         assert pod["spec"]["containers"][0]["securityContext"]["readOnlyRootFilesystem"]
@@ -155,6 +177,7 @@ def test_a_scaler_refers_to_objects_of_the_release(everything, role):
         ("kafka.securityProtocol=SASL_SSL", "secrets.kafkaUsername.name"),
         ("secrets.databaseUrl.name=", "databaseUrl"),
         ("settings.PARTITIONS=3", "settings.PARTITIONS"),
+        ("settings.SCHEMA_REGISTRY_URL=https://key:secret@r", "settings.SCHEMA_REGISTRY_URL"),
         ("settings.DATABASE_URL=x", "settings.DATABASE_URL"),
         ("settings.SPLITJUDGE_JUDGE_MODEL=x", "SPLITJUDGE_JUDGE_MODEL"),
         ("settings.WEBHOOK_URL=https://a,secrets.webhookUrl.name=b", "not both"),
@@ -172,12 +195,13 @@ def test_compose_passes_every_setting_on():
     shell = {f"SPLITJUDGE_{name.upper()}": '["\\\\d"]' for name in Settings.model_fields}
     file, password = ROOT / "deploy" / "compose.yaml", {"POSTGRES_PASSWORD": "p"}
     printed = run("docker-compose", "-f", file, "config", variables=shell | password).stdout
+    assert "OPENAI_API_KEY" in yaml.safe_load(printed)["services"]["judge"]["environment"]
     its_own = {f"SPLITJUDGE_{name}" for name in ("KAFKA_BROKERS", "DATABASE_URL", "HOST")}
     serves = {name for name in shell if name.startswith(("SPLITJUDGE_ADMIN", "SPLITJUDGE_OIDC"))}
     for role in ("migrate", "worker", "judge", "serve"):
         service = yaml.safe_load(printed)["services"][role]
         assert service["command"][0] == role
-        assert set(service["environment"]) <= {*shell, "PGPASSWORD"}
+        assert set(service["environment"]) <= {*shell, "PGPASSWORD", "OPENAI_API_KEY"}
         withheld = {name for name, _ in shell.items() - service["environment"].items()}
         assert withheld == its_own | (set() if role == "serve" else serves)
 

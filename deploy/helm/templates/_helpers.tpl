@@ -64,7 +64,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
   "KAFKA_BROKERS" $kafka.brokers
   "TOPIC_PREFIX" $kafka.topicPrefix
   "CONSUMER_GROUP" $kafka.consumerGroup
-  "PARTITIONS" $kafka.partitions
+  "PARTITIONS" ($kafka.partitions | default "")
   "KAFKA_SECURITY_PROTOCOL" $kafka.securityProtocol
   "KAFKA_SASL_MECHANISM" $kafka.saslMechanism
   "REPLICATION_FACTOR" ($kafka.replicationFactor | default "")
@@ -76,12 +76,16 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 }}
 {{- $secrets := dict "databaseUrl" "DATABASE_URL" "kafkaUsername" "KAFKA_USERNAME" "kafkaPassword" "KAFKA_PASSWORD" "kafkaKeyPassword" "KAFKA_KEY_PASSWORD" }}
 {{- $secretsOf := dict
-  "worker" (dict "webhookUrl" "WEBHOOK_URL" "webhookSecret" "WEBHOOK_SECRET")
+  "worker" (dict "webhookUrl" "WEBHOOK_URL" "webhookSecret" "WEBHOOK_SECRET" "schemaRegistryUrl" "SCHEMA_REGISTRY_URL")
   "judge" (dict "judgeApiKey" "JUDGE_API_KEY" "embeddingApiKey" "EMBEDDING_API_KEY")
   "serve" (dict "judgeApiKey" "JUDGE_API_KEY" "embeddingApiKey" "EMBEDDING_API_KEY" "adminKey" "ADMIN_KEY" "oidcClientSecret" "OIDC_CLIENT_SECRET")
   "migrate" dict
 }}
 {{- $secrets = merge $secrets (get $secretsOf .role) }}
+{{- /* A registry's URL is a secret only if it has a login. */}}
+{{- if not (or $named.schemaRegistryUrl (contains "@" (.Values.settings.SCHEMA_REGISTRY_URL | default ""))) }}
+{{- $secrets = omit $secrets "schemaRegistryUrl" }}
+{{- end }}
 {{- $has_token := or (eq $kafka.saslMechanism "AWS_MSK_IAM") .Values.settings.KAFKA_OAUTH_TOKEN_FILE }}
 {{- $has_login := and (or $named.kafkaUsername $kafka.username) $named.kafkaPassword }}
 {{- if and (hasPrefix "SASL" $kafka.securityProtocol) (not (or $has_token $has_login)) }}
@@ -122,7 +126,7 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- $own := get .Values .role -}}
 {{- $files := include "splitjudge.files" . | fromJson -}}
 metadata:
-  labels: {{- include "splitjudge.labels" . | nindent 4 }}
+  labels: {{ merge (include "splitjudge.labels" . | fromYaml) ($own.podLabels | default dict) | toJson }}
   {{- $annotations := deepCopy $own.podAnnotations }}
   {{- if and (eq .role "worker") .Values.settings.WEBHOOK_URL }}
   {{- /* So that a new URL restarts the workers. */}}
@@ -143,6 +147,22 @@ spec:
   nodeSelector: {{ toJson $own.nodeSelector }}
   tolerations: {{ toJson $own.tolerations }}
   affinity: {{ toJson $own.affinity }}
+  {{- with $own.topologySpreadConstraints }}
+  topologySpreadConstraints:
+    {{- range . }}
+    - {{ merge (deepCopy .) (ternary dict (dict "labelSelector" (dict "matchLabels" (include "splitjudge.selector" $ | fromYaml))) (hasKey . "labelSelector")) | toJson }}
+    {{- end }}
+  {{- end }}
+  {{- if or $own.sidecars $own.initContainers }}
+  initContainers:
+    {{- /* Kubernetes' own kind of sidecar, which lets the migration's Job finish. */}}
+    {{- range $own.sidecars }}
+    - {{ merge (dict "restartPolicy" "Always") . | toJson }}
+    {{- end }}
+    {{- range $own.initContainers }}
+    - {{ toJson . }}
+    {{- end }}
+  {{- end }}
   containers:
     - name: {{ .role }}
       image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}

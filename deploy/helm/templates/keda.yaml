@@ -32,8 +32,8 @@
 {{- if or $.Values.settings.KAFKA_OAUTH_TOKEN_FILE $.Values.settings.KAFKA_OAUTH_EXTENSIONS }}
 {{- fail "worker.autoscaling cannot pass KAFKA_OAUTH_TOKEN_FILE or KAFKA_OAUTH_EXTENSIONS to KEDA: write a ScaledObject of your own" }}
 {{- end }}
-{{- /* A worker beyond the partitions would be idle. */}}
-{{- $most := min .maxReplicas $kafka.partitions }}
+{{- /* A worker beyond the partitions would be idle. Where the chart does not know them, KEDA does. */}}
+{{- $most := min .maxReplicas ($kafka.partitions | default .maxReplicas) }}
 {{- $target := int .target }}
 ---
 apiVersion: keda.sh/v1alpha1

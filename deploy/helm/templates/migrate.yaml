@@ -2,13 +2,14 @@
 At an install it is a hook, which runs before the release's other objects exist and may refer to
 none of them. At an upgrade it runs beside the change, since the earlier workers must stop first.
 */}}
-{{- $context := dict "Values" .Values "Release" .Release "Chart" .Chart "role" "migrate" -}}
+{{- $context := dict "Values" .Values "Release" .Release "Chart" .Chart "role" "migrate" }}
+{{- if dig "enabled" true .Values.migrate }}
 apiVersion: batch/v1
 kind: Job
 metadata:
   name: {{ include "splitjudge.name" . }}-migrate{{ if .Release.IsUpgrade }}-{{ .Release.Revision }}{{ end }}
   labels: {{- include "splitjudge.labels" $context | nindent 4 }}
-  {{- if not .Release.IsUpgrade }}
+  {{- if and (dig "hook" true .Values.migrate) (not .Release.IsUpgrade) }}
   annotations:
     helm.sh/hook: pre-install
     helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
@@ -20,3 +21,4 @@ spec:
   activeDeadlineSeconds: {{ int .Values.migrate.deadlineSeconds }}
   {{- end }}
   template: {{- include "splitjudge.pod" $context | nindent 4 }}
+{{- end }}

@@ -61,6 +61,8 @@ metadata:
   labels: {{- include "splitjudge.labels" $context | nindent 4 }}
 spec:
   maxUnavailable: {{ $own.disruptionBudget.maxUnavailable }}
+  # A pod that is not ready, such as a judge with no credit, must not hold up a node's drain.
+  unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {{- include "splitjudge.selector" $context | nindent 6 }}
 {{- end }}
