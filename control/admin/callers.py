@@ -37,8 +37,10 @@ class Caller:
         agents = reduce(or_, (self.roles[role] for role in held))
         return replace(self, role=held[0], agents=agents, granted=self.roles)
 
-    def role_over(self, names: Iterable[str]) -> Role:
+    def role_over(self, names: list[str]) -> Role:
         """The strongest that they have for all of these agents, or else their weakest."""
         held: list[Role] = sorted(self.roles, key=ROLES.index)
-        names = list(names)
-        return next((role for role in held if self.roles[role].cover(names)), held[-1])
+        for role in held:
+            if self.roles[role].cover(names):
+                return role
+        return held[-1]
