@@ -25,7 +25,8 @@ _SENTENCES = {
     Cause.NO_TURN: "traces that gave no turn: {count:,}. If they hold an agent's answer, set"
     " gen_ai.operation.name=invoke_agent on its span, or instrument the model's client",
     Cause.NO_USER: "turns with no user, which are in no experiment: {count:,}. Set user.id on the"
-    " turn's span or on a parent, or user_id in the framework's metadata",
+    " turn's span or on a parent, or user_id on its event or in the framework's metadata. An id"
+    " such as `undefined` names nobody",
     Cause.NO_TEXT: "turns with no input or no output, which cannot be judged: {count:,}. Turn on"
     " the framework's recording of messages (OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
     " for OpenTelemetry's own), raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT if long chats lose"

@@ -20,6 +20,7 @@ from ...schemas.events import (
     ScoreReported,
     SpanRecorded,
 )
+from ...schemas.fields import ANONYMOUS
 from ...schemas.runs import Run, repeats_of
 from ...schemas.topics import ASSIGNMENTS, FEEDBACK, TURNS, Topic
 from ...schemas.traces import SpanTraced, is_root_span
@@ -98,6 +99,7 @@ async def store_new_turns(work: Work, reported: list[Run], assembled: list[Run])
     if unpriced:
         named = ((turn.agent, model) for turn in new for model in unpriced.get(turn.run_id, ()))
         await add_notices(work.db, (Notice(Cause.NO_PRICE, *each) for each in named))
+    await add_notices(work.db, _without_user(new, assembled, work.snapshot))
     await queue_sample(work.db, sample, work.snapshot)
     await _enrol(work, unsettled)
     await _link(work, new)
@@ -107,6 +109,20 @@ async def store_new_turns(work: Work, reported: list[Run], assembled: list[Run])
             outside[turn.experiment].append(turn)
     for name in sorted(filter(work.snapshot.is_running, outside)):
         await note_outside_turns(work.db, work.snapshot.experiments[name], outside[name])
+
+
+def _without_user(new: list[Run], assembled: list[Run], snapshot: Snapshot) -> list[Notice]:
+    """For the turns that a running experiment misses. A trace's assembly tells of its own."""
+    if not (nameless := [turn for turn in new if turn.user_id == ANONYMOUS]):
+        return []
+    running = (each for each in snapshot.experiments.values() if each.status == "running")
+    agents = {agent for each in running for agent in each.agents}
+    told = {turn.run_id for turn in assembled}
+    return [
+        Notice(Cause.NO_USER, turn.agent)
+        for turn in nameless
+        if turn.agent in agents and turn.kind in LIVE_KINDS and turn.run_id not in told
+    ]
 
 
 def _name_the_oldest(turn: Run, experiments: dict[str, str | None], snapshot: Snapshot) -> None:

@@ -146,10 +146,12 @@ def test_after_a_ship_a_newer_version_can_be_made_the_default_and_then_none(page
 
 def test_what_could_not_be_read_or_trusted_is_said(page, site):
     id, service = launch(site, "context_overlap"), unique("shop")
-    site.send(turn(id, "long", "undefined"))
+    site.send(turn(id, "long", "undefined"), turn(id, "long", "tester", environment="staging"))
     site.drain()
     page.goto(f"/experiments/{id}")
-    expect(page.locator("#health .notice.info").filter(has_text="undefined")).to_be_visible()
+    nameless = f"{id}: turns with no user, which are in no experiment: 1."
+    expect(page.locator(".notice.warn").filter(has_text=nameless)).to_be_visible()
+    expect(page.locator("#health .notice.info").filter(has_text="staging")).to_be_visible()
 
     async def note():
         async with open_database(site.settings) as database, database.transaction() as db:
