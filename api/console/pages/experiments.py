@@ -61,7 +61,8 @@ async def show_experiment(
         rolling = await compare_variants(db, agent, window, now, experiment.environments)
         history = await interval_history(db, id)
         buckets = await timeline(db, experiment, results.health.last_turn_at or now)
-        unread = [] if results.health.last_turn_at else await notices(db, services.agents)
+        has_turns = any(variant.turns for variant in results.variants)
+        unread = [] if has_turns else await notices(db, services.agents)
         judge = await judge_state(db)
     return page(
         request,
