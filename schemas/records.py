@@ -24,7 +24,7 @@ class ScoreRecord(Record):
     user_id: str
     group_id: str | None = None
     agent: str
-    # The oldest of its experiments, and then all of them.
+    # The oldest of its experiments, and then all that count the run.
     experiment: str | None
     variant: str | None
     experiments: dict[str, str] = {}

@@ -121,7 +121,11 @@ def score_record(score: Score, revision: int, exposures: Collection[RunFacts]) -
         agent=run.agent,
         experiment=run.experiment,
         variant=run.variant,
-        experiments={e.experiment: e.variant for e in exposures if e.experiment and e.variant},
+        experiments={
+            each.experiment: each.variant
+            for each in exposures
+            if each.experiment and each.variant and not (each.fallback or each.outside)
+        },
         metric=score.metric,
         value=None if score.is_taken_back else score.value,
         source=score.source,
