@@ -78,6 +78,8 @@ def built(folder):
     finally:
         podman("image", "unmount", "--all", "--force", check=False)
         podman("rmi", "--all", "--force", check=False)
+        # podman leaves its store mounted on itself.
+        run("umount", folder / "root/overlay", check=False)
 
 
 def _stand_in(tree):
