@@ -28,7 +28,7 @@ CONFIG = Path(__file__).parents[1] / "examples" / "begin.yaml"
 PAIRS = {
     "context_overlap": "SELECT value, judge_score FROM audits",
     "rubric": "SELECT value, ((scores->'rubric')::float8 - 1) / 4 AS score"
-    " FROM audits JOIN candidate_scores ON audit_id = id",
+    " FROM audits JOIN candidate_scores ON audit_id = audits.id",
 }
 
 

@@ -52,6 +52,7 @@ metrics:                     # your own, from a turn's `metrics`, score.reported
 experiments:
   - id: support-tone         # applying it starts it; an id is never reused
     agent: support           # whose turns are measured; optional if the prompts name one agent
+    hypothesis: Short answers help as much.   # what you expect, for whoever reads the results
     primary: rubric          # the metric that decides
     unit: user               # `group` draws and compares whole groups, by `group_id`
     min_users: 100           # in each variant, before any verdict; 10 by default for groups
@@ -65,6 +66,7 @@ experiments:
     environment: null        # production; or another name, or a list of them
     starts_at: null          # a time before which nothing counts; the launch by default
     planned_users: 20000     # the test for "ship" is tightest near this size
+    adjust: true             # use each unit's earlier values, to decide sooner
     segments: [language]     # tags that are watched for harm
     audience: {}             # with {plan: [pro, team]}, only users with such attributes enter
     exposure: null           # the percentage of the audience that enters; 100 by default
