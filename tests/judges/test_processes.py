@@ -36,9 +36,7 @@ async def test_a_killed_judge_repeats_only_its_calls_in_flight(rig, server, tmp_
 
     assert await rig.statuses() == {"scored": RUNS}
     assert await rig.totals() == {"a": (RUNS, 4 * RUNS)}
-    assert await rig.rows(
-        "SELECT DISTINCT count(*) FROM judged_scores GROUP BY user_id, metric"
-    ) == [(1,)]
+    assert await rig.rows("SELECT DISTINCT revision FROM scores") == [(1,)]
     assert await rig.rows("SELECT count(*) FROM outbox") == [(3 * RUNS,)]
     assert await rig.rows("SELECT count(*) FROM runs WHERE kind = 'eval-judge'") == [(RUNS,)]
     taken_over = await rig.rows(
