@@ -29,7 +29,7 @@ from splitjudge.sinks.database import open_database
 
 from .faults import SESSION_SECONDS, Faults, empty_database
 from .messy_traces import messy_traces
-from .messy_traffic import CONFIG, EXPERIMENT, messy_records, produce
+from .messy_traffic import BY_GROUP, CONFIG, EXPERIMENT, messy_records, produce
 from .recount import Recount
 from .standby import Pair
 from .watching import eventually
@@ -123,7 +123,8 @@ def _run(kafka, postgres, directory, size, seed, break_commit_order):
 
         expected = Recount(records, traced)
         expected.check(watcher, seconds=300, undone=faults.undone)
-        eventually(lambda: _verdicts_agree(watcher, settings))
+        eventually(lambda: _verdicts_agree(watcher, settings, EXPERIMENT))
+        eventually(lambda: _verdicts_agree(watcher, settings, BY_GROUP))
     return (
         f"{len(expected.runs):,} runs, {len(traced):,} traces, {len(expected.scores):,} scores,"
         f" {len(expected.outcomes):,} outcomes, {len(expected.first):,} users and"
@@ -132,14 +133,15 @@ def _run(kafka, postgres, directory, size, seed, break_commit_order):
     )
 
 
-def _verdicts_agree(watcher, settings):
+def _verdicts_agree(watcher, settings, experiment):
     async def strays():
         async with open_database(settings) as database:
-            return await stray_sums(database, EXPERIMENT)
+            return await stray_sums(database, experiment)
 
     assert not (found := asyncio.run(strays())), f"the analysis has stray sums: {found[:3]}"
-    stored = {each["revision"] for each in watcher.sql("SELECT revision FROM decisions")}
-    sent = {record["revision"] for key, record in watcher.consume("verdicts") if key == EXPERIMENT}
+    decisions = watcher.sql("SELECT revision FROM decisions WHERE experiment = %s", experiment)
+    stored = {each["revision"] for each in decisions}
+    sent = {record["revision"] for key, record in watcher.consume("verdicts") if key == experiment}
     assert stored <= sent, f"verdicts that were not published: {stored - sent}"
     return True
 

@@ -8,12 +8,15 @@ from confluent_kafka import Producer
 
 AGENT, EXPERIMENT, SAMPLE_RATE = "support", "messy", 0.3
 VARIANTS = ("control", "terse")
+# A second experiment on the same turns, which draws whole groups.
+BY_GROUP, GROUPS = "teams", 40
 CONFIG = {
     "judging": [{"agent": AGENT, "evaluators": ["context_overlap"], "sample_rate": SAMPLE_RATE}],
     "metrics": [{"name": "resolved", "better": "higher"}, {"name": "revenue", "per_user": "sum"}],
     "experiments": [
         {
-            "id": EXPERIMENT,
+            "id": name,
+            "unit": unit,
             "agent": AGENT,
             "primary": "context_overlap",
             "guardrails": [{"metric": "error_rate", "limit": 0.5}],
@@ -21,6 +24,7 @@ CONFIG = {
             "starts_at": "2020-01-01T00:00Z",
             "variants": [{"label": label, "weight": 50} for label in VARIANTS],
         }
+        for name, unit in ((EXPERIMENT, "user"), (BY_GROUP, "group"))
     ],
 }
 
@@ -47,11 +51,17 @@ def messy_records(count, seed):
     while len(records) < count * 0.95:
         number, user = len(records), int(users * rng.random() ** 1.5)
         about = {"experiment": EXPERIMENT, "user_id": f"u{user}"}
+        # Some people also work in the next group.
+        group = (user // 2 + (rng.random() < 0.05)) % GROUPS
+        if user % 5 == 0 and rng.random() < 0.3:
+            about["guest_id"] = f"u{user + 2}"
         turn = about | {
             "run_id": f"r{number}",
             "message_id": f"m{number}",
             "agent": AGENT,
             "variant": variant_of(user),
+            "group_id": f"g{group}",
+            "experiments": {BY_GROUP: VARIANTS[group % 2]},
             "time": moment(),
             "status": "error" if rng.random() < 0.02 else "ok",
             "latency_ms": round(rng.lognormvariate(6, 0.7), 1),

@@ -5,7 +5,7 @@ from base64 import b64decode
 from collections import Counter, defaultdict
 from math import isclose
 
-from .messy_traffic import AGENT
+from .messy_traffic import AGENT, BY_GROUP, EXPERIMENT
 from .panels import faults_in_panels
 from .watching import eventually
 
@@ -16,7 +16,7 @@ class Recount:
         self.traced = traced or {}
         self.runs, self.bad = {}, Counter()
         self.first, self.seen_in, self.overrides = {}, defaultdict(set), {}
-        self.outcomes = {}
+        self.outcomes, self.links = {}, {}
         feedback = []
         for topic, _, raw in records:
             if raw.startswith((b"{broken", b'{"run_id": "bad')):
@@ -30,6 +30,9 @@ class Recount:
                 feedback.append(event)
                 continue
             user, sighting = event["user_id"], (event["time"], event["variant"])
+            if guest := event.get("guest_id"):
+                link = event["time"], user
+                self.links[guest] = min(link, self.links.get(guest, link))
             if event.get("override"):
                 self.overrides[user] = max(sighting, self.overrides.get(user, sighting))
                 continue
@@ -93,7 +96,8 @@ class Recount:
             self.scores = self._given | self._judged(watcher)
             self._check_rows(watcher)
             self._check_assignments(watcher)
-            self._check_sums(watcher)
+            self._check_sums(watcher, EXPERIMENT, lambda run: run["variant"])
+            self._check_sums(watcher, BY_GROUP, lambda run: run["experiments"][BY_GROUP])
             self._check_topics(watcher, undone)
             self._check_aggregates(watcher)
             return True
@@ -135,24 +139,36 @@ class Recount:
         _same("dead letters", Counter(each["value"] for each in letters), self.bad)
 
     def _check_assignments(self, watcher):
-        rows = watcher.sql("SELECT * FROM assignments")
+        rows = watcher.sql("SELECT * FROM assignments WHERE experiment = %s", EXPERIMENT)
         first = {r["user_id"]: (r["first_time"].timestamp(), r["first_variant"]) for r in rows}
         _same("earliest variants", first, self.first)
         assert all(row["variant"] in self.seen_in[row["user_id"]] for row in rows)
         moved = watcher.sql("SELECT * FROM overrides")
         latest = {row["user_id"]: (row["time"].timestamp(), row["variant"]) for row in moved}
         _same("overrides", latest, self.overrides)
+        links = watcher.sql("SELECT * FROM links")
+        found = {each["guest_id"]: (each["time"].timestamp(), each["user_id"]) for each in links}
+        _same("links", found, self.links)
+        members = watcher.sql("SELECT * FROM assignments WHERE experiment = %s", BY_GROUP)
+        _same(
+            "groups' members",
+            {(each["user_id"], each["group_id"]): each["variant"] for each in members},
+            {(r["user_id"], r["group_id"]): r["experiments"][BY_GROUP] for r in self.runs.values()},
+        )
 
-    def _check_sums(self, watcher):
+    def _check_sums(self, watcher, experiment, variant_of):
         def place_in(width):
-            return lambda run: (width and run["time"] // width * width, run["variant"])
+            return lambda run: (width and run["time"] // width * width, variant_of(run))
+
+        def owner(run):
+            return run["user_id"], run["group_id"], variant_of(run)
 
         for width in (0, 60, 3600):
             buckets = watcher.sql(
                 "SELECT *, (SELECT sum(value::int) FROM jsonb_each(sketch)) AS binned FROM buckets"
-                " WHERE width = %s AND strpos(metric, '.') = 0 AND agent = %s",
+                " WHERE width = %s AND strpos(metric, '.') = 0 AND experiment = %s",
                 width,
-                AGENT,
+                experiment,
             )
             found = {
                 (b["start"], b["variant"], b["metric"]): [b["count"], b["total"]] for b in buckets
@@ -161,19 +177,18 @@ class Recount:
             assert all(each["binned"] in (None, each["count"]) for each in buckets)
         per_user = watcher.sql(
             """
-            SELECT user_id, variant, metric, count, total FROM user_scores
-            WHERE metric <> 'context_overlap' UNION ALL
-            SELECT user_id, variant, sums.* FROM user_turns, LATERAL (VALUES
+            SELECT user_id, group_id, variant, metric, count, total FROM user_scores
+            WHERE experiment = %s AND metric <> 'context_overlap' UNION ALL
+            SELECT user_id, group_id, variant, sums.* FROM user_turns, LATERAL (VALUES
                 ('error_rate', turns, errors), ('latency_ms', latency_count, latency_total),
                 ('tokens', tokens_count, tokens_total), ('cost_usd', cost_count, cost_total)
-            ) sums
-            """
+            ) sums WHERE experiment = %s
+            """,
+            experiment,
+            experiment,
         )
-        _same(
-            "per-user sums",
-            {(u["user_id"], u["variant"], u["metric"]): [u["count"], u["total"]] for u in per_user},
-            self.sums(lambda run: (run["user_id"], run["variant"]), self._given),
-        )
+        found = {tuple(row[:4]): row[4:] for row in ([*each.values()] for each in per_user)}
+        _same(f"per-user sums of {experiment}", found, self.sums(owner, self._given))
 
     def _check_topics(self, watcher, undone):
         def version(score):
@@ -196,7 +211,7 @@ class Recount:
     def _check_aggregates(self, watcher):
         found = {}
         for record in watcher.latest("aggregates").values():
-            if (record["agent"], record["window"]) == (AGENT, "24h"):
+            if (record["experiment"], record["window"]) == (EXPERIMENT, "24h"):
                 runs, variant = record["runs"], record["variant"]
                 means = record["scores"] | {
                     "error_rate": {"count": runs, "mean": record["errors"] / runs},
