@@ -1,13 +1,13 @@
 """Seeded simulations of the decision rule.
 
 Each part gets hundreds or thousands of runs, drawn as sums so that they are cheap, and bounds on
-both sides. The last two tests run whole traffic a few times, which catches only gross faults.
+both sides. The last tests run whole traffic a few times, which catches only gross faults.
 """
 
 import numpy as np
 import pytest
 
-from benchmarks import biased_judge, decisions, defaults, pitfalls
+from benchmarks import biased_judge, decisions, defaults, pitfalls, power, units
 from benchmarks.decisions import SCORES, moments
 from splitjudge.stats.correction import Audited, correction_of
 from splitjudge.stats.decision import Circumstances, decide
@@ -143,6 +143,31 @@ def test_ordinary_traffic_fools_no_verdict(case):
 @pytest.mark.parametrize("case", defaults.CASES, ids=lambda each: each.name)
 def test_no_optional_key_is_needed_for_a_right_action(case):
     assert defaults.wrong_share(case, runs=5) <= 1 / 5
+
+
+def test_the_checks_do_not_hold_up_a_plain_lift():
+    checked, unchecked = defaults.users_for_a_plain_lift(runs=5)
+    assert checked <= 1.1 * unchecked
+
+
+@pytest.mark.parametrize("case", units.CASES, ids=lambda each: each.name)
+def test_groups_and_experiments_side_by_side_get_the_right_action(case):
+    found = units.shares(case, runs=10)
+    if getattr(case, "interaction", 0):
+        assert found["named"] >= 0.9
+    elif isinstance(case, units.Groups) and case.lift:
+        assert found["ship" if case.lift > 0 else "roll_back"] >= 0.9
+    else:
+        assert found["ship"] + found["roll_back"] <= 0.2 and found["named"] <= 0.2
+
+
+def test_a_horizon_and_earlier_values_each_save_users(rng):
+    peer = np.median([power.theirs(rng) for _ in range(40)])
+    new, returning = (
+        np.median([power.ours(row, rng, power.LIFT)[1] for _ in range(40)])
+        for row in power.ROWS[:2]
+    )
+    assert returning < new < peer
 
 
 def test_a_segment_is_named_only_where_it_is_harmed():

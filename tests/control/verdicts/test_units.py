@@ -6,11 +6,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from splitjudge.control.admin.erasure import erase_user
+from splitjudge.control.experiments import changes
 from splitjudge.control.verdicts.rounds import stray_sums
 from splitjudge.control.verdicts.segments import results_by
 from splitjudge.control.verdicts.users import user_values
 from splitjudge.schemas.events import AssignmentMade, OutcomeRecorded, ScoreReported
 from splitjudge.schemas.topics import ASSIGNMENTS, FEEDBACK, TURNS
+from splitjudge.sinks.totals.buckets import agent_activity, compare_variants
 from tests.control.verdicts.test_audits import audit
 from tests.control.verdicts.test_measures import SUMMED
 from tests.control.verdicts.test_pitfalls import Live
@@ -191,3 +193,53 @@ async def test_links_turns_and_outcomes_give_the_same_results_in_any_order(trial
         seen.append((found, results.variants, results.segments, results.health.drawn_twice_users))
     for first, *others in zip(*seen, strict=True):
         assert others[0] == first == others[1]
+
+
+async def beside_each_other(trial, effects, users=1200):
+    """`effects` of `e` alone, of `f` alone, and of both."""
+    await trial.launch(auto_rollback=False)
+    await trial.launch(id="f", primary="waste", auto_rollback=False)
+    await trial.store(
+        trial.turn(
+            None,
+            f"u{n}",
+            experiment=None,
+            experiments={"f": "ab"[n // 2 % 2], "e": "e/" + "ab"[n % 2]},
+            cost_usd=1,
+            metrics={
+                "quality": n // 4 % 2 + [0, *effects][n % 4],
+                "waste": n // 8 % 2 - n // 2 % 2,
+            },
+        )
+        for n in range(users)
+    )
+    return [await trial.results(name) for name in "ef"]
+
+
+async def test_a_turn_counts_in_each_verdict_and_once_for_its_agent(trial):
+    both = await beside_each_other(trial, (0.5, 0, 0.5))
+    assert [each.verdict.decision for each in both] == ["ship", "ship"]
+    assert [[arm.turns for arm in each.variants] for each in both] == [[600, 600]] * 2
+    assert [each["runs"] for each in await trial.call(agent_activity)] == [1200]
+    totals = await trial.call(compare_variants, "bot", None, START)
+    assert [(e.experiment, e.runs) for e in totals] == [("e", 600)] * 2 + [("f", 600)] * 2
+    assert await trial.sql(
+        "SELECT (SELECT sum(total) FROM analytics.minutes WHERE metric = 'cost_usd') AS cost,"
+        " count(*), (SELECT array_agg(DISTINCT experiment) FROM analytics.runs) AS oldest"
+        " FROM analytics.exposures"
+    ) == [{"cost": 1200, "count": 2400, "oldest": ["e"]}]
+
+
+async def test_a_harmful_combination_withholds_ship_from_both_while_it_can_be_served(trial):
+    e, f = await beside_each_other(trial, (1, 0.3, 0))
+    assert e.variants[1].checks == ["harmful_together"]
+    assert f.variants[1].checks == ["other_harm", "harmful_together"]
+    assert "b and f/b do harm together: quality is worse by 1.3" in e.verdict.reason
+    assert "b and e/b do harm together" in f.verdict.reason
+    await trial.call(changes.disable_variant, "test", "f", "b")
+    assert (await trial.results()).verdict.decision == "ship"
+
+
+async def test_gains_that_only_fail_to_add_up_withhold_nothing(trial):
+    e, _ = await beside_each_other(trial, (1, 1, 1.4))
+    assert e.verdict.decision == "ship" and "gain less together" in e.health.warnings[0]
