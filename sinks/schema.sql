@@ -1460,7 +1460,7 @@ CREATE VIEW analytics.assignments AS
     a.first_time AS "time",
     (EXISTS ( SELECT
            FROM overrides o
-          WHERE o.experiment = a.experiment AND o.user_id = a.user_id)) AS overridden,
+          WHERE o.experiment = a.experiment AND (o.user_id = a.user_id AND o.group_id = ''::text OR o.user_id = ''::text AND o.group_id = a.group_id))) AS overridden,
     NULLIF(a.group_id, ''::text) AS group_id
    FROM assignments a;
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ...schemas.config.experiments import Experiment
+from ...schemas.config.plans import Guardrail
 from ...schemas.results.verdicts import Comparison
 from ...stats.checks import Check, Finding
 from ...stats.correction import MIN_AUDITS
@@ -103,8 +104,8 @@ def explained(
         rest += [Finding(Check.SAVING, figures=(first.figures[0] * daily_turns,))] * bool(
             daily_turns
         )
-        guarded = (by_metric[each.metric] for each in experiment.plan.guardrails)
-        rest += filter(None, (_most_lost(each) for each in guarded if each.metric not in _COSTS))
+        guarded = (each for each in experiment.plan.guardrails if each.metric not in _COSTS)
+        rest += filter(None, (_most_lost(by_metric[each.metric], each) for each in guarded))
     for metric in _COSTS:
         cost = by_metric.get(metric)
         if cost and cost.relative and cost.interval and cost.interval[0] > 0:
@@ -112,10 +113,17 @@ def explained(
     return replace(ruling, findings=[first, *rest])
 
 
-def _most_lost(comparison: Comparison) -> Finding | None:
+def _most_lost(comparison: Comparison, guardrail: Guardrail) -> Finding | None:
     if not (bounds := (comparison.corrected or comparison).interval):
         return None
     most = -bounds[0] if comparison.better == "higher" else bounds[1]
+    # A margin's own test is one-sided, so it can pass before the interval lies within it.
+    if guardrail.margin is not None:
+        most = min(most, guardrail.margin)
+    elif guardrail.relative_margin is not None and comparison.difference and comparison.relative:
+        most = min(
+            most, guardrail.relative_margin * abs(comparison.difference / comparison.relative)
+        )
     check = Check.AT_MOST_WORSE if most > 0 else Check.NO_WORSE
     return Finding(check, comparison.metric, (most,))
 

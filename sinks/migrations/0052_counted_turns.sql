@@ -32,11 +32,3 @@ FROM runs WHERE kind <> 'eval-benchmark';
 
 CREATE OR REPLACE VIEW analytics.outcomes AS
 SELECT outcome_id, time, user_id, metric, value, environment, group_id FROM outcomes;
-
-CREATE OR REPLACE VIEW analytics.assignments AS
-SELECT experiment, user_id, first_variant AS variant, first_epoch AS epoch, first_time AS time,
-    EXISTS (
-        SELECT FROM overrides o WHERE (o.experiment, o.user_id) = (a.experiment, a.user_id)
-    ) AS overridden,
-    nullif(group_id, '') AS group_id
-FROM assignments a;

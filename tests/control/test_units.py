@@ -81,6 +81,8 @@ def test_a_group_is_moved_as_a_whole_and_a_person_alone(groups, stack):
     assert [variant(groups, u, group_id=g) for u, g in asked] == ["old", "old", "old", "new"]
     found = stack.sql("SELECT user_id, group_id FROM overrides WHERE experiment = %s", groups.id)
     assert {tuple(each.values()) for each in found} == {("ann", ""), ("", "acme"), ("", "globex")}
+    moved = "SELECT overridden FROM analytics.assignments WHERE experiment = %s AND user_id = 'bob'"
+    assert stack.sql(moved, groups.id) == [{"overridden": True}]
 
 
 @pytest.mark.parametrize(("written", "least"), [({}, 10), ({"min_users": 100}, 100)])

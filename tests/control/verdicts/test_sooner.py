@@ -117,8 +117,9 @@ async def test_a_decision_stands_until_the_evidence_turns_or_a_check_fails(trial
     assert await after(2, 3, 300) == ["no_difference", "fallbacks"]
 
 
-async def test_no_worse_but_cheaper_is_one_sentence(trial):
-    guardrails = [{"metric": "quality", "margin": 0.3}]
+@pytest.mark.parametrize(("margin", "most"), [(0.3, 0.131), (0.128, 0.128)])
+async def test_no_worse_but_cheaper_is_one_sentence(trial, margin, most):
+    guardrails = [{"metric": "quality", "margin": margin}]
     await trial.launch(primary="cost_usd", guardrails=guardrails, hypothesis="Small will do.")
     for variant, cost in (("a", 0.1), ("b", 0.006)):
         for start, noise in ((0, 0.9), (150, 1.1)):
@@ -126,7 +127,7 @@ async def test_no_worse_but_cheaper_is_one_sentence(trial):
     results = await trial.results()
     assert results.verdict.reason == (
         "Ship b: 94% cheaper, which saves about $56.4 a day at today's traffic,"
-        " and quality is at most 0.131 worse."
+        f" and quality is at most {most} worse."
     )
     assert results.hypothesis == (await trial.call(get_experiment, "e")).hypothesis
     assert results.comparisons[0].relative == pytest.approx(-0.94)
