@@ -2,7 +2,9 @@
 
 import re
 import ssl
+import threading
 import time
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -24,6 +26,7 @@ _WRONG_URL = "does not answer like a splitjudge server; check SPLITJUDGE_URL"
 _AWAY = "is not available; check SPLITJUDGE_URL if this lasts"
 
 T = TypeVar("T")
+Model = TypeVar("Model", bound=BaseModel)
 
 
 class Unavailable(Exception):
@@ -58,6 +61,9 @@ class Server:
         tls = self._url.lower().startswith("https") or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         self._http = httpx.Client(headers=headers, verify=tls)
         self._faults: dict[str, str] = {}
+        # Python aborts if it ends while a thread is inside pydantic, so its exit keeps this lock.
+        self._parsing = threading.Lock()
+        weakref.finalize(self, self._parsing.acquire, timeout=1)
 
     def config(
         self, etag: str | None, environment: str | None
@@ -67,7 +73,7 @@ class Server:
         def read(response: httpx.Response, body: bytes) -> tuple[ServingConfig, str | None] | None:
             if response.status_code == 304:
                 return None
-            return ServingConfig.model_validate_json(body), response.headers.get("ETag")
+            return self._parse(ServingConfig, body), response.headers.get("ETag")
 
         headers = {"If-None-Match": etag} if etag else {}
         query = {"environment": environment} if environment else {}
@@ -78,7 +84,7 @@ class Server:
         return self._request(
             "POST",
             "assignments/resolve",
-            lambda _, body: Resolution.model_validate_json(body),
+            lambda _, body: self._parse(Resolution, body),
             json=question,
         )
 
@@ -113,6 +119,10 @@ class Server:
 
     def close(self) -> None:
         self._http.close()
+
+    def _parse(self, model: type[Model], body: bytes) -> Model:
+        with self._parsing:
+            return model.model_validate_json(body)
 
     def _request(
         self,

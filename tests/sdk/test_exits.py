@@ -115,3 +115,29 @@ def test_the_applications_handler_decides_how_it_ends(server, start, before, aft
     assert process.wait(120) == status
     assert process.stdout.read() == ("" if status else "lives on\n")
     assert runs(server) == list(range(10))
+
+
+ENDS_WHILE_PARSING = """
+import threading, pydantic
+from splitjudge.sdk import server
+parsing = threading.Event()
+
+class Slow(server.ServingConfig):
+    @pydantic.model_validator(mode="after")
+    def wait(self):
+        parsing.set()
+        time.sleep(0.2)
+        return self
+
+class Lingering:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.5)
+
+server.ServingConfig, sys.lingering = Slow, Lingering()
+with Client():
+    parsing.wait()
+"""
+
+
+def test_a_process_that_ends_while_an_answer_is_parsed_does_not_abort(start):
+    assert start(ENDS_WHILE_PARSING, "agent.py").wait(30) == 0
