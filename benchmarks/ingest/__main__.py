@@ -14,7 +14,7 @@ from splitjudge.local.stack import local_stack
 from . import contenders, scenarios
 from .rig import Rate
 
-PARTS = ("kafka", "otlp", "hot", "indexes", "locks", "freshness", "idle", "growth")
+PARTS = ("kafka", "otlp", "hot", "beside", "indexes", "locks", "freshness", "idle", "growth")
 # Events a second. It is fixed, so that freshness can be compared between releases.
 STEADY_RATE = 5350
 
@@ -53,6 +53,16 @@ def measure(stack, parts, options):
             for seed in seeds
         ]
         report("One user sends a tenth of the turns", runs)
+    if "beside" in parts:
+        others = {"three": ("second", "third"), "one": ()}
+        runs = [
+            {
+                name: scenarios.backlog_rate(stack, turns, seed, beside=names)
+                for name, names in others.items()
+            }
+            for seed in seeds
+        ]
+        report("Experiments on one agent", runs)
     if "indexes" in parts:
         dropped = {"with them": (), "without": scenarios.FOR_SEARCH}
         runs = [

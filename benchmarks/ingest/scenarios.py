@@ -11,7 +11,7 @@ from confluent_kafka import Producer
 
 from ..watching import Watcher
 from .rig import cpu_seconds, megabytes, new_rig
-from .traffic import AGENT, records, send
+from .traffic import AGENT, CONFIG, records, send
 
 FOR_SEARCH = (
     "runs_by_user",
@@ -27,11 +27,13 @@ _ACTIVE = """
 """
 
 
-def backlog_rate(stack, turns, seed, hot_share=0, without_indexes=()):
+def backlog_rate(stack, turns, seed, hot_share=0, without_indexes=(), beside=()):
     with new_rig(stack) as rig:
         for index in without_indexes:
             rig.sql(f"DROP INDEX {index}")
-        send(rig, records(turns, seed, hot_share=hot_share))
+        others = [CONFIG["experiments"][0] | {"id": name} for name in beside]
+        rig.api.post("/config", json={"experiments": others}).raise_for_status()
+        send(rig, records(turns, seed, hot_share=hot_share, beside=beside))
         return rig.time_worker(rig.role("worker"))
 
 

@@ -26,20 +26,23 @@ CONFIG = {
 _TURNS_A_USER = 10
 
 
-def records(turns, seed, *, users=None, hot_share=0, first_user=0):
+def records(turns, seed, *, users=None, hot_share=0, first_user=0, beside=()):
     """(topic, key, bytes). A user's turns are spread over the whole stream: the hard case."""
     rng = random.Random(seed)
     numbers = range(first_user, first_user + (users or turns // _TURNS_A_USER))
-    people = [(str(uuid.UUID(int=random.Random(n).getrandbits(128))), n % 2) for n in numbers]
+    people = [(str(uuid.UUID(int=random.Random(n).getrandbits(128))), n) for n in numbers]
     weights = list(itertools.accumulate(rng.lognormvariate(0, 1) for _ in people))
     texts = [json.dumps(_texts(rng))[1:-1] for _ in range(2000)]
-    for user, arm in rng.choices(people, cum_weights=weights, k=turns):
+    for user, number in rng.choices(people, cum_weights=weights, k=turns):
         if hot_share and rng.random() < hot_share:
-            user, arm = people[0]
+            user, number = people[0]
         run_id, now = f"{rng.getrandbits(128):032x}", f"{time.time():.3f}"
         about = f'"run_id":"{run_id}","user_id":"{user}","time":{now}'
+        others = {name: LABELS[number >> bit & 1] for bit, name in enumerate(beside, 1)}
+        also = f'"experiments":{json.dumps(others)},' if others else ""
         turn = (
-            f'{{{about},"agent":"{AGENT}","experiment":"{EXPERIMENT}","variant":"{LABELS[arm]}",'
+            f'{{{about},"agent":"{AGENT}","experiment":"{EXPERIMENT}",{also}'
+            f'"variant":"{LABELS[number % 2]}",'
             f'"status":"{"error" if rng.random() < 0.01 else "ok"}",'
             f'"latency_ms":{rng.lognormvariate(6.5, 0.6):.1f},{rng.choice(texts)}}}'
         )
