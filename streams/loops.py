@@ -95,9 +95,13 @@ class Chore:
 
 async def run_chores(chores: Iterable[Chore], clock: Clock = REAL_TIME) -> None:
     """Side by side, until one of them ends, with its error."""
+    running = [asyncio.create_task(chore.run(clock)) for chore in chores]
     try:
-        async with asyncio.TaskGroup() as tasks:
-            for chore in chores:
-                tasks.create_task(chore.run(clock))
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
+        ended, _ = await asyncio.wait(running, return_when=asyncio.FIRST_EXCEPTION)
+        for task in ended:
+            if not task.cancelled():
+                task.result()
+    finally:
+        # The pool of connections loses a cancellation that comes just as it hands one over.
+        while running := [task for task in running if task.cancel()]:
+            await asyncio.wait(running, timeout=_LATEST_RETRY_SECONDS)
