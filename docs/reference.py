@@ -1,5 +1,9 @@
 """Writes reference.md from the code. `make schemas` runs it, and a test keeps the page current."""
 
+import ast
+import inspect
+import json
+from itertools import pairwise
 from pathlib import Path
 
 import typer
@@ -7,6 +11,7 @@ import typer
 from splitjudge.api.app import ROUTERS
 from splitjudge.cli.main import app
 from splitjudge.schemas.metrics import METRICS
+from splitjudge.schemas.settings import Settings
 
 PAGE = Path(__file__).with_suffix(".md")
 
@@ -43,6 +48,19 @@ def metrics():
         yield f"`{each.name}`", each.meaning, scale, each.better
 
 
+def settings():
+    [declared] = ast.parse(inspect.getsource(Settings)).body
+    meanings = {
+        field.target.id: text.value.value
+        for field, text in pairwise(declared.body)
+        if isinstance(field, ast.AnnAssign) and isinstance(text, ast.Expr)
+    }
+    for name, field in Settings.model_fields.items():
+        default = json.dumps(field.default).strip('"')
+        usage = name.upper() + ("" if field.default is None else f"={default}")
+        yield f"`{usage}`", first_paragraph(meanings[name])
+
+
 def page():
     parts = (
         "# Reference",
@@ -50,6 +68,10 @@ def page():
         " options,\nand the server's `/openapi.json` describes every body.",
         "## Commands",
         table(("`splitjudge …`", "does", "options"), commands(typer.main.get_command(app))),
+        "## Settings",
+        "Settings are environment variables, shown here with their defaults. A wrong one stops the"
+        " start.",
+        table(("`SPLITJUDGE_…`", "meaning"), settings()),
         "## Routes",
         table(("route", "does"), routes()),
         "## Built-in metrics",
