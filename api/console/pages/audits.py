@@ -37,7 +37,8 @@ async def show_review(
         if not task and caller.role != "read":
             task = await next_audit(db, id, caller)
         reviewed, last = await count_reviews(db, id), await last_review(db, id, caller)
-    return page(request, "review", experiment=experiment, task=task, reviewed=reviewed, last=last)
+    shown = {"experiment": experiment, "task": task, "reviewed": reviewed, "last": last}
+    return page(request, "review", undone=audit, **shown)
 
 
 @router.get("/experiments/{id}/calibration")

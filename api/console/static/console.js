@@ -1,8 +1,9 @@
 // Buttons, keys, and the hints that follow what is typed.
-import { addRow, all, one, say } from "./dom.js";
+import { addRow, one, say } from "./dom.js";
 import { discard, keep, restoreDrafts } from "./drafts.js";
 import { collect } from "./forms.js";
 import { refresh, schedule } from "./refresh.js";
+import "./review.js";
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button[type=button]");
@@ -16,7 +17,7 @@ document.addEventListener("click", ({ target }) => {
     button.closest("dialog")?.close();
     discard(form);
   }
-  if (does === "skip" || does === "discard") refresh(true);
+  if (does === "discard") refresh(true);
   if (does === "copy") {
     // The clipboard API is missing on plain HTTP, where the selection is the next best thing.
     const code = button.previousElementSibling;
@@ -28,9 +29,6 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("keydown", (event) => {
   // A held Enter would press one button after another.
   if (event.repeat && event.key === "Enter" && !event.target.matches("textarea")) event.preventDefault();
-  const typing = event.target.matches("input, textarea, select");
-  if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  all("[aria-keyshortcuts]").find((each) => each.ariaKeyShortcuts === event.key)?.click();
 });
 
 function followLaunch(form) {
@@ -65,5 +63,7 @@ document.addEventListener("formdata", ({ formData }) => {
 });
 
 restoreDrafts();
+document.body.classList.remove("loading");
+one("[autofocus]")?.focus();
 schedule();
 signInFromLink();

@@ -2,6 +2,7 @@
 //   form[data-route="POST /path"]  data-body: fixed JSON;  data-confirm: a question to ask first;
 //                                  data-done: what to say afterwards;  data-then: where to go
 //                                  (in both, {name} stands for that field of the answer);
+//                                  data-source: where to refresh this page from afterwards
 //                                  data-shape: one of SHAPES
 //                                  data-judges: it calls the judge, which knows no unsaved rubric
 //                                  data-reveals: a field of the answer, to show once in #revealed
@@ -98,20 +99,18 @@ function reveal(secret) {
   dialog.showModal();
 }
 
-document.addEventListener("submit", async (event) => {
-  const form = event.target;
-  if (!form.dataset.route) return;
-  event.preventDefault();
+// Answers whether it was done, and the page shows that.
+export async function submit(form, button) {
   const doubts = all("[data-doubt]:not([hidden])", form).map((each) => each.textContent);
   if ("judges" in form.dataset) doubts.push(one("#rubric.edited .unsaved")?.textContent);
   const question = [form.dataset.confirm, ...doubts].filter(Boolean).join(" ");
-  if (form.ariaBusy || !(await confirmed(question, event.submitter))) return;
+  if (form.ariaBusy || !(await confirmed(question, button))) return false;
   form.ariaBusy = "true";
   clearFault(form);
   try {
-    const answer = await send(form, event.submitter);
+    const answer = await send(form, button);
     const filled = (text, show) => text.replace(/\{(\w+)\}/g, (whole, name) => (name in answer ? show(answer[name]) : whole));
-    const { then, done, draft, reveals } = form.dataset;
+    const { then, done, draft, reveals, source } = form.dataset;
     if (form.dataset.route === "POST /logout") sessionStorage.clear();
     if (then) {
       sessionStorage.removeItem(draft);
@@ -121,13 +120,22 @@ document.addEventListener("submit", async (event) => {
     }
     form.closest("dialog")?.close();
     discard(form);
-    await refresh(true);
+    const isShown = await refresh(true, source);
     if (done) say(filled(done, String));
     if (reveals) reveal(answer[reveals]);
+    form.ariaBusy = null;
+    return isShown;
   } catch (error) {
     const [fault, words] = [one(".fault", form), explain(form, error.message)];
     if (fault) fault.textContent = words;
     else say(words, true);
+    form.ariaBusy = null;
+    return false;
   }
-  form.ariaBusy = null;
+}
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.dataset.route) return;
+  event.preventDefault();
+  submit(event.target, event.submitter);
 });

@@ -11,18 +11,20 @@ const UNREAD_MS = 700;
 const drawn = new WeakMap([...main.children].map((part) => [part, part.outerHTML]));
 let [latest, shownAt, timer] = [0, new Date()];
 
-export async function refresh(asked = false) {
+// Answers whether the page is fresh now.
+export async function refresh(asked = false, source = main.dataset.source ?? location.href) {
   if (document.hidden && !asked) return;
   const mine = ++latest;
   try {
     const options = { headers: { accept: "text/html" }, signal: AbortSignal.timeout(PATIENCE_MS) };
-    const response = await fetch(main.dataset.source ?? location.href, options);
+    const response = await fetch(source, options);
     if (response.redirected) return location.reload();
     if (response.status >= (asked ? 500 : 400)) throw new Error(response.statusText);
     const fresh = one("main", new DOMParser().parseFromString(await response.text(), "text/html"));
     const occupied = !asked && (one("dialog[open], [aria-busy]") || String(getSelection()));
     if (mine === latest && !occupied) show(fresh);
     one("#stale").hidden = true;
+    return mine === latest && !occupied;
   } catch {
     one("#stale time").textContent = shownAt.toISOString().slice(11, 19);
     one("#stale").hidden = false;

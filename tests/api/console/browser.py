@@ -40,6 +40,18 @@ def signed_in(browser, url, key, **options):
         assert errors == []
 
 
+@contextmanager
+def held(page, address):
+    """The first request to that address stays under way until the block ends."""
+    routes = []
+    page.route(address, lambda route: route.continue_() if routes else routes.append(route))
+    yield
+    while not routes:
+        page.wait_for_timeout(10)
+    routes[0].continue_()
+    page.unroute(address)
+
+
 def expect(locator):
     from playwright.sync_api import expect
 

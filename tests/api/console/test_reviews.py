@@ -5,8 +5,9 @@ from itertools import pairwise
 
 import pytest
 
+from benchmarks.watching import eventually
 from splitjudge.api.console.phrases import signed
-from tests.api.console.browser import expect, press, signed_in
+from tests.api.console.browser import expect, held, press, signed_in
 from tests.api.console.conftest import launch, settle, turn
 from tests.model_server import valid
 
@@ -77,6 +78,19 @@ def test_a_double_tap_or_a_held_key_scores_one_turn_and_a_score_can_be_undone(pa
     page.keyboard.press("0")
     count_reaches(page, 3)
     assert scores(site, id) == [0.5, 0.25, 0]
+
+    fourth = shown_turn(page)
+    with held(page, "**/api/eval/audits"):
+        page.keyboard.type("1u0")
+    query = "SELECT FROM audits WHERE id = %s AND value = 0"
+    eventually(lambda: site.sql(query, fourth))
+    assert scores(site, id) == [0.5, 0.25, 0, 0]
+
+    with held(page, "**/review.js"):
+        page.reload(wait_until="commit")
+        expect(page.locator("body > header")).to_be_attached()
+        expect(page.locator("h1")).to_have_css("visibility", "hidden")
+    expect(page.locator("h1")).to_be_visible()
 
 
 def test_two_reviewers_get_different_turns_and_the_first_score_stands(browser, page, site):
