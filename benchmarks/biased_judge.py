@@ -10,10 +10,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.decisions import LOOKS, RAMP, SCORES, USERS, Traffic, by_epoch
+from benchmarks.rule import Rule
 from splitjudge.stats.correction import Audited
-from splitjudge.stats.decision import Circumstances, decide
 from splitjudge.stats.design import Arm, Design
-from splitjudge.stats.evidence import weigh
 from splitjudge.stats.moments import Moments, Pairs
 
 AUDITS_PER_LOOK_AND_VARIANT = 4
@@ -95,6 +94,7 @@ def run_once(scenario, rng):
         traffic.user[order], np.searchsorted(traffic.look[order], range(1, LOOKS + 1))
     )
     turns, decided = np.zeros(USERS, int), set()
+    rules = [Rule(design, USERS) for design in (TRUSTING, TRUSTING, STRICT, STRICT)]
     for look in range(LOOKS):
         turns += np.bincount(new_turns[look], minlength=USERS)
         arms = []
@@ -103,17 +103,12 @@ def run_once(scenario, rng):
             users = sum(each.n for each in everyone.values())
             audits = auditor.audit(turns, everyone)
             arms.append(Arm(str(variant), users, {"score": everyone}, audits={"score": audits}))
-        unaudited = weigh(TRUSTING, *(Arm(arm.label, arm.users, arm.metrics) for arm in arms))
-        ways = (
-            (TRUSTING, unaudited),
-            (TRUSTING, weigh(TRUSTING, *arms)),
-            (STRICT, weigh(STRICT, *arms)),
-            (STRICT, weigh(STRICT, *map(_without_the_judge, arms))),
-        )
+        unaudited = [Arm(arm.label, arm.users, arm.metrics) for arm in arms]
+        shown = unaudited, arms, arms, map(_without_the_judge, arms)
         last = {
             method
-            for method, (design, evidence) in zip(METHODS, ways, strict=True)
-            if decide(design, evidence, Circumstances()).decision != "wait"
+            for method, rule, both in zip(METHODS, rules, shown, strict=True)
+            if rule.look(*both) != "wait"
         }
         decided |= last
     return decided | {f"{method}, at the end" for method in last}

@@ -11,12 +11,13 @@ from statistics import median
 import numpy as np
 from scipy.special import stdtr
 
-from splitjudge.stats.decision import Circumstances, decide
+from splitjudge.stats.decision import Circumstances
 from splitjudge.stats.design import Arm, Design
-from splitjudge.stats.evidence import weigh
 from splitjudge.stats.guardrails import Margin, Scale
 from splitjudge.stats.moments import Moments
 from splitjudge.stats.ratio import ratio_alarm
+
+from .rule import Rule
 
 USERS = 10_000
 LOOKS = 100
@@ -138,6 +139,7 @@ def run_once(scenario, rng):
         t_test_calls(traffic.turn_sums(values[scenario.primary]), design.min_users),
         t_test_calls(sums[scenario.primary], design.min_users),
     )
+    rules = [Rule(design, USERS) for _ in range(design.challengers)]
     for look in range(LOOKS):
         users = sums[scenario.primary][look, :, :, 0].round().astype(int)
         control, *challengers = (
@@ -152,9 +154,9 @@ def run_once(scenario, rng):
             list(zip(weights, counts, strict=True))
             for weights, counts in zip(scenario.epochs, users.T.tolist(), strict=True)
         )
-        for challenger in challengers:
-            evidence = weigh(design, control, challenger)
-            decision = decide(design, evidence, Circumstances(ratio_alarm=alarm)).decision
+        now = Circumstances(ratio_alarm=alarm)
+        for rule, challenger in zip(rules, challengers, strict=True):
+            decision = rule.look(control, challenger, int(users.sum()), now=now)
             if decision != "wait":
                 return decision, int(users.sum()), naive
     return "wait", USERS, naive

@@ -26,15 +26,15 @@ from splitjudge.sinks.analysis.plans import is_of_quality
 from splitjudge.sinks.totals.fold import UserTurns
 from splitjudge.sinks.totals.slices import MOST_USERS
 from splitjudge.stats.checks import Check, Finding
-from splitjudge.stats.decision import Circumstances, decide
+from splitjudge.stats.decision import Circumstances
 from splitjudge.stats.depth import Turns, at_equal_depth
 from splitjudge.stats.design import Arm
 from splitjudge.stats.doubts import unseen_segments
-from splitjudge.stats.evidence import weigh
 from splitjudge.stats.limits import passes_limit
 
 from .decisions import LOOKS, SCORE_DEVIATION, WITHIN_USER_CORRELATION
 from .pitfalls import ACTS, NOT_ROLLED_BACK, NOT_SHIPPED, SIX_HOURS_MS, Sums, Users
+from .rule import Rule
 
 USERS = 5_000
 LAUNCH = datetime(2027, 1, 4, tzinfo=UTC)
@@ -340,6 +340,7 @@ class Run:
 
     def first_action(self, design, too_early=0):
         """And the number of users by then."""
+        rule = Rule(design, self.users.count)
         for look in range(LOOKS):
             seen = self.users.look <= look
             tagged = {tag: np.count_nonzero(own[seen]) for tag, own in self.tags.items()}
@@ -348,8 +349,8 @@ class Run:
                 problems=list(unseen_segments(tagged, seen.sum())),
                 too_early=look < too_early * LOOKS,
             )
-            evidence = weigh(design, *self.arms(look), 0, partial(self.levelled, look))
-            if (decision := decide(design, evidence, now).decision) != "wait":
+            decision = rule.look(*self.arms(look), 0, partial(self.levelled, look), now=now)
+            if decision != "wait":
                 return decision, int(seen.sum())
         return "wait", self.users.count
 

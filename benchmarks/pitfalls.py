@@ -11,13 +11,13 @@ from statistics import median
 import numpy as np
 
 from splitjudge.stats.caps import EDGES, capped, wild_bound
-from splitjudge.stats.decision import Circumstances, decide
 from splitjudge.stats.design import Arm, Design
 from splitjudge.stats.evidence import weigh
 from splitjudge.stats.guardrails import Scale
 from splitjudge.stats.limits import Limit, passes_limit
 
 from .decisions import LOOKS, SCORE_DEVIATION, SCORES, moments
+from .rule import Rule
 
 USERS = 10_000
 SEGMENTS = 10
@@ -277,11 +277,11 @@ def passes(case, users, traffic, look, checked):
 
 
 def first_decision(case, users, traffic, checked):
+    rule = Rule(case.design, case.users)
     for look, arms in enumerate(looks(case, users, traffic, checked)):
         if case.latency_limit and passes(case, users, traffic, look, checked):
             return "roll_back"
-        decision = decide(case.design, weigh(case.design, *arms), Circumstances()).decision
-        if decision != "wait":
+        if (decision := rule.look(*arms)) != "wait":
             return decision
     return "wait"
 

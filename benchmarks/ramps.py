@@ -16,11 +16,11 @@ import numpy as np
 from splitjudge.control.experiments.ramps import rollout_of
 from splitjudge.schemas.config.experiments import Experiment
 from splitjudge.schemas.config.rollouts import ExposureChange
-from splitjudge.stats.decision import Circumstances, Ruling, decide
 from splitjudge.stats.design import Arm, Design
-from splitjudge.stats.evidence import weigh
 from splitjudge.stats.guardrails import Scale
 from splitjudge.stats.moments import Moments
+
+from .rule import Rule
 
 USERS, VISITS, HOURS = 20_000, 500, 100
 START = datetime(2030, 1, 1, tzinfo=UTC)
@@ -41,7 +41,7 @@ def run(seed: int, lift: float) -> Ending:
     own_level, activity = rng.normal(0, 0.55, USERS), rng.lognormal(0, 1, USERS)
     visits = rng.choice(USERS, (HOURS, VISITS), p=activity / activity.sum())
     totals, counts, seen = np.zeros(USERS), np.zeros(USERS), np.zeros(USERS, bool)
-    decision = "wait"
+    rule, decision = Rule(DESIGN, len(np.unique(visits))), "wait"
     for hour, users in enumerate(visits, 1):
         seen[users] = True
         inside = users[position[users] < experiment.exposure / 100]
@@ -51,12 +51,12 @@ def run(seed: int, lift: float) -> Ending:
         entered = np.flatnonzero(counts)
         means, sides = totals[entered] / counts[entered], is_challenged[entered]
         arms = _arm("a", means[~sides]), _arm("b", means[sides])
-        ruling = decide(DESIGN, weigh(DESIGN, *arms), Circumstances())
+        advice = rule.look(*arms)
         now = START + timedelta(hours=hour)
-        rollout = rollout_of(experiment, _results(now, arms, ruling))
+        rollout = rollout_of(experiment, _results(now, arms, advice))
         assert rollout
-        if ruling.decision == "roll_back" or (rollout.is_due and rollout.next == "ship"):
-            decision = ruling.decision
+        if advice == "roll_back" or (rollout.is_due and rollout.next == "ship"):
+            decision = advice
             break
         if rollout.is_due and rollout.next_exposure:
             step = ExposureChange(exposure=rollout.next_exposure, started_at=now, actor="ramp")
@@ -83,17 +83,17 @@ def _arm(label: str, means: np.ndarray) -> Arm:
     return Arm(label, n, {"score": moments})
 
 
-def _results(now: datetime, arms: tuple[Arm, Arm], ruling: Ruling) -> Any:
+def _results(now: datetime, arms: tuple[Arm, Arm], advice: str) -> Any:
     """As much of the results as a ramp reads."""
     variants = [
         SimpleNamespace(label=arm.label, disabled=False, decision=decision, metrics={"score": arm})
-        for arm, decision in zip(arms, (None, ruling.decision), strict=True)
+        for arm, decision in zip(arms, (None, advice), strict=True)
     ]
     return SimpleNamespace(
         analysed_at=now,
         primary="score",
         variants=variants,
-        verdict=SimpleNamespace(decision=ruling.decision, evidence="measured"),
+        verdict=SimpleNamespace(decision=advice, evidence="measured"),
         health=SimpleNamespace(problems=[]),
     )
 

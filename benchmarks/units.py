@@ -18,6 +18,7 @@ from splitjudge.stats.guardrails import Margin
 from splitjudge.stats.interactions import interaction_of
 
 from .decisions import ERRORS, LOOKS, SCORES, moments
+from .rule import Rule
 
 # The share of the variance of a user's value that their group explains.
 WITHIN_GROUP_CORRELATION = 0.2
@@ -91,12 +92,12 @@ class Beside:
         sums = np.stack(
             [np.bincount(cell, values**power, np.prod(shape)) for power in range(3)], -1
         )
-        action, is_named = "wait", False
+        rule, action, is_named = Rule(PLAIN, self.users), "wait", False
         for now in sums.reshape(*shape, 3).cumsum(axis=0):
             arms = [_by_epoch(each.sum(axis=(0, 1))) for each in now]
             both = (Arm("", sum(e.n for e in each.values()), {"score": each}) for each in arms)
             if action == "wait":
-                action = decide(PLAIN, weigh(PLAIN, *both), Circumstances()).decision
+                action = rule.look(*both)
             for other in (now.sum(axis=2), now.sum(axis=1)):
                 pairs = (tuple(_by_epoch(arm[theirs]) for arm in other) for theirs in (0, 1))
                 is_named |= bool(interaction_of(*pairs, SCORES, PLAIN.confidence.shared_by(2)))

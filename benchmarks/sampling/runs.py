@@ -6,12 +6,11 @@ from zlib import crc32
 import numpy as np
 
 from splitjudge.schemas.config.policies import JudgingPolicy
-from splitjudge.stats.decision import Circumstances, decide
 from splitjudge.stats.design import Arm, Design
-from splitjudge.stats.evidence import weigh
 from splitjudge.stats.guardrails import Scale
 from splitjudge.stats.moments import Moments
 
+from ..rule import Rule
 from .samplers import TOKENS_A_JUDGMENT, ByUser, turns_by
 from .traffic import DAY, DAYS, Scenario, Traffic
 
@@ -54,12 +53,13 @@ def run_once(scenario, traffic):
     ends = np.arange(1, scenario.looks + 1) * DAYS * DAY / scenario.looks
     sampler = ByUser(traffic, policy_of(scenario), ends)
     challengers_among = np.append(0, np.cumsum(traffic.variant))
+    # A row with a lift is set beside a forecast, which has no horizon.
+    rule = Rule(DESIGN, None if scenario.lift else scenario.users)
     for look, users in enumerate(np.searchsorted(traffic.arrival, ends).tolist()):
         sampler.advance(look)
         challengers = int(challengers_among[users])
         arms = _arms(traffic, sampler.counted(), (users - challengers, challengers))
-        decision = decide(DESIGN, weigh(DESIGN, *arms), Circumstances()).decision
-        if decision != "wait":
+        if (decision := rule.look(*arms)) != "wait":
             break
     judged = len(sampler.judged)
     return Run(decision, users, judged, judged / scenario.rate / turns_by(traffic, ends)[look])
