@@ -40,7 +40,10 @@ def start_logging(level: str) -> None:
 
 
 class _KafkaRepeats(logging.Filter):
-    """While a broker is away, aiokafka would log a thousand lines a second."""
+    """While a broker is away, aiokafka would log a thousand lines a second.
+
+    It also calls an error what it then tries again, such as a new broker's missing coordinator.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,6 +51,9 @@ class _KafkaRepeats(logging.Filter):
 
     def filter(self, record: logging.LogRecord) -> bool:
         if record.name.startswith("aiokafka"):
+            if any(getattr(each, "retriable", False) for each in record.args or ()):
+                record.levelno = min(record.levelno, logging.WARNING)
+                record.levelname = logging.getLevelName(record.levelno)
             place = record.pathname, record.lineno
             if record.created - self._logged_at.get(place, 0) < _REPEAT_SECONDS:
                 return False

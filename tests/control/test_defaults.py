@@ -9,6 +9,7 @@ from splitjudge.schemas.config.prompts import PromptSpec
 from splitjudge.sdk import Client
 from splitjudge.sinks.config.prompts import read_defaults
 from tests.control.verdicts.conftest import Trial
+from tests.stack import eventually
 
 PARAMS_ALONE = [{"label": "old", "weight": 0}, {"label": "new", "params": {"k": 3}}]
 
@@ -93,3 +94,23 @@ async def test_auto_ship_waits_while_it_would_replace_a_later_default(database):
     await trial.call(prompts.set_default, "test", "bot", "old", 1)
     assert (await refresh(database, "e")).status == "shipped"
     assert (await trial.call(read_defaults))["bot"].prompt.content == "NEW"
+
+
+def test_auto_ship_keeps_a_default_that_was_fixed_after_the_launch(shop, stack):
+    variants = [each | {"weight": 50} for each in PARAMS_ALONE]
+    plan = {"primary": "latency_ms", "min_users": 20, "min_duration": 0, "auto_ship": True}
+    shop.experiment |= {"agent": shop.agent, "variants": variants} | plan
+    shop.apply()
+    fix_the_default(shop)
+    named = {"agent": shop.agent, "experiment": shop.id}
+    stack.send(
+        *(
+            named | {"run_id": user, "user_id": user, "variant": label, "latency_ms": latency + n}
+            for label, latency in (("old", 900), ("new", 300))
+            for n in range(40)
+            for user in [f"{shop.id}-{label}{n}"]
+        )
+    )
+    eventually(lambda: stack.get(f"/experiments/{shop.id}/results")["status"] == "shipped")
+    assert shop.served("u") == (None, None, "FIXED")
+    assert ask(shop, "u")["params"] == {"k": 3}

@@ -9,6 +9,9 @@ from statistics import NormalDist
 import pytest
 from scipy.stats import t
 
+from benchmarks.decisions import moments
+from benchmarks.power import GROWTHBOOK
+from splitjudge.stats.adjustment import Returning, adjusted
 from splitjudge.stats.correction import Audited, corrected_mean, judge_weight
 from splitjudge.stats.effects import compare, interval
 from splitjudge.stats.guardrails import Margin, Scale, read_guardrail
@@ -49,6 +52,27 @@ def test_confidence_sequence(name, challengers):
     assert effect.difference == close(expected["estimate"])
     assert sqrt(effect.variance) == close(expected["standard_error"])
     assert interval(effect, Confidence(0.05).shared_by(challengers)) == close(expected["interval"])
+
+
+def test_the_benchmarks_peer_is_growthbooks_default():
+    given, expected, _ = case("growthbook-default")
+    effect = compare(*({1: moments(*given[arm].values())} for arm in "ab"))
+    assert interval(effect, GROWTHBOOK) == close(expected["interval"])
+
+
+def test_earlier_values_adjust_as_a_regression_does():
+    given, expected, _ = case("earlier-values")
+
+    def returning(arm):
+        pairs = zip(arm["earlier"], arm["values"], strict=True)
+        rows = ((past, value, value - past) for past, value in pairs if past is not None)
+        return {1: Returning(*map(Moments.of, zip(*rows, strict=True)))}
+
+    values = [{1: Moments.of(arm["values"])} for arm in given.values()]
+    effect = compare(*adjusted(values, list(map(returning, given.values()))))
+    assert effect.difference == close(expected["estimate"])
+    # The regression also counts its two further coefficients against the 90 users.
+    assert sqrt(effect.variance) == pytest.approx(expected["standard_error"], rel=0.03)
 
 
 def test_one_sided_bound_is_where_a_guardrail_turns_safe():

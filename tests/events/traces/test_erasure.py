@@ -1,6 +1,7 @@
 """One user is erased from a trace that may serve others too."""
 
 import time
+import uuid
 
 import pytest
 
@@ -13,8 +14,10 @@ from splitjudge.sinks.events.offsets import begin_batch
 from splitjudge.streams.ingest.admission import admit
 from splitjudge.streams.ingest.records import as_stored
 from splitjudge.streams.ingest.rows import STORE, Work
-from tests.events.traces.exports import AGENT, CALL, span
+from tests.events.traces.exports import AGENT, CALL, export, span
+from tests.events.traces.test_route import post
 from tests.events.traces.test_storage import Rig
+from tests.stack import eventually, unique
 
 USERS = ["ann", "bob", "gone", "dee", "eve"]
 OTHERS = [user for user in USERS if user != "gone"]
@@ -92,8 +95,8 @@ async def test_the_others_keep_their_spans_and_a_replay_brings_nothing_back(rig,
 async def test_the_next_shared_trace_gives_the_others_their_runs(rig, order, named_on):
     await rig.erase()
     spans = shared_trace(named_on)[:: -1 if order == "parents first" else 1]
-    for export in [spans] if order == "together" else ([each] for each in spans):
-        await rig.take(*export)
+    for part in [spans] if order == "together" else ([each] for each in spans):
+        await rig.take(*part)
     await rig.wait()
     await assert_only_the_others_are_stored(rig)
 
@@ -140,3 +143,29 @@ async def test_reported_turns_share_a_trace(rig, erased_first, with_span_ids):
     assert await rig.column("SELECT user_id FROM runs") == sorted(OTHERS)
     texts = await rig.column("SELECT coalesce(input, '') FROM spans")
     assert texts == (sorted(OTHERS) if with_span_ids else [""] * 5)
+
+
+def test_a_shared_trace_loses_only_the_erased_user_on_a_running_stack(stack):
+    mark = unique("mark")
+
+    def send_trace():
+        trace = uuid.uuid4().hex
+        body = export(*shared_trace(traceId=trace)).decode()
+        for user in USERS:
+            body = body.replace(f'"{user}"', f'"{mark}-{user}"')
+        post(stack, body.encode()).raise_for_status()
+        return trace
+
+    def owners(trace):
+        found = stack.sql("SELECT user_id FROM runs WHERE trace_id = %s ORDER BY 1", trace)
+        return [each["user_id"].removeprefix(f"{mark}-") for each in found]
+
+    first = send_trace()
+    eventually(lambda: owners(first) == sorted(USERS))
+    stack.cli("erase", f"{mark}-gone")
+    second = send_trace()
+    for trace in (first, second):
+        eventually(lambda trace=trace: owners(trace) == OTHERS)
+        query = "SELECT input FROM spans WHERE trace_id = %s AND parent_span_id IS NOT NULL"
+        texts = sorted(each["input"] for each in stack.sql(query, trace))
+        assert texts == sorted(f"{user} asks" for user in OTHERS * 2)

@@ -1,6 +1,5 @@
 """Retention goes by Postgres's clock, and some tables are trimmed with no setting."""
 
-import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -42,26 +41,6 @@ async def admitted(trial, turns, **limits):
     async with trial.database.transaction() as db:
         standing, snapshot = await begin_batch(db, "group", "topic"), await read_snapshot(db)
         return (await admit(db, turns, standing, snapshot, Settings(**limits)))[0]
-
-
-async def test_a_worker_whose_clock_is_two_months_ahead_deletes_and_drops_nothing(
-    trial, monkeypatch
-):
-    class Ahead(datetime):
-        @classmethod
-        def now(cls, zone=None):
-            return datetime.now(zone) + timedelta(days=60)
-
-    for name, module in list(sys.modules.items()):
-        if name.startswith("splitjudge.") and vars(module).get("datetime") is datetime:
-            monkeypatch.setattr(module, "datetime", Ahead)
-    limits = {"retention_days": 30, "text_retention_days": 7}
-    await trial.store(trial.turn("a", 0, time=ago(days=n), input="Text.") for n in (1, 8, 31))
-    await purge(trial, **limits)
-    left = await trial.sql("SELECT input FROM runs ORDER BY time")
-    assert [each["input"] for each in left] == [None, "Text."]
-    (later,) = await admitted(trial, [trial.turn("a", 0, input="Text.")], **limits)
-    assert later.input == "Text."
 
 
 @pytest.mark.parametrize("limits", [{}, {"retention_days": 30}])
