@@ -16,6 +16,8 @@ class Check(StrEnum):
     UNCONFIRMED = auto()
     # Beside BETTER or WORSE: an earlier look showed it, and the evidence has not turned.
     STANDS = auto()
+    # Beside BETTER or WORSE: some of the difference comes from how long users stay.
+    AT_EQUAL_DEPTH = auto()
     # Beside BETTER, where the primary metric is a cost: what it saves, and the most that it loses.
     SAVING = auto()
     AT_MOST_WORSE = auto()

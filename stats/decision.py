@@ -43,7 +43,9 @@ def decide(design: Design, evidence: Evidence, now: Circumstances) -> Ruling:
     limits = [*now.passed_limits, *evidence.passed_limits]
     if harms := [*limits, *(_harms(design, evidence) if can_tell else ())]:
         harm = min(harms, key=lambda each: _harm_rests_on(design, each) == "judge")
-        return Ruling("roll_back", [harm], _harm_rests_on(design, harm))
+        return Ruling(
+            "roll_back", [harm, *_from_depth(evidence, harm)], _harm_rests_on(design, harm)
+        )
     return Ruling(*_without_harm(design, evidence, now), rests_on(design, evidence))
 
 
@@ -128,8 +130,9 @@ def _without_harm(
     if not missing:
         corrected = _claimed(design, evidence, claim._replace(audited=True))
         unconfirmed = not isinstance(corrected, Unknown) and corrected[0] <= 0
+        doubts = [Finding(Check.UNCONFIRMED)] * unconfirmed
         better = _sized(Check.BETTER, design, evidence, claim)
-        return "ship", [better, *[Finding(Check.UNCONFIRMED)] * unconfirmed]
+        return "ship", [better, *_from_depth(evidence, better), *doubts]
     most = _claimed(design, evidence, claim._replace(that="too_small"))
     if design.min_lift and _is_too_small(design, most) and design.primary not in evidence.doubted:
         too_small = Finding(Check.MIN_LIFT, design.primary, (design.min_lift,), audited)
@@ -159,6 +162,15 @@ def _harms(design: Design, evidence: Evidence) -> Iterator[Finding]:
         yield Finding(Check.WORSE_FOR_ALL, design.primary, (abs(effect.difference),))
     elif by_judge:
         yield _sized(Check.WORSE, design, evidence, judged)
+
+
+def _from_depth(evidence: Evidence, shown: Finding) -> list[Finding]:
+    """Where the effect at equal depth is smaller than the mean's whole interval."""
+    levelled = evidence.levelled
+    if shown.check not in (Check.BETTER, Check.WORSE) or not isinstance(levelled, Effect):
+        return []
+    size = abs(levelled.difference)
+    return [Finding(Check.AT_EQUAL_DEPTH, shown.metric, (size,))] * (size < shown.figures[1])
 
 
 def _harm_rests_on(design: Design, harm: Finding) -> RestsOn:

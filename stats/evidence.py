@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import islice
 from math import ceil
 
@@ -26,6 +27,8 @@ class Evidence:
     label: str
     fewest_users: int
     judged: Effect | Unknown
+    # The same at equal depth, where users stay longer in one variant and it shows a difference.
+    levelled: Effect | Unknown | None
     # The control's mean of the primary metric.
     level: float
     # The share of all users that it compares.
@@ -76,7 +79,7 @@ class _Weighing:
         self.design, self.control, self.variant = design, control, variant
         self.everyone = max(everyone, control.users + variant.users, 1)
         self.fewest_users = min(control.users, variant.users)
-        self.at_equal_depth = at_equal_depth
+        self.at_equal_depth = cache(at_equal_depth)
         self.corrections = {metric: self._correction(metric) for metric in design.deciding}
         self.audited = [
             metric
@@ -91,6 +94,7 @@ class _Weighing:
         by_judge = {metric: self._by_judge(metric) for metric in design.margins}
         readings = {metric: self._reading(metric, each) for metric, each in by_judge.items()}
         doubted = self._doubted(judged, readings)
+        levelled = self._levelled(design.primary) if self._lead(judged) != "unknown" else None
         uneven = list(doubts.uneven_rates(design, *both))
         over_limits = [*doubts.over_limits(design, *both), *self._audited_over_limits()]
         # A variant may well change how many users rate it.
@@ -99,6 +103,7 @@ class _Weighing:
             label=self.variant.label,
             fewest_users=self.fewest_users,
             judged=judged,
+            levelled=levelled and compare(*levelled.all_turns),
             level=total(primary[0].values()).mean,
             share=self._share(design.primary),
             corrections=self.corrections,
@@ -228,12 +233,14 @@ class _Weighing:
                     return "safe" if is_gain else "breached"
         return "unknown"
 
+    def _levelled(self, metric: str) -> AtEqualDepth | None:
+        is_asked = metric in self.design.per_turn and self.fewest_users >= self.design.min_users
+        stays_differ = is_asked and doubts.stays_differ(self.control, self.variant)
+        return self.at_equal_depth(metric) if stays_differ else None
+
     def _depth_doubt(self, metric: str, margin: Margin, state: State) -> Finding | None:
         design, control, variant = self.design, self.control, self.variant
-        if metric not in design.per_turn or self.fewest_users < design.min_users:
-            return None
-        levelled = doubts.stays_differ(control, variant) and self.at_equal_depth(metric)
-        if not levelled:
+        if not (levelled := self._levelled(metric)):
             return None
         is_unsaid = metric in control.totals and metric in variant.totals
         totals = (control.totals[metric], variant.totals[metric]) if is_unsaid else None

@@ -29,6 +29,8 @@ _CLAUSES = {
     Check.BETTER: "{metric} is better by {shown[0]} (between {shown[1]} and {shown[2]})",
     Check.UNCONFIRMED: "on the judge's word alone: the audits do not confirm it",
     Check.STANDS: "as an earlier look showed, and the evidence has not turned since",
+    Check.AT_EQUAL_DEPTH: "though by {shown[0]} between turns that are as far into a conversation,"
+    " since users stay for more turns in one variant",
     Check.SAVING: "which saves about ${shown[0]} a day at today's traffic",
     Check.AT_MOST_WORSE: "and {metric} is at most {shown[0]} worse",
     Check.NO_WORSE: "and {metric} is no worse",

@@ -180,8 +180,8 @@ def _rule(
         and (ruling.decision, ruling.rests_on) == ("roll_back", "judge")
         and not experiment.auto_rollback
     ):
-        (harm,) = ruling.findings
-        advice = [harm, Finding(Check.ADVICE), *audits_wanted(evidence, harm.metric)]
+        harm, *_ = ruling.findings
+        advice = [*ruling.findings, Finding(Check.ADVICE), *audits_wanted(evidence, harm.metric)]
         return replace(ruling, findings=advice)
     return ruling
 

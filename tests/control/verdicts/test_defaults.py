@@ -69,8 +69,8 @@ def test_a_rehearsal_rolls_nothing_back_and_is_named(stack):
         ((6, 2), 0, {"per_user": "mean"}, ("wait", ["unequal_depth"])),
         ((2, 6), 0, {"per_user": "mean"}, ("wait", ["unequal_depth"])),
         ((6, 2), 0, {}, ("wait", ["unequal_depth_unsaid"])),
-        ((6, 2), 0.4, {}, ("ship", ["better"])),
-        ((2, 6), -0.4, {}, ("roll_back", ["worse"])),
+        ((6, 2), 0.4, {}, ("ship", ["better", "at_equal_depth"])),
+        ((2, 6), -0.4, {}, ("roll_back", ["worse", "at_equal_depth"])),
     ],
 )
 def test_how_long_users_stay_decides_nothing(stack, lengths, lift, measure, expected):
@@ -80,6 +80,7 @@ def test_how_long_users_stay_decides_nothing(stack, lengths, lift, measure, expe
         lambda variant, n, depth: around(4, n) - 0.25 * depth + lift * (variant == "b"),
     )
     assert decided(results) == expected
+    assert ("though by 0.4 between turns" in results["verdict"]["reason"]) == bool(lift)
 
 
 def test_harm_in_later_turns_alone_is_rolled_back(stack):
