@@ -2,7 +2,14 @@
 
 from datetime import UTC
 
-from ..schemas.events import JUDGE_AGENT, AssignmentMade, OutcomeRecorded, TurnCompleted
+from ..schemas.events import (
+    JUDGE_AGENT,
+    LIVE_KINDS,
+    SHADOW,
+    AssignmentMade,
+    OutcomeRecorded,
+    TurnCompleted,
+)
 from ..schemas.fields import ANONYMOUS, is_placeholder
 
 
@@ -15,6 +22,14 @@ def complete(turn: TurnCompleted) -> None:
     if is_placeholder(turn.user_id):
         turn.user_id, turn.epoch = ANONYMOUS, None
         turn.experiment = turn.variant = turn.experiments = None
+    if turn.kind == SHADOW or (turn.shadow_of and turn.kind in LIVE_KINDS):
+        # It was never said, so it is in no conversation, and no rating of a message is about it.
+        turn.kind, turn.thread_id, turn.message_id, turn.parent_message_id = (
+            SHADOW,
+            None,
+            None,
+            None,
+        )
     if turn.kind == "eval-judge":
         turn.agent, turn.experiment, turn.variant, turn.experiments = JUDGE_AGENT, None, None, None
     elif turn.variant and "/" in turn.variant:

@@ -68,6 +68,7 @@ experiments:
     planned_users: 20000     # the test for "ship" is tightest near this size
     adjust: true             # use each unit's earlier values, to decide sooner
     segments: [language]     # tags that are watched for harm
+    shadow: null             # 20 serves everyone the control, and 20% also get unseen answers
     audience: {}             # with {plan: [pro, team]}, only users with such attributes enter
     exposure: null           # the percentage of the audience that enters; 100 by default
     ramp: []                 # or steps, such as [{exposure: 5, hold: PT1H}, {exposure: 100}]

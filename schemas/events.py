@@ -35,11 +35,15 @@ from .fields import (
 )
 from .metrics import is_built_in
 
-Kind = Literal["chat", "kb", "eval-judge", "eval-benchmark"]
+Kind = Literal["chat", "kb", "shadow", "eval-judge", "eval-benchmark"]
 Status = Literal["ok", "error", "cancelled", "interrupted"]
 RatingSource = Literal["user_online", "admin_manual"]
 
 LIVE_KINDS = ("chat", "kb")
+# A turn with `shadow_of` is stored as this kind, which keeps it out of all that is live.
+SHADOW = "shadow"
+# The kinds that an experiment may count.
+EXPOSED_KINDS = (*LIVE_KINDS, SHADOW)
 JUDGE_AGENT = "judgeByLLM"
 
 _THUMBS = {"up": 5, "down": 1}
@@ -158,6 +162,9 @@ class TurnCompleted(BaseEvent):
     experiments: Annotated[
         Annotated[dict[Id, OptionalId], Field(max_length=MAX_MAP_ENTRIES)] | None, _IfItFits
     ] = Field(default=None, description="The variant of each experiment that shaped the turn.")
+    shadow_of: OptionalId = Field(
+        default=None, description="The live turn that this one answers again, unseen by the user."
+    )
     epoch: Count | None = None
     prompt_version: OptionalId = None
     environment: Environment = None

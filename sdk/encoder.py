@@ -35,7 +35,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(
         ("agent", "experiment", "variant", "prompt_version", "model", "metric", "name"), as_id
     ),
-    "environment": as_id,
+    **dict.fromkeys(("environment", "shadow_of"), as_id),
     **dict.fromkeys(("input", "output", "reference", "error", "reason"), as_words),
     "contexts": as_texts,
     "tags": as_tags,

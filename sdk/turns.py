@@ -91,6 +91,7 @@ class Turn:
     message_id: Any = None
     parent_message_id: Any = None
     thread_id: Any = None
+    shadow_of: Any = None
     status: str | None = None
     error: Any = None
     environment: str | None = None

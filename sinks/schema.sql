@@ -130,9 +130,11 @@ CREATE TABLE runs (
     audio_input_tokens integer,
     audio_output_tokens integer,
     written_at timestamptz NOT NULL DEFAULT now(),
+    shadow_of text COLLATE "C",
     PRIMARY KEY (run_id)
 );
 CREATE INDEX runs_by_agent ON runs (agent, "time", run_id);
+CREATE INDEX runs_by_live_turn ON runs (shadow_of) WHERE shadow_of IS NOT NULL;
 CREATE INDEX runs_by_message ON runs (message_id, user_id) WHERE message_id IS NOT NULL;
 CREATE INDEX runs_by_parent_message ON runs (parent_message_id, user_id) WHERE parent_message_id IS NOT NULL;
 CREATE INDEX runs_by_tag ON runs USING gin (tags jsonb_path_ops) WHERE tags IS NOT NULL;

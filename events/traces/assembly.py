@@ -81,6 +81,15 @@ def _stand_ins(runs: Sequence[StoredRun], spans: list[Span]) -> list[Span]:
     ]
 
 
+def _shadows_beside_live_turns(trace: Trace) -> set[Span]:
+    """The outermost span of each. It is a turn of its own, and no part of one around it."""
+    if not (marked := {span for span in trace.spans.values() if "shadow_of" in span.said}):
+        return set()
+    outermost = {span for span in marked if marked.isdisjoint(trace.above(span))}
+    live = set(trace.spans.values()).difference(outermost, *map(trace.below, outermost))
+    return outermost if any(span.role in ("agent", "workflow", "model") for span in live) else set()
+
+
 class _Assembler:
     def __init__(
         self, trace: Trace, complete_at: float, experimenting: Container[str], is_reported: bool
@@ -88,6 +97,7 @@ class _Assembler:
         self._trace, self._complete_at = trace, complete_at
         self._experimenting, self._is_reported = experimenting, is_reported
         self.result = Assembly()
+        self._shadows = _shadows_beside_live_turns(trace)
         self._heads = set(filter(self._is_head, trace.spans.values()))
         # For each head, the spans below it, and the heads that those lead to.
         self._own: dict[Span, list[Span]] = {}
@@ -95,7 +105,7 @@ class _Assembler:
         for head in self._heads:
             below = trace.below(head, self._heads.__contains__)
             self._own[head] = [span for span in below if span not in self._heads]
-            self._inner[head] = [span for span in below if span in self._heads]
+            self._inner[head] = [s for s in below if s in self._heads and s not in self._shadows]
         self._wrappers = set(filter(self._is_wrapper, self._heads))
 
     def assemble(self, with_runs: set[str]) -> None:
@@ -110,7 +120,7 @@ class _Assembler:
             self._imply_turns(with_runs)
 
     def _is_head(self, span: Span) -> bool:
-        if span.is_stored or span.role == "agent":
+        if span.is_stored or span.role == "agent" or span in self._shadows:
             return True
         if span.role != "workflow" or self._is_reported:
             return False
@@ -133,15 +143,19 @@ class _Assembler:
     def _draft(self, head: Span) -> Draft:
         above = [span for span in self._trace.above(head) if span in self._heads]
         wrappers = []
-        for span in above:
-            if span not in self._wrappers or len(self._inner[span]) > 1:
+        for below, span in zip([head, *above], above, strict=False):
+            if span not in self._wrappers or self._inner[span] != [below]:
                 break
             wrappers.append(span)
         own = self._own.get(head)
-        own = self._trace.below(head) if own is None else own
+        own = self._live_below(head) if own is None else own
         inner = self._inner.get(head, []) if "input_tokens" in head.said else []
         nested = [span for each in inner for span in (each, *self._trace.below(each))]
         return Draft(self._trace, head, own, nested, wrappers, set(above) - self._wrappers)
+
+    def _live_below(self, span: Span) -> list[Span]:
+        below = self._trace.below(span, self._shadows.__contains__)
+        return [each for each in below if each not in self._shadows]
 
     def _is_told(self, draft: Draft) -> bool:
         """A stored run tells of this turn: its own, a wrapper's, or one implied in its absence."""
@@ -200,7 +214,7 @@ class _Assembler:
         orphans: list[Span] = []
         has_calls = False
         for top in list(trace.tops):
-            spans = [top, *trace.below(top)]
+            spans = [top, *self._live_below(top)]
             if self._heads.isdisjoint(spans):
                 for head, called_at in self._implied_heads(spans):
                     has_calls = True

@@ -15,7 +15,7 @@ from ..usage import CALL_FIELDS
 LABELS = (
     *("agent", "user_id", "experiment", "variant", "epoch", "prompt_version", "kind"),
     *("thread_id", "message_id", "parent_message_id", "environment"),
-    *("group_id", "guest_id", "experiments"),
+    *("group_id", "guest_id", "experiments", "shadow_of"),
 )
 _KEPT_WHEN_USED = (*LABELS, *CALL_FIELDS)
 DEEPEST = 200

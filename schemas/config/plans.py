@@ -77,6 +77,11 @@ class Plan(Strict):
     assignment: Literal["internal", "external"] = "internal"
     # Left out, it is the user, unless an outside system turns out to assign whole groups.
     unit: Literal["user", "group"] | None = None
+    shadow: Annotated[float, Field(ge=0.01, le=100)] | None = Field(
+        default=None,
+        description="Everyone is served the control. For this percentage of the users, the"
+        " challengers answer too, unseen.",
+    )
     require_audits: bool | None = Field(
         default=None, description="By default, true where a model judges a deciding metric."
     )
@@ -117,7 +122,8 @@ class Plan(Strict):
 
     @property
     def may_go_by_group(self) -> bool:
-        return self.unit == "group" or (self.unit is None and self.assignment == "external")
+        is_unknown = self.unit is None and self.assignment == "external" and not self.shadow
+        return self.unit == "group" or is_unknown
 
     @property
     def deciding_metrics(self) -> list[str]:

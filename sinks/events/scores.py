@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import NamedTuple
 
+from ...schemas.events import SHADOW
 from ...schemas.records import ScoreRecord, ScoreSource
 from ...schemas.topics import SCORES
 from ..database import Connection, Row, as_arrays, as_json, rows, unnested
@@ -43,7 +44,10 @@ class Score(NamedTuple):
     @property
     def is_of_live_traffic(self) -> bool:
         requested = self.source == "judge" and self.author == ON_REQUEST
-        return not (requested or self.source == "admin_manual" or self.run.kind == "eval-benchmark")
+        # Nobody saw a shadow, so nobody can have rated it.
+        is_unseen = self.metric == "rating" and self.run.kind == SHADOW
+        is_by_hand = requested or is_unseen or self.source == "admin_manual"
+        return not (is_by_hand or self.run.kind == "eval-benchmark")
 
 
 _UPSERT = f"""
@@ -130,7 +134,7 @@ def score_record(score: Score, revision: int, exposures: Collection[RunFacts]) -
         value=None if score.is_taken_back else score.value,
         source=score.source,
         evaluator_version=score.evaluator_version,
-        counted=score.is_of_live_traffic,
+        counted=score.is_of_live_traffic and run.kind != SHADOW,
     )
 
 

@@ -23,7 +23,7 @@ _COLUMNS: dict[LiteralString, str] = {
     **dict.fromkeys(("run_id", "user_id", "agent", "experiment", "variant", "kind"), "text"),
     **dict.fromkeys(("status", "prompt_version", "model", "thread_id", "message_id"), "text"),
     **dict.fromkeys(
-        ("parent_message_id", "trace_id", "span_id", "environment", "group_id"), "text"
+        ("parent_message_id", "trace_id", "span_id", "environment", "group_id", "shadow_of"), "text"
     ),
     **dict.fromkeys(("error", "input", "output", "reference"), "text"),
     **dict.fromkeys(("metrics", "tags", "contexts", "variables"), "jsonb"),

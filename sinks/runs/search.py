@@ -121,6 +121,8 @@ def _conditions(
             conditions.append(cast(LiteralString, f"{name} = %({name})s"))
     if wanted.experiment:
         conditions.append("chosen.experiment = %(experiment)s")
+    else:
+        conditions.append("kind <> 'shadow'")
     if wanted.variant is not None:
         is_none = wanted.variant == _NO_VARIANT
         conditions.append(f"{table}.variant {'IS NULL' if is_none else '= %(variant)s'}")

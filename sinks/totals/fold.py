@@ -9,7 +9,7 @@ from operator import attrgetter
 from typing import LiteralString, NamedTuple
 
 from ...policy.environments import environment_key
-from ...schemas.events import LIVE_KINDS
+from ...schemas.events import EXPOSED_KINDS, SHADOW
 from ...schemas.metrics import FALLBACKS, INPUT_TOKENS, OUTPUT_TOKENS, TURN_METRICS, is_built_in
 from ...schemas.runs import Run
 from ...stats.sketch import sketch
@@ -128,9 +128,8 @@ class Totals:
             if turn.kind == "eval-benchmark":
                 continue
             minute = (turn.time - _EPOCH) // _A_MINUTE
-            places[
-                minute, turn.agent, turn.experiment, turn.variant, turn.is_repeat, turn.environment
-            ].append(turn)
+            apart = turn.is_repeat, turn.environment, turn.kind == SHADOW
+            places[minute, turn.agent, turn.experiment, turn.variant, apart].append(turn)
             for metric, value in turn.metrics.items() if turn.metrics else ():
                 if not is_built_in(metric):
                     self.add_score(turn, metric, 1, value)
@@ -145,6 +144,8 @@ class Totals:
                         if sums and value is not None:
                             sums[total] += value
                             sums[count] += 1
+            if runs[0].kind == SHADOW:
+                continue
             beside = {name: map(of_turn, runs) for name, of_turn in _BESIDE_THE_METRICS.items()}
             for metric, found in (measures | beside).items():
                 if known := [value for value in found if value is not None]:
@@ -153,7 +154,7 @@ class Totals:
 
     def _sums_for(self, turn: Run, agent: str, experiment: str, variant: str) -> list[float] | None:
         """Notes the turn with its user. Returns the sums that its values go into, if they count."""
-        if turn.outside or turn.kind not in LIVE_KINDS:
+        if turn.outside or turn.kind not in EXPOSED_KINDS:
             return None
         user = self.user_turns[experiment, turn.user_id, agent, variant, turn.group_id or ""]
         if turn.fallback:
@@ -168,11 +169,12 @@ class Totals:
 
     def add_score(self, run: Run | RunFacts, metric: str, count: int, total: float) -> None:
         """A negative count takes a replaced score out again."""
-        self.minutes[*_place(run), metric, *_apart(run)].add(count, total)
+        if run.kind != SHADOW:
+            self.minutes[*_place(run), metric, *_apart(run)].add(count, total)
         if (
             run.experiment
             and run.variant
-            and run.kind in LIVE_KINDS
+            and run.kind in EXPOSED_KINDS
             and not (run.fallback or run.outside)
         ):
             key = run.experiment, run.user_id, run.agent, run.variant, metric, run.group_id or ""

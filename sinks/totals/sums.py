@@ -110,9 +110,9 @@ async def add_totals(db: Connection, totals: Totals) -> None:
     for query, additions in ((_ADD_USER_TURNS, user_turns), (_ADD_USER_SCORES, user_scores)):
         if additions:
             await db.execute(query.encode(), as_arrays(in_key_order(additions)))
+    await add_slices(db, totals)
     if not totals.minutes:
         return
-    await add_slices(db, totals)
     if any(
         sum(len(str(part).encode()) for part in key) > _LONGEST_KEY_BYTES for key in totals.minutes
     ):

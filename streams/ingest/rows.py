@@ -10,9 +10,11 @@ from operator import attrgetter
 from ...events.notices import Cause, Notice
 from ...events.prices import price_turn
 from ...policy.scope import Sighting, is_outside, may_go_by_group, starts_at
+from ...policy.shadows import name_what_it_shadows
 from ...policy.snapshot import Snapshot
 from ...schemas.events import (
     LIVE_KINDS,
+    SHADOW,
     AssignmentMade,
     Event,
     FeedbackSubmitted,
@@ -87,6 +89,8 @@ async def _turns(work: Work, events: list[Event]) -> None:
 async def store_new_turns(work: Work, reported: list[Run], assembled: list[Run]) -> None:
     turns, prices, unpriced = reported + assembled, work.snapshot.prices, {}
     for turn in turns:
+        if turn.kind == SHADOW:
+            name_what_it_shadows(turn, work.snapshot)
         if turn.experiments:
             _name_the_oldest(turn, turn.experiments, work.snapshot)
         if models := price_turn(turn, prices):

@@ -36,11 +36,13 @@ export interface TurnFields extends ModelCall {
   experiment?: string | null;
   variant?: string | null;
   experiments?: Record<string, string | null | undefined>;
+  /** The `runId` of the live turn that this one answers again, unseen by the user. */
+  shadowOf?: Id | null;
   epoch?: number | null;
   promptVersion?: Id;
   fallback?: boolean;
   environment?: string;
-  kind?: "chat" | "kb" | "eval-judge" | "eval-benchmark";
+  kind?: "chat" | "kb" | "shadow" | "eval-judge" | "eval-benchmark";
   status?: Status;
   error?: unknown;
   time?: Date | number | string;

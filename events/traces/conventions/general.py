@@ -15,6 +15,7 @@ _METADATA = {
     "thread_id": ("session_id", "sessionId", "thread_id", "threadId"),
     "experiment": ("experiment",),
     "variant": ("variant",),
+    "shadow_of": ("shadow_of", "shadowOf"),
 }
 # Frameworks steer by exceptions, which instrumentations record as errors.
 _STATUS_OF = {

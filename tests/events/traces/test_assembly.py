@@ -201,3 +201,33 @@ def test_a_reported_turn_leaves_only_declared_agents_to_make_one(head, made):
 def test_what_is_missing_is_counted_once(spans, causes):
     worker = Worker().take(export(*spans)).wait().take(export(*spans)).wait(3600)
     assert (worker.notices, [t.experiment for t in worker.turns if t.experiment]) == (causes, [])
+
+
+SHADOW = {"splitjudge.shadow_of": "r1", "splitjudge.variant": "b"}
+
+
+@pytest.mark.parametrize(
+    ("spans", "expected"),
+    [
+        ([span(1, AGENT | SHADOW), span(2, CALL, 1)], {1: ("r1", 100)}),
+        ([span(1, USER), span(2, CALL | SHADOW, 1)], {1: ("r1", 100)}),
+        ([span(1, SHADOW), span(2, AGENT, 1), span(3, CALL, 2)], {2: ("r1", 100)}),
+        (
+            [span(1, AGENT | TEXT), span(2, AGENT | SHADOW, 1), span(3, CALL, 2)],
+            {1: (None, None), 2: ("r1", 100)},
+        ),
+        (
+            [span(1, AGENT), span(2, CALL, 1), span(3, CALL | SHADOW, 1, ms=(2000, 3000))],
+            {1: (None, 100), 3: ("r1", 100)},
+        ),
+        (
+            [span(1, USER), span(2, CALL, 1), span(3, SHADOW, 1), span(4, CALL, 3)],
+            {1: (None, 100), 3: ("r1", 100)},
+        ),
+    ],
+    ids=["alone", "on its call", "above", "in an agent", "a call in an agent", "in a request"],
+)
+def test_a_shadow_is_never_a_part_of_a_live_turn(spans, expected):
+    turns = turns_of(*spans)
+    assert {int(each.span_id): (each.shadow_of, each.input_tokens) for each in turns} == expected
+    assert {each.user_id for each in turns} == {"u1"}
