@@ -1,4 +1,4 @@
-# docs/deployment.md explains these values; values.schema.json refuses any other.
+# docs/deployment.md has the steps to install; values.schema.json refuses any other.
 
 image:
   repository: splitjudge

@@ -7,7 +7,7 @@ import pytest
 
 from .pages import ROOT, blocks, follow
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_the_example_of_datasets_passes_its_gate(tmp_path):
@@ -29,3 +29,14 @@ def test_every_link_leads_somewhere(page):
             titles = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             anchors = {re.sub(r"[^\w -]", "", each.lower()).replace(" ", "-") for each in titles}
             assert anchor in anchors, f"{path}#{anchor}"
+
+
+def test_the_readme_leads_to_every_page():
+    readme = (ROOT / "README.md").read_text()
+    assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
+
+
+def test_the_recipe_for_a_gate_passes_and_then_fails(tmp_path):
+    _install, *steps = blocks("docs/recipes/gate.md")
+    [printed] = follow(steps, tmp_path)
+    assert re.search(r"Passed.*Failed: generation is to blame.*exit 1", printed, re.DOTALL)

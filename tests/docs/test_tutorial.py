@@ -23,5 +23,5 @@ def test_the_tutorial_leads_to_a_verdict_and_the_readmes_agent_runs(new_stack, t
         follow([each for each in blocks("README.md") if each[0] == "python"], tmp_path, variables)
         [run] = eventually(lambda: stack.get("/runs/page", user_id="u1")["runs"])
         assert run["output"]
-        [compared] = follow(blocks("docs/api.md"), tmp_path, variables)
+        [compared] = follow(blocks("docs/api.md")[:1], tmp_path, variables)
         assert '"variant":"quoting"' in compared

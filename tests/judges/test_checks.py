@@ -119,5 +119,5 @@ def test_checks_gate_a_build(tmp_path):
 
 
 def test_the_manuals_example_passes_its_gate(tmp_path):
-    [printed] = follow(blocks("docs/checks.md"), tmp_path)
+    [printed] = follow(blocks("docs/recipes/checks.md"), tmp_path)
     assert "check.shape" in printed

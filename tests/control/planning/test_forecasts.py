@@ -14,7 +14,7 @@ from tests.judges.rig import EXPERIMENT, turn
 from tests.model_server import USAGE, valid
 from tests.stack import unique
 
-PAGE = Path(__file__).parents[3] / "docs/planning.md"
+PAGE = Path(__file__).parents[3] / "docs/recipes/planning.md"
 DAY = 86_400
 
 
