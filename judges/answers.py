@@ -23,6 +23,7 @@ TARGET_SECONDS = 120
 
 # The variables that a case fills by itself, unless it has others of these names.
 _QUESTION, _DOCUMENTS = ("question", "input"), ("contexts", "documents")
+FILLED_IN = (*_QUESTION, *_DOCUMENTS)
 # A model refuses a `tool` message that answers no call, so any other role speaks as the user.
 _ROLES: dict[str, str] = dict.fromkeys(("assistant", "ai", "model"), "assistant")
 _TOOL_KEYS = ("name", "arguments", "result", "error")

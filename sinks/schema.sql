@@ -427,6 +427,7 @@ CREATE TABLE audit_log (
     detail jsonb NOT NULL,
     PRIMARY KEY (id)
 );
+CREATE INDEX audit_log_by_action ON audit_log (action);
 
 -- =================================================================================================
 -- Assignments
@@ -942,6 +943,8 @@ CREATE TABLE benchmark_cases (
     "position" bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
     history jsonb,
     variables jsonb,
+    version integer NOT NULL DEFAULT 1,
+    running_until timestamptz,
     PRIMARY KEY (id)
 );
 CREATE INDEX benchmark_cases_by_agent ON benchmark_cases (agent, "position");

@@ -181,6 +181,7 @@ RULES: dict[str, Rule] = {
     "GET /agent": lambda given: [given.name or ALL],
     "GET /runs": lambda given: [given.request.query_params.get("agent")],
     "GET /run": _stored("run"),
+    "GET /case": _stored("case"),
     "GET /thread": _nothing,
     "GET /report": _stored("report"),
     "GET /keys": _nothing,

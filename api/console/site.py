@@ -12,6 +12,7 @@ from .pages import (
     agents,
     assignments,
     audits,
+    cases,
     causes,
     experiments,
     keys,
@@ -24,7 +25,7 @@ from .pages import (
 
 PAGES = (
     *(sessions, experiments, audits, causes, prompts, assignments),
-    *(agents, reports, runs, keys, system),
+    *(agents, cases, reports, runs, keys, system),
 )
 
 

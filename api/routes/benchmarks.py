@@ -2,16 +2,25 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Request
+from fastapi import APIRouter, BackgroundTasks, Body, Request
 
 from ...control.judging import benchmarks
-from ...control.judging.benchmark_runs import run_cases
+from ...control.judging.benchmark_runs import begin_trial, run_trial
 from ...schemas.fields import Id
-from ...schemas.results.benchmarks import CreateCase, DeleteCase, RunCases, StoredCase, UpdateRubric
+from ...schemas.results.benchmarks import (
+    CreateCase,
+    DeleteCase,
+    RunCases,
+    StoredCase,
+    UpdateCase,
+    UpdateRubric,
+)
 from ...sinks.judgments.benchmarks import list_cases
 from ..access import WithCaller, WithServices
 
 router = APIRouter(tags=["benchmarks"])
+
+Action = CreateCase | UpdateCase | DeleteCase | UpdateRubric
 
 
 @router.get("/benchmarks")
@@ -25,17 +34,22 @@ async def get_benchmarks(
 
 @router.post("/benchmarks")
 async def post_benchmarks(
-    body: Annotated[CreateCase | DeleteCase | UpdateRubric, Body(discriminator="action")],
+    body: Annotated[
+        CreateCase | UpdateCase | DeleteCase | UpdateRubric, Body(discriminator="action")
+    ],
     services: WithServices,
     caller: WithCaller,
 ) -> dict[str, Any]:
-    """Answers with the new case, the id of the deleted one, or the rubric."""
+    """Answers with the case, the id of the deleted one, or the rubric."""
     async with services.database.transaction() as db:
         match body:
             case CreateCase():
                 case = await benchmarks.create_case(
                     db, caller.name, body, services.settings, caller.agents
                 )
+                return case.model_dump()
+            case UpdateCase():
+                case = await benchmarks.update_case(db, caller.name, body, services.settings)
                 return case.model_dump()
             case DeleteCase():
                 await benchmarks.delete_case(db, caller.name, body.id)
@@ -58,6 +72,19 @@ async def import_benchmarks(
 
 
 @router.post("/benchmarks/run")
-async def run_benchmarks(which: RunCases, services: WithServices) -> dict[str, list[StoredCase]]:
-    """Runs one case, or all of an agent's, and waits a while for the scores."""
-    return {"cases": await run_cases(services.database, services.settings, which)}
+async def run_benchmarks(
+    which: RunCases, services: WithServices, later: BackgroundTasks
+) -> dict[str, list[StoredCase]]:
+    """Runs one case, or all of an agent's, and waits a while for the scores.
+
+    A result that is still `pending` is scored later. While any of the cases is `running`, 409.
+    """
+    database, settings = services.database, services.settings
+    async with database.transaction() as db:
+        trial = await begin_trial(db, settings, which)
+    if which.wait:
+        await run_trial(database, settings, trial, wait=True)
+    else:
+        later.add_task(run_trial, database, settings, trial, wait=False)
+    async with database.transaction() as db:
+        return {"cases": await list_cases(db, which.agent, which.id)}

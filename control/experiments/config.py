@@ -65,18 +65,19 @@ async def apply_config(
     await save_checks(db, actor, config.checks)
     await apply_access(db, actor, config.access)
     for policy in config.judging:
-        if await _swap(db, "judging", policy.agent, policy) != policy:
+        if (last := await _swap(db, "judging", policy.agent, policy)) != policy:
             await configuration.write_policy(db, policy)
-            shown = policy.model_dump(exclude={"agent", "target_url"}, exclude_none=True)
+            shown = _changed(last, policy, "agent", "target_url")
             await log_change(db, actor, "set_judging", policy.agent, **shown)
     for metric in config.metrics:
-        if await _swap(db, "metrics", metric.name, metric) != metric:
+        if (last := await _swap(db, "metrics", metric.name, metric)) != metric:
             await configuration.write_metric(db, metric)
-            await log_change(db, actor, "declare_metric", metric.name, better=metric.better)
+            await log_change(
+                db, actor, "declare_metric", metric.name, **_changed(last, metric, "name")
+            )
     for price in config.prices:
-        if await _swap(db, "prices", price.model.lower(), price) != price:
-            shown = price.model_dump(exclude={"model"}, exclude_none=True)
-            await log_change(db, actor, "set_price", price.model, **shown)
+        if (last := await _swap(db, "prices", price.model.lower(), price)) != price:
+            await log_change(db, actor, "set_price", price.model, **_changed(last, price, "model"))
     warnings += await vet_evaluators(db)
     for index, spec in enumerate(config.experiments):
         with _blaming(f"experiments[{index}] ({spec.id})"):
@@ -95,6 +96,19 @@ async def apply_config(
         ],
         warnings=[*dict.fromkeys(warnings), *await _never_scored(db, config)],
     )
+
+
+def _changed(last: Entry | None, entry: Entry, *untold: str) -> dict[str, object]:
+    """For the audit log: a new entry whole, or the keys that changed with their earlier values."""
+    now = entry.model_dump(mode="json", exclude=set(untold))
+    if last is None:
+        return {key: value for key, value in now.items() if value is not None}
+    earlier = last.model_dump(mode="json")
+    keys = [key for key in now if now[key] != earlier[key]]
+    sides = {"before": earlier, "after": now} if keys else {}
+    return {
+        side: {key.replace("_", " "): each[key] for key in keys} for side, each in sides.items()
+    }
 
 
 def _refuse_rival_defaults(prompts: list[PromptSpec]) -> None:

@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from uuid import uuid4
 
@@ -11,9 +12,10 @@ import httpx
 
 from ...events.encoder import encode
 from ...events.masks import Masker
-from ...judges.answers import Answer, TargetFailed, ask_endpoint, ask_prompt
+from ...judges.answers import FILLED_IN, Answer, TargetFailed, ask_endpoint, ask_prompt
 from ...judges.judge import Judge, JudgeUnavailable
 from ...policy.snapshot import Snapshot
+from ...policy.templates import missing_variables
 from ...schemas.characters import clean_text
 from ...schemas.config.served import PromptVersion
 from ...schemas.errors import Conflict, NotFound
@@ -27,7 +29,13 @@ from ...sinks.config.prompts import list_templates, read_defaults
 from ...sinks.database import Connection, Database
 from ...sinks.events.offsets import hold_off_erasure
 from ...sinks.events.turns import store_turns
-from ...sinks.judgments.benchmarks import is_waiting, list_cases, note_last_run
+from ...sinks.judgments.benchmarks import (
+    is_waiting,
+    lease_cases,
+    list_cases,
+    note_last_run,
+    renew_cases,
+)
 from ...sinks.judgments.processes import charge, judge_state
 from ...sinks.judgments.queue import Wanted, enqueue
 from ...sinks.totals.fold import Totals
@@ -37,40 +45,67 @@ from .costs import why_no_trial
 
 _AT_ONCE = 8
 _JUDGE_WAIT_SECONDS = 45
+# So long after its server has died, a run frees its cases.
+_LEASE = timedelta(seconds=30)
 _BENCHMARK_USER = "benchmark"
 
 _Ask = Callable[[Sample], Awaitable[Answer]]
 
 
-async def run_cases(database: Database, settings: Settings, which: RunCases) -> list[StoredCase]:
-    """Returns the cases with their new results. One that is still `pending` is scored later."""
-    async with database.transaction() as db:
-        cases = await list_cases(db, which.agent, which.id)
-        if not cases:
-            raise NotFound(f"there is no case {which.id or f'for {which.agent}'}")
-        agent = cases[0].agent
-        snapshot, prices = await read_snapshot(db), await read_prices(db)
-        policy = snapshot.policies.get(agent)
-        url = policy and policy.target_url
-        prompt = None if url else await _prompt_of(db, agent)
-        if reason := await why_no_trial(db, policy):
-            raise Conflict(reason)
+@dataclass(frozen=True)
+class Trial:
+    """Cases that are leased to one run, and the prompt or else the endpoint that answers them."""
+
+    cases: list[StoredCase]
+    snapshot: Snapshot
+    prompt: PromptVersion | None
+    model: str | None
+
+    @property
+    def agent(self) -> str:
+        return self.cases[0].agent
+
+
+async def begin_trial(db: Connection, settings: Settings, which: RunCases) -> Trial:
+    cases = await list_cases(db, which.agent, which.id)
+    if not cases:
+        raise NotFound(f"there is no case {which.id or f'for {which.agent}'}")
+    agent, snapshot = cases[0].agent, await read_snapshot(db)
+    policy = snapshot.policies.get(agent)
+    url = policy and policy.target_url
+    prompt = None if url else await _prompt_of(db, agent)
+    if not (url or prompt):
+        raise Conflict(f"nothing can answer for {agent}: give it a default prompt or a target_url")
+    if reason := await why_no_trial(db, policy):
+        raise Conflict(reason)
     model = snapshot.judge_for(agent, None).model or settings.judge_model
     if prompt and not model:
         raise Conflict(
             f"nothing can answer for {agent}: give its judging entry a target_url,"
             f" or set {ENV_PREFIX}JUDGE_MODEL"
         )
+    if busy := len(cases) - await lease_cases(db, [each.id for each in cases], _LEASE):
+        raise Conflict(f"a run is under way, with {busy:,} of these cases still to answer")
+    return Trial(cases, snapshot, prompt, model)
 
-    queue, run_ids = iter(cases), []
+
+async def run_trial(database: Database, settings: Settings, trial: Trial, wait: bool) -> None:
+    """Where nobody waits to be told that the model is unavailable, that is each case's result."""
+    agent, prompt, policy = trial.agent, trial.prompt, trial.snapshot.policies.get(trial.agent)
+    queue, left, run_ids = iter(trial.cases), {each.id for each in trial.cases}, []
+    outage: str | None = None
 
     async def ask_model(judge: Judge, prompt: PromptVersion, case: Sample) -> Answer:
+        nonlocal outage
         async with database.transaction() as db:
-            if reason := await why_no_trial(db, policy):
+            if reason := outage or await why_no_trial(db, policy):
                 raise TargetFailed(f"it was not asked: {reason}")
         calls: list[ModelCall] = []
         try:
-            return await ask_prompt(judge, prompt, case, model, calls)
+            return await ask_prompt(judge, prompt, case, trial.model, calls)
+        except JudgeUnavailable as error:
+            outage = f"the model could not answer: {error}"
+            raise (Conflict if wait else TargetFailed)(outage) from None
         finally:
             async with database.transaction() as db:
                 await charge(db, ((agent, call) for call in calls), of_trials=True)
@@ -80,38 +115,48 @@ async def run_cases(database: Database, settings: Settings, which: RunCases) -> 
             turn = await _answer(case, ask)
             turn.prompt_version = str(prompt.version) if prompt else None
             async with database.transaction() as db:
-                await _store(db, case, turn, snapshot, settings)
+                await _store(db, case, turn, trial.snapshot, settings)
+            left.remove(case.id)
             run_ids.append(turn.run_id)
 
+    async def renew(lease: timedelta | None) -> None:
+        async with database.transaction() as db:
+            await renew_cases(db, left, lease)
+
     async with Judge(settings) as judge, httpx.AsyncClient() as client:
-        judge.prices = prices
+        async with database.transaction() as db:
+            judge.prices = await read_prices(db)
         if prompt:
             ask = partial(ask_model, judge, prompt)
         else:
-            ask = partial(ask_endpoint, client, str(url))
+            ask = partial(ask_endpoint, client, str(policy and policy.target_url))
         workers = [asyncio.create_task(work(ask)) for _ in range(_AT_ONCE)]
+        answered = asyncio.gather(*workers)
         try:
-            await asyncio.gather(*workers)
-        except JudgeUnavailable as error:
-            raise Conflict(f"the model could not answer: {error}") from None
+            while not (await asyncio.wait([answered], timeout=_LEASE.total_seconds() / 3))[0]:
+                await renew(_LEASE)
+            await answered
         finally:
             for worker in workers:
                 worker.cancel()
             await asyncio.wait(workers)
+            await renew(None)
+    if wait:
+        await _wait_for_judge(database, run_ids)
 
-    await _wait_for_judge(database, run_ids)
-    async with database.transaction() as db:
-        return await list_cases(db, which.agent, which.id)
+
+async def variables_needed(db: Connection, agent: str) -> list[str]:
+    """Those of the agent's prompt that a case's question and documents do not fill."""
+    prompt = await _prompt_of(db, agent)
+    return missing_variables(prompt, dict.fromkeys(FILLED_IN, "")) if prompt else []
 
 
-async def _prompt_of(db: Connection, agent: str) -> PromptVersion:
+async def _prompt_of(db: Connection, agent: str) -> PromptVersion | None:
+    """The one that answers its cases, unless it has an endpoint."""
     default = (await read_defaults(db)).get(agent)
     if default and default.prompt:
         return default.prompt
-    for template in await list_templates(db, agent):
-        if template.built_in:
-            return template.latest()
-    raise Conflict(f"nothing can answer for {agent}: give it a default prompt or a target_url")
+    return next((each.latest() for each in await list_templates(db, agent) if each.built_in), None)
 
 
 async def _answer(case: StoredCase, ask: _Ask) -> TurnCompleted:

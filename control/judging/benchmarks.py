@@ -21,6 +21,7 @@ from ...schemas.results.benchmarks import (
     Case,
     CreateCase,
     StoredCase,
+    UpdateCase,
     UpdateRubric,
 )
 from ...schemas.results.judgments import Sample
@@ -34,6 +35,7 @@ from ...sinks.judgments.benchmarks import (
     list_cases,
     note_installed,
     remove_case,
+    replace_case,
 )
 from ...sinks.judgments.context import read_samples
 from ...sinks.runs.details import read_run
@@ -67,7 +69,36 @@ async def create_case(
     if not await _add(db, case.agent, [case]):
         raise Conflict(f"the case {case.id} already exists")
     await log_change(db, actor, "create_case", case.id, agent=case.agent)
-    return (await list_cases(db, id=case.id))[0]
+    return await get_case(db, case.id)
+
+
+async def get_case(db: Connection, id: str) -> StoredCase:
+    if not (found := await list_cases(db, id=id)):
+        raise NotFound(f"there is no case {id}")
+    return found[0]
+
+
+async def update_case(
+    db: Connection, actor: str, request: UpdateCase, settings: Settings
+) -> StoredCase:
+    """Its last result goes, unless only the title changes: that was another question's."""
+    before = await get_case(db, request.id)
+    if before.running:
+        raise Conflict("this case is running; save it once the agent has answered")
+    given = request.model_dump(exclude={"action", "base_version"}, exclude_unset=True)
+    fields = before.model_dump(include=set(Case.model_fields))
+    if not (fields | given)["input_prompt"]:
+        raise Refusal("input_prompt: must be filled in")
+    case = _case(fields | given, Masker(settings))
+    changed = [name for name, each in case.model_dump().items() if each != fields[name]]
+    if not changed:
+        return before
+    if not await replace_case(
+        db, case, request.base_version or before.version, changed == ["title"]
+    ):
+        raise Conflict("base_version: someone saved this case while you were editing")
+    await log_change(db, actor, "update_case", case.id, agent=case.agent, changed=changed)
+    return await get_case(db, case.id)
 
 
 async def import_cases(db: Connection, actor: str, agent: str, cases: list[Case]) -> int:

@@ -28,11 +28,11 @@ async def save_rubric(
         version=rubric.version,
         before=latest and _weights(latest),
         after=_weights(spec),
-        reworded=[
-            each.key
+        reworded_from={
+            each.key: wording[each.key]
             for each in spec.criteria
             if wording.get(each.key, each.description) != each.description
-        ],
+        },
     )
     return rubric
 

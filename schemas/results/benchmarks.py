@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, JsonValue, StringConstraints, model_validator
+from pydantic import BaseModel, Field, JsonValue, StringConstraints, model_validator
 
 from ..config.prompts import MAX_PROMPT_CHARACTERS
 from ..config.rubrics import Criteria
@@ -45,20 +45,27 @@ class LatestResult(BaseModel):
 
 
 class StoredCase(Case):
+    version: int = 1
+    # The agent has yet to answer it, in a run that is under way.
+    running: bool = False
     result: LatestResult | None
 
 
-class CreateCase(Strict):
+class _Written(Strict):
+    title: _Title | None = None
+    input_prompt: _Question | None = None
+    expected_output: _Text | None = None
+    contexts: list[_Text] | None = None
+    history: list[Message] | None = None
+    variables: dict[str, JsonValue] | None = None
+
+
+class CreateCase(_Written):
     """With a `run_id`, what is left out is taken from that run."""
 
     action: Literal["create"] = "create"
     id: Id | None = None
     agent: Id | None = None
-    title: _Title | None = None
-    input_prompt: _Question | None = None
-    expected_output: _Text | None = None
-    history: list[Message] | None = None
-    variables: dict[str, JsonValue] | None = None
     run_id: Id | None = None
 
     @model_validator(mode="after")
@@ -66,6 +73,16 @@ class CreateCase(Strict):
         if not self.run_id and not (self.agent and self.input_prompt):
             raise ValueError("give agent and input_prompt, or a run_id")
         return self
+
+
+class UpdateCase(_Written):
+    """What is left out stays, and null clears it."""
+
+    action: Literal["update"]
+    id: Id
+    base_version: int | None = Field(
+        default=None, description="The version that was edited. If there is a later one, 409."
+    )
 
 
 class DeleteCase(Strict):
@@ -84,6 +101,9 @@ class UpdateRubric(Strict):
 class RunCases(Strict):
     id: Id | None = None
     agent: Id | None = None
+    wait: bool = Field(
+        default=True, description="With false, it answers at once, and the cases are `running`."
+    )
 
     @model_validator(mode="after")
     def _names_cases(self) -> Self:

@@ -1,6 +1,7 @@
 """Stored benchmark cases, each with its latest run and that run's judgment."""
 
 from collections.abc import Collection, Sequence
+from datetime import timedelta
 
 from ...schemas.results.benchmarks import Case, StoredCase
 from ..database import Connection, as_json, rows, value
@@ -12,7 +13,7 @@ async def list_cases(
     found = await rows(
         db,
         """
-        SELECT c.*, (
+        SELECT c.*, coalesce(running_until > now(), false) AS running, (
             SELECT json_build_object(
                 'run_id', r.run_id, 'time', r.time, 'latency_ms', r.latency_ms,
                 'status', coalesce(j.status, 'error'), 'score', j.score,
@@ -44,6 +45,41 @@ async def add_cases(db: Connection, cases: Sequence[Case]) -> int:
     return added.rowcount
 
 
+async def replace_case(db: Connection, case: Case, version: int, keeps_result: bool) -> bool:
+    """False if it is no longer at that version."""
+    replaced = await db.execute(
+        """
+        UPDATE benchmark_cases old SET version = old.version + 1,
+            last_run_id = CASE WHEN %s THEN old.last_run_id END,
+            (title, input_prompt, expected_output, contexts, history, variables) = (new.title,
+                new.input_prompt, new.expected_output, new.contexts, new.history, new.variables)
+        FROM jsonb_populate_record(NULL::benchmark_cases, %s::jsonb) new
+        WHERE old.id = new.id AND old.version = %s
+        """,
+        [keeps_result, as_json(case), version],
+    )
+    return bool(replaced.rowcount)
+
+
+async def lease_cases(db: Connection, ids: Collection[str], lease: timedelta) -> int:
+    """Returns how many were free."""
+    leased = await db.execute(
+        "UPDATE benchmark_cases SET running_until = now() + %s"
+        " WHERE id = ANY(%s) AND coalesce(running_until <= now(), true)",
+        [lease, list(ids)],
+    )
+    return leased.rowcount
+
+
+async def renew_cases(db: Connection, ids: Collection[str], lease: timedelta | None) -> None:
+    """None frees them."""
+    await db.execute(
+        "UPDATE benchmark_cases SET running_until = now() + %s::interval"
+        " WHERE id = ANY(%s) AND running_until IS NOT NULL",
+        [lease, list(ids)],
+    )
+
+
 async def count_cases(db: Connection, agent: str) -> int:
     return await value(db, "SELECT count(*) FROM benchmark_cases WHERE agent = %s", [agent])
 
@@ -65,7 +101,10 @@ async def note_installed(db: Connection, ids: Collection[str]) -> set[str]:
 
 async def note_last_run(db: Connection, id: str, run_id: str) -> bool:
     """False if the case is gone."""
-    query = "UPDATE benchmark_cases SET last_run_id = %s WHERE id = %s RETURNING true"
+    query = (
+        "UPDATE benchmark_cases SET last_run_id = %s, running_until = NULL WHERE id = %s"
+        " RETURNING true"
+    )
     return bool(await value(db, query, [run_id, id]))
 
 

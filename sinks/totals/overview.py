@@ -39,18 +39,18 @@ async def list_agents(db: Connection) -> list[Row]:
     )
 
 
-async def latest_judgments(db: Connection, run_ids: Collection[str]) -> dict[str, Row]:
-    """One for each run that has any: the last of the rubric, else of another evaluator."""
+async def latest_judgments(db: Connection, run_ids: Collection[str]) -> dict[tuple[str, bool], Row]:
+    """By run, and whether it was on request: the last of the rubric, else of another evaluator."""
     found = await rows(
         db,
         """
-        SELECT DISTINCT ON (run_id) run_id, evaluator, status, score, reason
+        SELECT DISTINCT ON (run_id, requested) run_id, requested, evaluator, status, score, reason
         FROM judgments WHERE run_id = ANY(%s)
-        ORDER BY run_id, evaluator <> 'rubric', id DESC
+        ORDER BY run_id, requested, evaluator <> 'rubric', id DESC
         """,
         [list(run_ids)],
     )
-    return {each["run_id"]: each for each in found}
+    return {(each["run_id"], each["requested"]): each for each in found}
 
 
 async def timeline(db: Connection, experiment: Experiment, until: datetime) -> list[Row]:

@@ -1,15 +1,13 @@
 """The agents, one agent's rubric, runs, cases and reports."""
 
-from collections.abc import Sequence
 from datetime import timedelta
 from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
-from markupsafe import Markup
 
+from ....control.judging.benchmark_runs import variables_needed
 from ....policy.environments import PRODUCTION, environment_key
-from ....schemas.results.reports import PublishedReport
 from ....schemas.results.runs import RunFilter
 from ....sinks.config.configuration import read_snapshot
 from ....sinks.database import Connection
@@ -23,14 +21,13 @@ from ....sinks.traces.notices import notices
 from ...access import WithServices
 from ...routes.runs import cursor_before, read_page
 from ..budgets import spent_budgets
-from ..charts import Point, chart
 from ..page import link, page
-from ..phrases import amount, title
+from ..report_trends import report_trends
 
 router = APIRouter()
 
 _PAGE = 20
-_CHARTED_REPORTS = 30
+_CHARTED_REPORTS = 100
 _LISTED_REPORTS = 8
 
 
@@ -93,7 +90,7 @@ async def show_agent(
         listed=listed,
         newest_reports=reports_before and f"{here()}#reports",
         older_reports=reports != listed and f"{here(reports_before=listed[-1].id)}#reports",
-        trends=_trends(charted),
+        trends=report_trends(charted),
         first=here() if cursor and not newest else None,
         **table,
     )
@@ -123,24 +120,14 @@ async def _benchmarks(db: Connection, agent: str, cursor: str | None) -> dict[st
     start = next((n for n, case in enumerate(cases) if case.id == cursor), 0)
     shown, later = cases[start : start + _PAGE], cases[start + _PAGE :]
     address = partial(link, "agent", name=agent, tab="benchmarks")
+    unanswered = sum(case.running for case in cases)
+    unjudged = sum(not c.running and c.result.status == "pending" for c in cases if c.result)
     return {
         "cases": shown,
-        "waiting": any(case.result and case.result.status == "pending" for case in shown),
+        "needed": await variables_needed(db, agent),
+        "unanswered": unanswered,
+        "unjudged": unjudged,
+        "waiting": bool(unanswered or unjudged),
         "source": address(cursor=cursor),
         "next": address(cursor=later[0].id) if later else None,
     }
-
-
-def _trends(reports: Sequence[PublishedReport]) -> dict[str, Markup]:
-    """Of the latest report's dataset only: another dataset's means are not comparable."""
-    alike = [each for each in reports if each.dataset == reports[0].dataset]
-    charts = {}
-    for metric in (name for latest in alike[:1] for name in latest.metrics if "." not in name):
-        points = sorted(
-            Point(each.time, mean)
-            for each in alike
-            if metric in each.metrics and (mean := each.metrics[metric].mean) is not None
-        )
-        if drawn := chart({1: points}, f"{title(metric)} in CI", partial(amount, metric=metric)):
-            charts[metric] = drawn
-    return charts

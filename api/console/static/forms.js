@@ -20,6 +20,11 @@ const SHAPES = {
     const isText = !chat && messages.length === 1 && messages[0].role === "system";
     return isText ? { ...rest, content: messages[0].content } : { ...rest, messages };
   },
+  // An emptied field is cleared, not left as it was.
+  case({ variables, contexts, title = null, expected_output = null, ...rest }) {
+    const named = Object.fromEntries(variables.map(({ name, value }) => [name, value]));
+    return { ...rest, title, expected_output, variables: named, contexts: contexts.flatMap((row) => row.text ?? []) };
+  },
   launch({ audience, ramp, ...rest }) {
     const values = (name) => audience.filter((row) => row.name === name).flatMap((row) => row.values);
     if (audience.length) rest.audience = Object.fromEntries(audience.map(({ name }) => [name, values(name)]));

@@ -56,7 +56,7 @@ def plant(stack, model):
     )
     stack.produce("turns", question.encode())
     settle(stack)
-    stack.post("/benchmarks", {"action": "create", "run_id": run, "title": title})
+    stored = stack.post("/benchmarks", {"action": "create", "run_id": run, "title": title})
     report = {"time": 1e9, "agent": agent, "dataset": name, "outcome": "passed"}
     case = {"id": run, "question": question, "answer": answer, "reasons": {tag: reasoning}}
     report["cases"] = [case | {"scores": {tag: 1}}]
@@ -94,6 +94,7 @@ def plant(stack, model):
         f"/agent?{urlencode({'name': agent})}": [agent, context, question, answer, name, tag],
         f"/agent?{urlencode({'name': agent, 'tab': 'benchmarks'})}": [title, question],
         f"/run?{urlencode({'id': run})}": [run, user, tag, answer, reasoning, reason, prompt],
+        f"/case?id={stored['id']}": [title, question, context, prompt],
         "/review": [id, agent],
         "/keys": [user, agent],
         "/system": [question, id],

@@ -116,6 +116,7 @@ class Team:
                 {"action": "create", "run_id": run},
                 {"action": "create", "agent": agent, "input_prompt": "Why?"},
                 {"action": "update_rubric", "agent": agent, "criteria": CRITERIA},
+                {"action": "update", "id": case, "title": "Why"},
                 {"action": "delete", "id": case},
             ],
             "POST /benchmarks/import": [{"?": {"agent": agent, "filename": "cases.json"}}],
@@ -146,6 +147,7 @@ class Team:
             "GET /agent": [{"name": agent}, {"name": agent, "tab": "benchmarks"}],
             "GET /runs": [{}, *self._searches()],
             "GET /run": [{"id": run}],
+            "GET /case": [{"id": case}],
             "GET /thread": [{"id": user}, {"id": user, "run": run}],
             "GET /report": [{"id": self.report_id}],
         }
