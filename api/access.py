@@ -10,15 +10,18 @@ from starlette.requests import HTTPConnection
 
 from ..control.admin.callers import Caller
 from ..control.admin.keys import Keyring
-from ..control.experiments.assignments import ServingCache
+from ..control.experiments.serving import ServingCache
 from ..events.masks import Masker
 from ..schemas.agents import EVERY_AGENT, Agents
 from ..schemas.config.access import Role
+from ..schemas.config.served import ServingConfig
 from ..schemas.errors import Forbidden, Refusal
 from ..schemas.settings import Settings
+from ..sinks.config.read_lease import ReadLease
 from ..sinks.database import Database
 from ..sinks.kafka.producer import Producer
 from .boundary.events import Doorkeeper
+from .polls import Downloads
 
 API = "/api/eval"
 SESSION_COOKIE = "splitjudge_session"
@@ -29,9 +32,11 @@ REVIEW_QUEUE = "/review"
 OPEN_PATHS = {"/healthz", "/readyz", "/metrics", "/login", "/login/oidc", "/login/callback"}
 # These need only Kafka.
 _EVENT_ROUTES = {("POST", f"{API}/events"), ("POST", f"{API}/feedback"), ("POST", "/v1/traces")}
-_SERVING_ROUTES = {("POST", f"{API}/assignments/resolve"), ("GET", f"{API}/config")}
+CONFIG_PATH = f"{API}/config"
+_RESOLVE_PATH = f"{API}/assignments/resolve"
+_SERVING_ROUTES = {("POST", _RESOLVE_PATH), ("GET", CONFIG_PATH)}
 _INGEST_ROUTES = {*_EVENT_ROUTES, *_SERVING_ROUTES, ("POST", f"{API}/reports")}
-_CHANGES = (f"{API}/config", f"{API}/experiments", f"{API}/prompts")
+_CHANGES = (CONFIG_PATH, f"{API}/experiments", f"{API}/prompts")
 _FLAGS = "/ofrep/v1/evaluate/flags"
 _REVIEWING = re.compile(
     rf"GET ({REVIEW_QUEUE}|/experiments/[^/]+/review|{API}/audits/next)"
@@ -78,17 +83,33 @@ class Services:
     producer: Producer
     keyring: Keyring
     masker: Masker
+    lease: ReadLease
     serving: ServingCache
+    downloads: Downloads
     doorkeeper: Doorkeeper
     # The caller's. A route that lists things leaves out those of others.
     agents: Agents = EVERY_AGENT
 
+    async def served(self, environment: str | None, agent: str | None = None) -> ServingConfig:
+        """Others get the same object, so change nothing in it."""
+        version = await self.lease.version()
+        return await self.serving.for_client(
+            self.database, version, environment, agent, self.agents
+        )
 
-async def authorise(request: HTTPConnection, keyring: Keyring) -> Caller:
-    method, path = request.scope["method"], request.scope["path"]
-    if bearer := _bearer(request):
+
+def is_poll(request: HTTPConnection) -> bool:
+    route = request.scope["method"], request.scope["path"]
+    return route == ("GET", CONFIG_PATH) and "if-none-match" in request.headers
+
+
+async def authorise(request: HTTPConnection, services: Services) -> Caller:
+    method, path, keyring = request.scope["method"], request.scope["path"], services.keyring
+    fault = "the API key is unknown or revoked"
+    if (bearer := _bearer(request)) and (is_poll(request) or path == _RESOLVE_PATH):
+        caller = await keyring.identify_under(await services.lease.version(), bearer)
+    elif bearer:
         caller = await keyring.identify(bearer, outlasting_outages=(method, path) in _EVENT_ROUTES)
-        fault = "the API key is unknown or revoked"
     elif cookie := request.cookies.get(SESSION_COOKIE):
         caller, fault = await keyring.identify_session(cookie), "your session has ended; sign in"
     else:
@@ -97,9 +118,10 @@ async def authorise(request: HTTPConnection, keyring: Keyring) -> Caller:
         raise Unauthenticated(fault)
     reading = method in ("GET", "HEAD")
     # A browser sends the cookie with another site's requests too, but only our pages know this.
-    token = request.headers.get(CSRF_HEADER, "").encode()
-    if not (bearer or reading or hmac.compare_digest(token, csrf_token(request).encode())):
-        raise Forbidden("the CSRF token is missing or wrong; reload the page")
+    if not (bearer or reading):
+        token = request.headers.get(CSRF_HEADER, "").encode()
+        if not hmac.compare_digest(token, csrf_token(request).encode()):
+            raise Forbidden("the CSRF token is missing or wrong; reload the page")
     allowed: dict[Role, bool] = {
         "admin": True,
         "reviewer": bool(_REVIEWING.fullmatch(f"{method} {path}")),

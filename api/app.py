@@ -12,10 +12,11 @@ from starlette.exceptions import HTTPException
 
 from ..control.admin.callers import Caller
 from ..control.admin.keys import Keyring
-from ..control.experiments.assignments import ServingCache
+from ..control.experiments.serving import ServingCache
 from ..events.masks import Masker
 from ..schemas.errors import explain
 from ..schemas.settings import Settings
+from ..sinks.config.read_lease import ReadLease
 from ..sinks.database import open_database
 from ..sinks.kafka.producer import Producer
 from ..sinks.schema import on_own_schema, require_installed, require_migrated
@@ -25,6 +26,7 @@ from .boundary.events import Doorkeeper
 from .boundary.guard import close_the_rest, guarded
 from .console.site import mount_console
 from .gate import Gate, problem
+from .polls import Downloads
 from .protocols import ofrep, otlp, probes
 from .routes import (
     assignments,
@@ -86,7 +88,9 @@ async def open_app(settings: Settings, trusted: Caller | None = None) -> AsyncIt
             producer,
             keyring,
             Masker(settings, metrics.MASK_TIMEOUTS.inc),
+            ReadLease(app.state.shares.serving),
             ServingCache(),
+            Downloads(),
             Doorkeeper(),
         )
         yield app

@@ -21,15 +21,19 @@ from ..telemetry import metrics
 from ..telemetry.progress import PROGRESS
 from .access import (
     API,
+    CONFIG_PATH,
     OPEN_PATHS,
     REVIEW_QUEUE,
     STATIC,
     OnlyReviews,
+    Services,
     Unauthenticated,
     authorise,
     has_credentials,
+    is_poll,
 )
 from .console.page import page
+from .polls import Download
 from .protocols.otlp import TRACES_PATH, otlp_problem
 from .protocols.page_feedback import (
     ANY_ORIGIN,
@@ -65,9 +69,11 @@ class Gate:
         is_from_a_page = is_rating and not (self._trusted or has_credentials(request))
 
         fault: Exception | None = None
+        # For what is answered here, without the router.
+        own_route = FEEDBACK_PATH if is_rating else "other"
 
         def note(status: int) -> None:
-            route = getattr(scope.get("route"), "path", FEEDBACK_PATH if is_rating else "other")
+            route = getattr(scope.get("route"), "path", own_route)
             seconds = time.monotonic() - started
             metrics.REQUEST_SECONDS.labels(route, f"{status // 100}xx").observe(seconds)
             # A browser's question ahead of a rating does not show that anything works.
@@ -83,10 +89,13 @@ class Gate:
 
         try:
             app, is_keyless = self._app, is_open or is_from_a_page
+            services: Services = request.app.state.services
             if not is_keyless:
-                keyring = request.app.state.services.keyring
-                request.state.caller = self._trusted or await authorise(request, keyring)
-            if scope["path"] != TRACES_PATH:  # That route reads its own body, which may be larger.
+                request.state.caller = self._trusted or await authorise(request, services)
+            if is_poll(request) and (download := await _remembered(request, services)):
+                # Every client asks each second, and routing would cost more than all the rest.
+                app, own_route = download.answer(request.headers), CONFIG_PATH
+            elif scope["path"] != TRACES_PATH:  # That route reads its own, perhaps larger, body.
                 body = await _read(
                     request, _OPEN_REQUEST_BYTES if is_keyless else MAX_REQUEST_BYTES
                 )
@@ -96,7 +105,7 @@ class Gate:
                 elif is_from_a_page and scope["method"] == "OPTIONS":
                     app = Response(status_code=204)
                 elif is_from_a_page:
-                    await authorise(request, request.app.state.services.keyring)  # It refuses.
+                    await authorise(request, services)  # It refuses.
             await app(scope, receive, timed_send)
         except ClientDisconnect:
             pass
@@ -105,6 +114,11 @@ class Gate:
                 note(500)
                 raise
             await answer(scope, receive, timed_send)
+
+
+async def _remembered(request: Request, services: Services) -> Download | None:
+    asked = request.state.caller.agents, request.scope["query_string"]
+    return services.downloads.get(await services.lease.version(), asked)
 
 
 def _note_progress(route: str, status: int, fault: Exception | None) -> None:

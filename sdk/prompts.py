@@ -183,7 +183,7 @@ class Serving:
 
     def _refresh(self, server: Server) -> None:
         with self._refreshing:
-            if fetched := server.config(self._etag, self._environment):
+            if fetched := server.config(self.config, self._etag, self._environment):
                 with self._lock:
                     if _is_narrower(fetched[0], self.config):
                         self._memory.forget_outsiders()

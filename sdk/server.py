@@ -9,9 +9,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import httpx
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, RootModel, ValidationError
 
-from ..schemas.config.served import Resolution, ServingConfig
+from ..schemas.config.served import MOVES_TAGS, Resolution, ServingConfig
 from .encoder import Record
 from .logs import log
 from .memory import Asker, Entry
@@ -52,6 +52,9 @@ class _Receipt(BaseModel):
     rejected: list[_Rejected]
 
 
+_MovesTags = RootModel[dict[str, str]]
+
+
 class Server:
     def __init__(self, url: str, api_key: str) -> None:
         self._url = url.strip().rstrip("/")
@@ -66,16 +69,18 @@ class Server:
         weakref.finalize(self, self._parsing.acquire, timeout=1)
 
     def config(
-        self, etag: str | None, environment: str | None
+        self, held: ServingConfig, etag: str | None, environment: str | None
     ) -> tuple[ServingConfig, str | None] | None:
         """The configuration and its ETag, or None if it is unchanged."""
 
         def read(response: httpx.Response, body: bytes) -> tuple[ServingConfig, str | None] | None:
             if response.status_code == 304:
                 return None
-            return self._parse(ServingConfig, body), response.headers.get("ETag")
+            if response.status_code != 226:
+                return self._parse(ServingConfig, body), response.headers.get("ETag")
+            return held.with_moves(self._parse(_MovesTags, body).root), response.headers.get("ETag")
 
-        headers = {"If-None-Match": etag} if etag else {}
+        headers = {"If-None-Match": etag, "A-IM": MOVES_TAGS} if etag else {}
         query = {"environment": environment} if environment else {}
         return self._request("GET", "config", read, headers=headers, params=query)
 

@@ -31,6 +31,15 @@ Transient = (
     psycopg.errors.ReadOnlySqlTransaction,
 )
 
+# It may still be read.
+Unwritable = (
+    psycopg.errors.ReadOnlySqlTransaction,
+    psycopg.errors.DiskFull,
+    psycopg.errors.InsufficientPrivilege,
+    # A standby says this of an unlogged table.
+    psycopg.errors.FeatureNotSupported,
+)
+
 # It writes null for a number that JSON lacks.
 _to_json = msgspec.json.Encoder(enc_hook=to_jsonable_python).encode
 
@@ -87,17 +96,32 @@ class Database:
     @asynccontextmanager
     async def transaction(self, *, on_any_schema: bool = False) -> AsyncIterator[Connection]:
         """Commits when the block ends, and rolls back if it raises."""
+        async with self._begun(_BEGIN if on_any_schema else _BEGIN + self._schema_lock) as cursor:
+            yield cursor.connection
+
+    async def at_once(self, query: LiteralString, parameters: Parameters) -> list[Row]:
+        """A transaction of one query, in one round trip. A frozen process holds no lock of it."""
+        script = f"{_BEGIN}{self._schema_lock}; {query}; COMMIT"
+        async with self._begun(script, parameters) as cursor:
+            return await (await cursor.set_result(-2)).fetchall()
+
+    @asynccontextmanager
+    async def _begun(
+        self, script: LiteralString, parameters: Parameters = ()
+    ) -> AsyncIterator[psycopg.AsyncClientCursor[DictRow]]:
         try:
             async with self._connection() as db:
                 try:
-                    await db.execute(_BEGIN if on_any_schema else _BEGIN + self._schema_lock)
+                    # Postgres binds no parameters in a message of several statements.
+                    cursor = psycopg.AsyncClientCursor(db)
+                    await cursor.execute(script, parameters or None)
                 except (psycopg.errors.UndefinedTable, psycopg.errors.LockNotAvailable):
                     raise OtherSchema(
                         "the database is not at this release's schema:"
                         " see that `splitjudge migrate` and the roles are of one release"
                     ) from None
                 try:
-                    yield db
+                    yield cursor
                 except psycopg.errors.ObjectNotInPrerequisiteState as error:
                     # A standby says this to some questions, and a primary for many other reasons.
                     await db.rollback()

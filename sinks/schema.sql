@@ -35,6 +35,46 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION enter_plain_user(who text, experiments text[], draws json, to_topic text, erasure_lock bigint)
+ RETURNS json
+ LANGUAGE plpgsql
+ SET enable_seqscan TO 'off'
+ SET plan_cache_mode TO 'force_generic_plan'
+AS $$
+BEGIN
+    PERFORM pg_advisory_xact_lock_shared(erasure_lock);
+    IF EXISTS (SELECT FROM links WHERE guest_id = who)
+        OR EXISTS (SELECT FROM links WHERE user_id = who)
+        OR EXISTS (SELECT FROM erased WHERE kind = 'user' AND digest = sha256(convert_to(who, 'UTF8')))
+        OR EXISTS (
+            SELECT FROM unnest(experiments) e, LATERAL (
+                SELECT FROM overrides WHERE (experiment, user_id) = (e, who) UNION ALL
+                SELECT FROM assignments WHERE (experiment, user_id) = (e, who) AND group_id <> ''
+                OFFSET 0
+            ) others
+        )
+    THEN
+        RETURN NULL;
+    END IF;
+    WITH stored AS (
+        INSERT INTO assignments
+            (experiment, user_id, variant, epoch, first_time, first_variant, first_epoch)
+        SELECT experiment, who, variant, epoch, time, variant, epoch FROM json_to_recordset(draws)
+            draw (experiment text, variant text, epoch int, time timestamptz)
+        ON CONFLICT DO NOTHING RETURNING experiment
+    )
+    INSERT INTO outbox (topic, key, value)
+    SELECT to_topic, who, draw FROM json_array_elements(draws) draw
+    WHERE draw ->> 'experiment' IN (SELECT experiment FROM stored);
+    RETURN (
+        SELECT coalesce(json_object_agg(e, own), '{}') FROM unnest(experiments) e, LATERAL (
+            SELECT variant, epoch, first_time FROM assignments
+            WHERE (experiment, user_id, group_id) = (e, who, '') OFFSET 0
+        ) own
+    );
+END
+$$;
+
 CREATE FUNCTION environment_key(environment text)
  RETURNS text
  LANGUAGE sql
@@ -325,6 +365,16 @@ CREATE TABLE revision (
     erased_users uuid NOT NULL DEFAULT gen_random_uuid()
 );
 ALTER TABLE revision REPLICA IDENTITY FULL;
+
+-- One row, which says until when servers answer from memory. A change to the configuration, a key
+-- or a move commits only after that, and sets a new `version`.
+CREATE UNLOGGED TABLE read_lease (
+    id boolean NOT NULL DEFAULT true,
+    version text NOT NULL DEFAULT concat(now(), ' ', pg_current_xact_id()),
+    expires_at timestamptz,
+    PRIMARY KEY (id),
+    CHECK (id)
+);
 
 -- Each agent's named prompts.
 CREATE TABLE prompts (
@@ -1110,6 +1160,24 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION await_read_lease()
+ RETURNS trigger
+ LANGUAGE plpgsql
+AS $$
+DECLARE
+    expiry timestamptz;
+BEGIN
+    -- The row stays locked until the commit, so no server renews the lease meanwhile.
+    INSERT INTO read_lease DEFAULT VALUES ON CONFLICT (id) DO UPDATE SET version = excluded.version
+    WHERE read_lease.version <> excluded.version RETURNING expires_at INTO expiry;
+    IF expiry > clock_timestamp() THEN
+        -- The clock may have been set back.
+        PERFORM pg_sleep(least(date_part('epoch', expiry - clock_timestamp()), 1));
+    END IF;
+    RETURN NULL;
+END
+$$;
+
 CREATE FUNCTION drop_commits()
  RETURNS trigger
  LANGUAGE plpgsql
@@ -1286,6 +1354,9 @@ CREATE TRIGGER note_insert AFTER INSERT ON erased
 CREATE TRIGGER answer_picks AFTER UPDATE ON judgments
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION answer_picks();
 
+CREATE CONSTRAINT TRIGGER await_read_lease AFTER DELETE OR UPDATE OF digest, role, agents, revoked_at ON keys DEFERRABLE INITIALLY DEFERRED
+    FOR EACH ROW EXECUTE FUNCTION await_read_lease();
+
 CREATE TRIGGER note_insert AFTER INSERT ON links
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_links();
 CREATE TRIGGER note_replaced AFTER UPDATE ON links
@@ -1301,6 +1372,8 @@ CREATE TRIGGER note_insert AFTER INSERT ON outcomes
 CREATE TRIGGER note_update AFTER UPDATE ON outcomes
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_outcomes();
 
+CREATE CONSTRAINT TRIGGER await_read_lease AFTER INSERT OR DELETE OR UPDATE ON overrides DEFERRABLE INITIALLY DEFERRED
+    FOR EACH ROW EXECUTE FUNCTION await_read_lease();
 CREATE TRIGGER note_delete AFTER DELETE ON overrides
     REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION note_deletions();
 CREATE TRIGGER note_insert AFTER INSERT ON overrides
@@ -1318,6 +1391,9 @@ CREATE TRIGGER note_shared_answers AFTER INSERT ON picks
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_answers();
 CREATE TRIGGER note_update AFTER UPDATE ON picks
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_changes();
+
+CREATE CONSTRAINT TRIGGER await_read_lease AFTER UPDATE ON revision DEFERRABLE INITIALLY DEFERRED
+    FOR EACH ROW EXECUTE FUNCTION await_read_lease();
 
 CREATE TRIGGER drop_commits AFTER DELETE ON runs
     REFERENCING OLD TABLE AS deleted EXECUTE FUNCTION drop_commits();

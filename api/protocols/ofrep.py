@@ -49,12 +49,11 @@ async def evaluate(agent: str, request: Request, services: WithServices) -> Resp
     user = _read_context(await request.body())
     if isinstance(user, _Failure):
         return user.response(key=agent)
-    async with services.database.transaction() as db:
-        config = await services.serving.for_client(db, user.environment, agent)
-        if agent not in _agents_served(config):
-            why = "this agent has no default prompt, and is in no experiment that we assign"
-            return _Failure("FLAG_NOT_FOUND", why, 404).response(key=agent)
-        answer = await assignments.resolve(db, config, user.asks(agent))
+    config = await services.served(user.environment, agent)
+    if agent not in _agents_served(config):
+        why = "this agent has no default prompt, and is in no experiment that we assign"
+        return _Failure("FLAG_NOT_FOUND", why, 404).response(key=agent)
+    answer = await assignments.serve(services.database, config, user.asks(agent))
     return JSONResponse(_flag(agent, answer))
 
 
@@ -64,9 +63,8 @@ async def evaluate_all(request: Request, services: WithServices) -> Response:
     user = _read_context(await request.body())
     if isinstance(user, _Failure):
         return user.response()
-    flags = []
+    flags, config = [], await services.served(user.environment)
     async with services.database.transaction() as db:
-        config = await services.serving.for_client(db, user.environment, agents=services.agents)
         for agent in sorted(_agents_served(served_to(services.agents, config))):
             answer = await assignments.resolve(db, config, user.asks(agent), enrol=False)
             flags.append(_flag(agent, answer))

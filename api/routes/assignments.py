@@ -37,9 +37,8 @@ class Reassignment(BaseModel):
 @router.post("/assignments/resolve")
 async def resolve(body: Question, services: WithServices) -> Resolution:
     """The user's prompt from this agent. Their first call in an experiment draws, for good."""
-    async with services.database.transaction() as db:
-        config = await services.serving.for_client(db, body.environment, body.agent)
-        answer = await assignments.resolve(db, config, body)
+    config = await services.served(body.environment, body.agent)
+    answer = await assignments.serve(services.database, config, body)
     # Only a caller that remembers users needs them.
     return answer.model_copy(update={"draws": {}}) if body.enrol_in is None else answer
 

@@ -1,7 +1,5 @@
 """The configuration: out to SDKs, and in from a file."""
 
-from hashlib import sha256
-
 from fastapi import APIRouter, Request, Response
 
 from ...control.experiments.config import Applied, apply_config
@@ -13,6 +11,7 @@ from ...schemas.fields import Environment
 from ...sinks.events.assignments import moves_tags
 from ..access import WithCaller, WithServices
 from ..boundary.served import served_to
+from ..polls import Download
 
 router = APIRouter(tags=["config"])
 
@@ -23,20 +22,21 @@ async def get_config(
 ) -> Response:
     """What a client needs to serve prompts in one environment, by default production.
 
-    With `If-None-Match`, 304 while nothing changes.
+    With `If-None-Match`, 304 while nothing changes. With `A-IM: moves-tags` as well, 226 and each
+    experiment's `moves_tag` where nothing else has changed.
     """
-    async with services.database.transaction() as db:
-        config = await services.serving.for_client(
-            db, environment and clean_text(environment), agents=services.agents
-        )
-        tags = await moves_tags(db, [split.id for split in config.splits])
-    for split in config.splits:
-        split.moves_tag = tags.get(split.id, "")
-    body = served_to(services.agents, config).model_dump_json().encode()
-    headers = {"ETag": f'"{sha256(body).hexdigest()[:32]}"', "Cache-Control": "no-cache"}
-    if headers["ETag"] in request.headers.get("if-none-match", ""):
-        return Response(status_code=304, headers=headers)
-    return Response(body, headers=headers, media_type="application/json")
+    version, asked = (
+        await services.lease.version(),
+        (services.agents, request.scope["query_string"]),
+    )
+    if not (download := services.downloads.get(version, asked)):
+        config = await services.served(environment and clean_text(environment))
+        config = served_to(services.agents, config)
+        async with services.database.transaction() as db:
+            tags = await moves_tags(db, [split.id for split in config.splits])
+        download = Download(config, tags)
+        services.downloads.put(version, asked, download, config)
+    return download.answer(request.headers)
 
 
 @router.post("/config")

@@ -29,6 +29,8 @@ FIRST_ADMIN = Caller("admin", "admin")
 _LOOKUP_SECONDS = 2
 _OUTAGE_SECONDS = 5
 _USE_NOTED_EVERY = timedelta(minutes=1)
+# Only a reading notes which keys are in use.
+_READ_EVERY_SECONDS = 10
 
 
 async def create_key(
@@ -69,7 +71,10 @@ async def end_session(db: Connection, actor: str, id: str) -> None:
 
 
 class Keyring:
-    """Asks Postgres each time, so a revocation holds at once. It uses one connection at most."""
+    """Asks Postgres each time, or under a read lease, so a revocation holds at once.
+
+    It uses one connection at most.
+    """
 
     def __init__(self, database: Database, settings: Settings, clock: Clock = REAL_TIME) -> None:
         self._database, self._clock = database.limited_to(1), clock
@@ -80,6 +85,9 @@ class Keyring:
         self._live = dict(self._first)
         self._presented: set[bytes] = set()
         self._away_until = 0.0
+        # The keys whose use needs no noting for now; the read lease's version, and its time.
+        self._noted: set[bytes] = set()
+        self._read_under: tuple[str | None, float] = None, 0
         # All who ask during one reading share the next.
         self._one_reading = asyncio.Lock()
         self._next_reading: asyncio.Task[None] | None = None
@@ -87,6 +95,19 @@ class Keyring:
     async def identify(self, key: str, *, outlasting_outages: bool = False) -> Caller | None:
         """An outage is raised, or else a key that was live just before it is taken to be so."""
         return await self.holder_of(digest(key), outlasting_outages=outlasting_outages)
+
+    async def identify_under(self, version: str | None, key: str) -> Caller | None:
+        """From memory, while the read lease has the version that it had at an earlier reading."""
+        presented, now = digest(key), self._clock.monotonic()
+        known, read_at = self._read_under
+        is_current = version and version == known and now < read_at + _READ_EVERY_SECONDS
+        if is_current and presented in self._noted:
+            self._presented.add(presented)
+            return self._live[presented]
+        caller = await self.holder_of(presented, outlasting_outages=False)
+        if presented not in self._first:
+            self._read_under = version, now
+        return caller
 
     async def holder_of(self, presented: bytes, *, outlasting_outages: bool) -> Caller | None:
         if presented in self._first:
@@ -137,6 +158,9 @@ class Keyring:
                     with suppress(psycopg.Error):
                         await mark_used(db, names)
             self._live = {key["digest"]: _holder(key) for key in keys} | self._first
+            self._noted = {
+                key["digest"] for key in keys if key["digest"] in presented or not _use_is_news(key)
+            }
             self._away_until = 0.0
 
 

@@ -1,63 +1,71 @@
 """Answers which prompt a user gets."""
 
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import partial
 from operator import attrgetter
 
 from ...policy import variants
-from ...schemas.agents import EVERY_AGENT, Agents
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.questions import Question
 from ...schemas.config.served import Draw, Resolution, ServingConfig, Split
 from ...schemas.events import AssignmentMade
 from ...schemas.fields import is_placeholder
 from ...schemas.topics import ASSIGNMENTS
-from ...sinks.config.configuration import list_experiments, read_revision
-from ...sinks.config.prompts import Defaults, defaults_in, read_all_defaults
-from ...sinks.database import Connection, Row
-from ...sinks.events.assignments import read_served, store_first_draw
+from ...sinks.config.configuration import list_experiments
+from ...sinks.database import Connection, Database, Row
+from ...sinks.events.assignments import enter_plain_user, read_served, store_first_draw
 from ...sinks.events.erasure import which_are_erased
 from ...sinks.events.links import Link, ids_of, is_linked, store_links
 from ...sinks.events.offsets import hold_off_erasure
 from ...sinks.kafka.outbox import publish
-from .clients import OtherEnvironments
-
-
-class ServingCache:
-    """What is served, read again only when the revision has changed."""
-
-    def __init__(self) -> None:
-        self._revision = 0
-        self._splits: list[Split] = []
-        self._defaults: Defaults = {}
-        self._others = OtherEnvironments()
-
-    async def for_client(
-        self,
-        db: Connection,
-        environment: str | None,
-        agent: str | None = None,
-        *,
-        agents: Agents = EVERY_AGENT,
-    ) -> ServingConfig:
-        """The results of an experiment that it lacks will name the client's environment."""
-        config = await self.get(db, environment)
-        own = [split for split in self._splits if any(each in agents for each in split.agents)]
-        await self._others.note(db, own, environment, agent)
-        return config
-
-    async def get(self, db: Connection, environment: str | None) -> ServingConfig:
-        revision = await read_revision(db)
-        if revision != self._revision:
-            # Experiments first: a ship between the two reads then leaves the split, not a gap.
-            splits = [each.split() for each in reversed(await running_experiments(db))]
-            self._splits, self._defaults = splits, await read_all_defaults(db)
-            self._revision = revision
-        defaults = defaults_in(self._defaults, environment)
-        return variants.served_in(self._splits, defaults, environment, datetime.now(UTC))
 
 
 async def running_experiments(db: Connection) -> list[Experiment]:
     return [each for each in await list_experiments(db) if each.status == "running"]
+
+
+class _Stored:
+    """What Postgres has of one user."""
+
+    def __init__(self, db: Connection) -> None:
+        self.ids_of, self.served = partial(ids_of, db), partial(read_served, db)
+        self.are_erased, self.store_draw = partial(are_erased, db), partial(store_draw, db)
+
+
+@dataclass
+class _Plain:
+    """Stands in for that, for a user with one id and no move. It only collects their new draws."""
+
+    by_experiment: dict[str, Row]
+    draws: list[AssignmentMade] = field(default_factory=list)
+
+    async def ids_of(self, user_id: str) -> list[str]:
+        return [user_id]
+
+    async def served(self, experiment: str, *_: object) -> Row | None:
+        return self.by_experiment.get(experiment)
+
+    async def are_erased(self, _: str) -> bool:
+        return False
+
+    async def store_draw(self, draw: AssignmentMade) -> bool:
+        self.draws.append(draw)
+        return True
+
+
+async def serve(database: Database, config: ServingConfig, asked: Question) -> Resolution:
+    """As `resolve`, and committed. Most users take one round trip, whether they are new or not."""
+    splits = variants.splits_for(config, asked.agent)
+    if not (asked.guest_id or (asked.group_id and any(split.by_group for split in splits))):
+        answer = await _resolve(as_new := _Plain({}), config, asked)
+        if not answer.draws:
+            return answer
+        own = await enter_plain_user(database, asked.user_id, list(answer.draws), as_new.draws)
+        if own is not None:
+            return await _resolve(_Plain(own), config, asked)
+    async with database.transaction() as db:
+        return await resolve(db, config, asked)
 
 
 async def resolve(
@@ -67,20 +75,32 @@ async def resolve(
 
     Without `enrol` nothing is stored, and the user enters with their first turn.
     """
+    link = await _new_link(db, asked)
+    answer = await _resolve(_Stored(db), config, asked, link, enrol)
+    if link and enrol:
+        await store_links(db, [link])
+    return answer
+
+
+async def _resolve(
+    known: _Stored | _Plain,
+    config: ServingConfig,
+    asked: Question,
+    link: Link | None = None,
+    enrol: bool = True,
+) -> Resolution:
     if is_placeholder(asked.user_id):
         return variants.merge(config, asked.agent, [])
-    splits, link = variants.splits_for(config, asked.agent), await _new_link(db, asked)
-    ids = await ids_of(db, asked.user_id) if splits else []
+    splits = variants.splits_for(config, asked.agent)
+    ids = await known.ids_of(asked.user_id) if splits else []
     if link:
         ids.insert(-1, link.guest_id)
     # Rows are written in the order in which a worker writes them, so that the two cannot deadlock.
     draws = {
-        split.id: await _draw(db, split, asked, ids, enrol)
+        split.id: await _draw(known, split, asked, ids, enrol)
         for split in sorted(splits, key=attrgetter("id"))
         if asked.group_id or not split.by_group
     }
-    if link and enrol:
-        await store_links(db, [link])
     entered = [
         (split, draw.variant, draw.epoch)
         for split in splits
@@ -115,10 +135,12 @@ async def _new_link(db: Connection, asked: Question) -> Link | None:
     return Link(guest_id, datetime.now(UTC), user_id)
 
 
-async def _draw(db: Connection, split: Split, asked: Question, ids: list[str], enrol: bool) -> Draw:
+async def _draw(
+    known: _Stored | _Plain, split: Split, asked: Question, ids: list[str], enrol: bool
+) -> Draw:
     """The user's place, which they are given now if they may enter."""
     group_id = asked.group_id if split.by_group else None
-    served = await read_served(db, split.id, asked.user_id, ids, group_id)
+    served = await known.served(split.id, asked.user_id, ids, group_id)
     enabled = [variant.label for variant in split.variants if not variant.disabled]
     is_open = asked.enrol_in is None or split.id in asked.enrol_in
     # Moving one person does not bring their group in.
@@ -130,13 +152,13 @@ async def _draw(db: Connection, split: Split, asked: Question, ids: list[str], e
             return Draw(outside_at=point)
     if not (served and served["own_since"]):
         entry = _entry(split, asked, ids, served)
-        if await are_erased(db, asked.user_id):
+        if await known.are_erased(asked.user_id):
             if not (served and served["drawn"] and group_id):
                 return Draw(personal=True)
         elif enrol and is_open and not split.early and entry.variant in enabled:
-            is_first = await store_draw(db, entry)
+            is_first = await known.store_draw(entry)
             if served or not is_first:
-                served = await read_served(db, split.id, asked.user_id, ids, group_id)
+                served = await known.served(split.id, asked.user_id, ids, group_id)
         if served is None:
             return Draw(variant=entry.variant, epoch=entry.epoch, since=_seconds(entry.time))
     assert served

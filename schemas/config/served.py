@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, JsonValue
 
 OnlyIfSet = Field(exclude_if=lambda value: not value)
+# A poll with this as its `A-IM` gets 226 and each experiment's `moves_tag`, if only those changed.
+MOVES_TAGS = "moves-tags"
 
 
 class Message(BaseModel):
@@ -108,3 +110,9 @@ class ServingConfig(BaseModel):
     @property
     def splits(self) -> list[Split]:
         return self.experiments + self.more_experiments
+
+    def with_moves(self, tags: dict[str, str]) -> "ServingConfig":
+        config = self.model_copy(deep=True)
+        for split in config.splits:
+            split.moves_tag = tags.get(split.id, "")
+        return config

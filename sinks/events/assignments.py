@@ -12,7 +12,19 @@ from ...policy.scope import may_go_by_group, starts_at
 from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import Experiment
 from ...schemas.events import AssignmentMade, TurnCompleted
-from ..database import Connection, Row, as_arrays, as_json, in_key_order, row, rows, unnested
+from ...schemas.topics import ASSIGNMENTS
+from ..database import (
+    Connection,
+    Database,
+    Lock,
+    Row,
+    as_arrays,
+    as_json,
+    in_key_order,
+    row,
+    rows,
+    unnested,
+)
 from .links import ids_of
 
 # An experiment and a user.
@@ -173,6 +185,27 @@ async def store_first_draw(db: Connection, draw: AssignmentMade) -> bool:
         draw.model_dump(),
     )
     return inserted.rowcount == 1
+
+
+async def enter_plain_user(
+    database: Database, user_id: str, experiments: list[str], draws: list[AssignmentMade]
+) -> dict[str, Row] | None:
+    """Stores and publishes those of the draws that are the first, in one round trip.
+
+    It returns what `read_served` would then, by experiment. For a user who is linked, moved, erased
+    or in a group, it does nothing and returns None.
+    """
+    records = f"[{','.join(draw.model_dump_json() for draw in draws)}]"
+    [found] = await database.at_once(
+        "SELECT enter_plain_user(%s, %s, %s, %s, %s) AS own",
+        [user_id, experiments, records, ASSIGNMENTS.name, Lock.ERASURE.value],
+    )
+    return found["own"] and {
+        experiment: own
+        | dict.fromkeys(("since", "own_since"), datetime.fromisoformat(own["first_time"]))
+        | {"drawn": own["variant"], "agents": None, "user_moved": False, "group_moved": False}
+        for experiment, own in found["own"].items()
+    }
 
 
 async def store_overrides(

@@ -3,7 +3,13 @@
 import { isObject, printed } from "./events/values.js";
 import type { Log } from "./log.js";
 import { isRecent, letExitDuringRequestsOf, timeLimit } from "./runtime.js";
-import { type Config, type Resolution, readConfig, readResolution } from "./serving/config.js";
+import {
+  type Config,
+  type Resolution,
+  readConfig,
+  readResolution,
+  withMoves,
+} from "./serving/config.js";
 
 const USER_AGENT = "splitjudge-typescript";
 const READ_MS = 5_000;
@@ -64,13 +70,16 @@ export class Server {
     if (apiKey?.trim()) this.#headers.authorization = `Bearer ${apiKey.trim()}`;
   }
 
-  /** The configuration, or undefined if it is still the one with this ETag. */
-  config(etag: string | null, environment: string | undefined): Promise<Config | undefined> {
+  /** The configuration, or undefined if it is still the one that is held. */
+  config(held: Config, environment: string | undefined): Promise<Config | undefined> {
     return this.#request("config", {
       query: environment && `?${new URLSearchParams({ environment })}`,
-      headers: etag ? { "if-none-match": etag } : {},
-      read: (body, { status, headers }) =>
-        status === 304 ? undefined : readConfig(JSON.parse(body), headers.get("etag")),
+      headers: held.etag ? { "if-none-match": held.etag, "a-im": "moves-tags" } : {},
+      read: (body, { status, headers }) => {
+        if (status === 304) return undefined;
+        const [parsed, etag] = [JSON.parse(body), headers.get("etag")];
+        return status === 226 ? withMoves(held, parsed, etag) : readConfig(parsed, etag);
+      },
     });
   }
 

@@ -115,6 +115,14 @@ export function readConfig(body: ConfigBody, etag: string | null): Config {
   };
 }
 
+/** The same configuration, after users were moved. The tags go by experiment. */
+export function withMoves(held: Config, body: Record<string, string>, etag: string | null): Config {
+  const tags = new Map(Object.entries(body));
+  const moved = (split: Split) => ({ ...split, movesTag: tags.get(split.id) ?? "" });
+  const splits = new Map([...held.splits].map(([agent, each]) => [agent, each.map(moved)]));
+  return { ...held, etag, splits };
+}
+
 export function readResolution(body: Resolution): Resolution {
   if (!isObject(body.params)) throw new TypeError("not a resolution");
   return body;

@@ -214,7 +214,7 @@ export class Serving {
     return this.#refreshing.share(async () => {
       const before = this.#config;
       try {
-        const fetched = await this.#server?.config(before.etag, this.#environment);
+        const fetched = await this.#server?.config(before, this.#environment);
         // One that was taken for dead must not undo a later one.
         if (fetched && this.#config === before) {
           this.#memory.follow(before, fetched);
