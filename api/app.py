@@ -38,6 +38,7 @@ from .routes import (
     exports,
     judgments,
     keys,
+    monitors,
     prompts,
     reports,
     results,
@@ -46,7 +47,8 @@ from .routes import (
 
 _UNDER_API = (
     *(events, config, assignments, prompts, experiments),
-    *(results, audits, runs, judgments, benchmarks, reports, exports, keys),
+    # A run's id may be any path, so the trend comes before the runs.
+    *(results, audits, monitors, runs, judgments, benchmarks, reports, exports, keys),
 )
 ROUTERS = [*((API, each.router) for each in _UNDER_API), ("", otlp.router), ("", ofrep.router)]
 

@@ -49,6 +49,12 @@ metrics:                     # your own, from a turn's `metrics`, score.reported
   - {name: resolved, better: higher, per_user: mean}
   - {name: revenue, per_user: sum, cap: 500}   # `sum` and `any` count users with no value as 0
 
+monitors:                    # judged metrics, rating, error_rate and traffic need no entry
+  - {agent: support, metric: rubric, below: 3.5, window: PT1H}   # a bound on the window's mean
+  - {agent: support, metric: cost_usd, above: 0.05}
+  - {agent: support, metric: latency_ms}                # no bound: worse than its own past
+  - {agent: router, metric: turns, enabled: false}      # its traffic may stop
+
 experiments:
   - id: support-tone         # applying it starts it; an id is never reused
     agent: support           # whose turns are measured; optional if the prompts name one agent

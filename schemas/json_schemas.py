@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from .config.file import ConfigFile
 from .records import AggregateRecord, DeadLetterRecord, ScoreRecord
+from .results.alerts import Alert
 from .results.verdicts import VerdictRecord
 from .topics import TOPIC_OF
 from .traces import SpanTraced
@@ -19,6 +20,7 @@ MODELS: dict[str, type[BaseModel]] = {
     "scores": ScoreRecord,
     "aggregates": AggregateRecord,
     "verdicts": VerdictRecord,
+    "alerts": Alert,
     "dead-letters": DeadLetterRecord,
     "config": ConfigFile,
 }

@@ -32,12 +32,13 @@ ASSIGNMENTS = Topic("assignments", (AssignmentMade,))
 SCORES = Topic("scores")
 AGGREGATES = Topic("aggregates", compacted=True)
 VERDICTS = Topic("verdicts")
+ALERTS = Topic("alerts")
 DEAD_LETTERS = Topic("dead-letters")
 
 STICKY_CHANGELOG = Topic("sticky-changelog", compacted=True)
 
 INPUT_TOPICS = (TURNS, FEEDBACK, ASSIGNMENTS)
-TOPICS = (*INPUT_TOPICS, SCORES, AGGREGATES, VERDICTS, DEAD_LETTERS, STICKY_CHANGELOG)
+TOPICS = (*INPUT_TOPICS, SCORES, AGGREGATES, VERDICTS, ALERTS, DEAD_LETTERS, STICKY_CHANGELOG)
 
 TOPIC_OF = {model: topic for topic in INPUT_TOPICS for model in topic.events}
 

@@ -478,6 +478,7 @@ CREATE TABLE audit_log (
     PRIMARY KEY (id)
 );
 CREATE INDEX audit_log_by_action ON audit_log (action);
+CREATE INDEX audit_log_by_time ON audit_log ("time");
 
 -- =================================================================================================
 -- Assignments
@@ -793,6 +794,59 @@ CREATE TABLE audits (
     PRIMARY KEY (id)
 );
 CREATE UNIQUE INDEX audits_by_user ON audits (experiment, user_id, md5(metric));
+
+-- =================================================================================================
+-- Monitors
+-- =================================================================================================
+
+-- When each agent was last looked at, with its rolling means. Whoever looks at it locks its row.
+CREATE TABLE watches (
+    agent text COLLATE "C" NOT NULL,
+    fingerprint numeric,
+    changed_at timestamptz NOT NULL DEFAULT now(),
+    looked_at timestamptz NOT NULL DEFAULT '1970-01-01 00:00:00+00'::timestamptz,
+    silences jsonb NOT NULL DEFAULT '{}'::jsonb,
+    means jsonb NOT NULL DEFAULT '{}'::jsonb,
+    PRIMARY KEY (agent)
+) WITH (fillfactor=50);
+
+-- A summary of each hour of an agent's last five weeks, made from a sample of its runs. It names
+-- nobody. `counts` is how many values the day had when it was read.
+CREATE TABLE past_days (
+    agent text COLLATE "C" NOT NULL,
+    day bigint NOT NULL,
+    read_at timestamptz NOT NULL DEFAULT now(),
+    counts jsonb NOT NULL,
+    hours json NOT NULL,
+    PRIMARY KEY (agent, day)
+);
+
+-- When each model and prompt version was first and last seen in an agent's turns.
+CREATE TABLE sightings (
+    agent text COLLATE "C" NOT NULL,
+    field text NOT NULL,
+    digest uuid NOT NULL,
+    name text NOT NULL,
+    first_seen timestamptz NOT NULL,
+    last_seen timestamptz NOT NULL,
+    PRIMARY KEY (agent, field, digest)
+) WITH (fillfactor=50);
+
+-- Each change of an alert. Revision 1 fires it, and revision 2 resolves it. It is also the
+-- webhook's queue.
+CREATE TABLE alerts (
+    id text COLLATE "C" NOT NULL,
+    revision integer NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    "time" timestamptz NOT NULL,
+    is_latest boolean NOT NULL DEFAULT true,
+    body json NOT NULL,
+    notify_at timestamptz,
+    attempts integer NOT NULL DEFAULT 0,
+    PRIMARY KEY (id, revision)
+);
+CREATE INDEX alerts_by_agent ON alerts (agent, "time") WHERE is_latest;
+CREATE INDEX alerts_to_notify ON alerts (notify_at) WHERE notify_at IS NOT NULL;
 
 -- =================================================================================================
 -- Judging

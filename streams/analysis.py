@@ -1,4 +1,4 @@
-"""The worker's second process: it analyses, samples for the judge, and calls the webhook."""
+"""The worker's second process: verdicts, monitors, the judge's sampler and the webhook."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -18,6 +18,7 @@ from ..telemetry import metrics
 from ..telemetry.clock import REAL_TIME, Clock
 from ..telemetry.progress import PROGRESS
 from .loops import LONG_PATIENCE_SECONDS, Chore, run_chores
+from .monitors import Monitors
 
 # One for quick rounds, one for any round, and one for the other chores.
 MOST_CONNECTIONS = 3
@@ -37,6 +38,7 @@ async def keep_analysing(database: Database, settings: Settings) -> None:
             slow("verdicts", partial(rounds.run, shared), every=_LOOK_SECONDS),
             slow("verdicts", partial(_transact, shared, tallies.sweep), every=2),
             slow("verdicts", partial(_transact, shared, slices.drop_old_slices), every=30),
+            slow("monitors", Monitors(shared).run, every=2),
             Chore("sampler", Sampler(shared, settings.judge_backlog).sample, every=1),
         ]
         if settings.webhook_url:

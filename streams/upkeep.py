@@ -12,6 +12,7 @@ from ..sinks.events.feedback import date_rechecks, recheck_feedback
 from ..sinks.events.offsets import hold_off_erasure
 from ..sinks.judgments.history import bound_backlog, count_pending
 from ..sinks.kafka import outbox
+from ..sinks.monitors.alerts import purge_monitors
 from ..sinks.totals.aggregates import publish_aggregates
 from ..sinks.totals.buckets import agent_activity, trim_minutes
 from ..sinks.totals.fold import MINUTE, Totals
@@ -19,6 +20,7 @@ from ..sinks.totals.omissions import trim_omissions
 from ..sinks.totals.sums import add_totals
 from ..telemetry import metrics
 from .ingest.sticky import StickyTable
+from .monitors import show_monitors
 
 
 class Upkeep:
@@ -66,6 +68,7 @@ class Upkeep:
             await bound_backlog(db, self._settings.judge_backlog)
             metrics.JUDGE_BACKLOG.set(await count_pending(db))
             metrics.OUTBOX_DEPTH.set(await outbox.depth(db))
+            await show_monitors(db)
 
     async def prune_table(self) -> None:
         """Entries leave when their experiment ends, or their user is erased."""
@@ -116,6 +119,7 @@ async def _trim_minutes(db: Connection) -> bool:
 
 async def _trim_the_rest(db: Connection) -> bool:
     await trim_omissions(db)
+    await purge_monitors(db)
     return await trim_dead_letters(db, retention.SLICE)
 
 

@@ -1,4 +1,4 @@
-"""Every Prometheus metric, in one list. No label holds text that a client chose."""
+"""Every Prometheus metric, in one list. No label holds a user's id or text."""
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 
@@ -42,6 +42,12 @@ MASK_TIMEOUTS = Counter("splitjudge_mask_timeouts", "Texts masked whole: a patte
 # The worker, for the whole system: every worker reports the same value, so take the max.
 OUTBOX_DEPTH = Gauge("splitjudge_outbox_depth", "Records waiting to go out to Kafka.")
 JUDGE_BACKLOG = Gauge("splitjudge_judge_backlog", "Pending judgments.")
+# Of production. Agents and metrics are among the names that have totals, whose number is limited.
+AGENT_MEAN = Gauge(
+    "splitjudge_agent_mean", "A metric's mean in the last hour.", ["agent", "metric"]
+)
+AGENT_VALUES = Gauge("splitjudge_agent_values", "The values in that mean.", ["agent", "metric"])
+ALERTS_FIRING = Gauge("splitjudge_alerts_firing", "1 while it fires.", ["agent", "metric", "kind"])
 
 # The worker that ran the analysis.
 VERDICTS = Counter("splitjudge_verdicts", "Changes of decision.", ["decision"])

@@ -138,6 +138,8 @@ _ROUTES: dict[str, Rule] = {
     "POST /audits": lambda given: [Stored("audit", given.answer.audit_id)],
     "DELETE /audits/{audit_id}": _stored("audit", "audit_id"),
     "GET /runs/compare": _agent,
+    "GET /runs/trend": _agent,
+    "GET /alerts": _agent,
     "GET /runs/page": _runs,
     "GET /runs/{run_id:path}": _stored("run", "run_id"),
     "GET /export/{subject}": _runs,

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import UTC, datetime
-from math import ceil, floor, log10
+from itertools import pairwise
+from math import ceil, floor, inf, log10
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -15,6 +16,7 @@ WIDE, SMALL = (560, 200), (360, 150)
 leather.theme.margin = 0.025
 leather.theme.tick_font_char_width = 7
 
+_LABEL_WIDTH = 28
 _DAY = 86_400
 _TIME_STEPS = (1, 5, 15, 30, 60, 300, 900, 1800, 3600, 10_800, 21_600, 43_200, _DAY, 2 * _DAY)
 
@@ -23,6 +25,17 @@ class Point(NamedTuple):
     time: datetime
     value: float
     interval: tuple[float, float] | None = None
+    # Where a click on it leads, and what it then tells a pointer.
+    link: str | None = None
+    note: str = ""
+
+
+class Mark(NamedTuple):
+    """A moment at which something happened."""
+
+    time: datetime
+    label: str
+    note: str
 
 
 def chart(
@@ -30,21 +43,25 @@ def chart(
     label: str,
     show: Callable[[float], str],
     size: tuple[int, int] = SMALL,
+    marks: Sequence[Mark] = (),
 ) -> Markup | None:
     """One line for each variant's number, over a band where it has intervals. Zero is in view."""
     points = [point for line in lines.values() for point in line]
     if len({point.time for point in points}) < 2:
         return None
     times = [point.time.timestamp() for point in points]
+    marks = [each for each in marks if each.time.timestamp() >= min(times)]
+    times += [each.time.timestamp() for each in marks]
     values = [0.0, *(end for point in points for end in point.interval or [point.value])]
     drawing = leather.Chart()
     drawing.set_x_scale(_time_scale(min(times), max(times)))
     drawing.set_y_scale(_value_scale(min(values), max(values), show))
     for number, line in lines.items():
         if line:
-            rows = [(point.time.timestamp(), point.value, point.interval) for point in line]
-            drawing.add_series(leather.Series(rows), _Trace(number))
-    box = {"viewBox": f"0 0 {size[0]} {size[1]}", "role": "img", "aria-label": label}
+            rows = [(point.time.timestamp(), point.value, point) for point in line]
+            drawing.add_series(leather.Series(rows), _Trace(number, marks))
+    role = "group" if any(point.link for point in points) else "img"
+    box = {"viewBox": f"0 0 {size[0]} {size[1]}", "role": role, "aria-label": label}
     svg = Element("svg", box | {"class": "chart wide" if size == WIDE else "chart"})
     svg.append(drawing.to_svg_group(*size))
     return Markup(tostring(svg, encoding="unicode"))
@@ -92,9 +109,9 @@ def _value_scale(low: float, high: float, show: Callable[[float], str]) -> _Scal
 class _Trace(leather.Line):
     """A line with a band under it and a dot at its end. The page draws the legend."""
 
-    def __init__(self, number: int) -> None:
+    def __init__(self, number: int, marks: Sequence[Mark]) -> None:
         super().__init__("currentColor")
-        self._class = f"trace v{number % COLOURS}"
+        self._class, self._marks = f"trace v{number % COLOURS}", marks
 
     def legend_to_svg(self, series: Any, palette: Any) -> list[Any]:
         return []
@@ -108,10 +125,39 @@ class _Trace(leather.Line):
         group = super().to_svg(width, height, x_scale, y_scale, series, palette)
         group.set("class", self._class)
         rows = [each.row for each in series.data()]
-        lows, highs = ([place(x, ends[side]) for x, _, ends in rows if ends] for side in (0, 1))
+        bands = [(x, point.interval) for x, _, point in rows if point.interval]
+        lows, highs = ([place(x, ends[side]) for x, ends in bands] for side in (0, 1))
         if lows:
             outline = " ".join(map(",".join, highs + lows[::-1]))
             group.insert(0, Element("polygon", points=outline))
         x, y = place(*rows[-1][:2])
         SubElement(group, "circle", cx=x, cy=y, r="3")
+        _add_marks(group, [(place(m.time.timestamp(), 0)[0], m) for m in self._marks], height)
+        _add_links(group, [(*place(x, y), point) for x, y, point in rows if point.link], height)
         return group
+
+
+def _add_marks(group: Element, marks: Sequence[tuple[str, Mark]], height: float) -> None:
+    """Those that are close together share a label."""
+    label, first, room_from = Element("text"), "", -inf
+    for x, mark in marks:
+        drawn = SubElement(group, "g", {"class": "mark"})
+        SubElement(drawn, "title").text = mark.note
+        SubElement(drawn, "line", x1=x, x2=x, y1="0", y2=str(height))
+        if float(x) < room_from:
+            label.text = f"{first}\N{EN DASH}{mark.label}"
+        else:
+            label, room_from = SubElement(drawn, "text", x=x, y="-2"), float(x) + _LABEL_WIDTH
+            label.text = first = mark.label
+
+
+def _add_links(group: Element, points: Sequence[tuple[str, str, Point]], height: float) -> None:
+    """Each takes the strip that is nearer to it than to another."""
+    places = [float(x) for x, _, _ in points]
+    edges = [(a + b) / 2 for a, b in pairwise([*places[:1], *places, *places[-1:]])]
+    for (x, y, point), (left, right) in zip(points, pairwise(edges), strict=True):
+        # Hundreds of stops would trap a keyboard. The caption leads to the same runs.
+        link = SubElement(group, "a", href=point.link or "", tabindex="-1")
+        SubElement(link, "title").text = point.note
+        SubElement(link, "rect", x=f"{left:.1f}", width=f"{right - left:.1f}", height=str(height))
+        SubElement(link, "circle", cx=x, cy=y, r="3")

@@ -24,9 +24,11 @@ from ...sinks.config import configuration
 from ...sinks.config.audit_log import list_changes, log_change
 from ...sinks.config.prompts import read_all_defaults, read_template
 from ...sinks.database import Connection
+from ...sinks.kafka.outbox import record_id
 from ..admin.people import apply_access
 from ..judging.evaluators import save_checks, vet_evaluators
 from ..judging.rubrics import save_rubric
+from ..monitors.entries import save_monitor
 from . import rollouts
 from .changes import get_experiment, get_variant, reweigh, set_auto_rollback
 from .launch import launch, launch_warnings, unreached
@@ -75,6 +77,10 @@ async def apply_config(
             await log_change(
                 db, actor, "declare_metric", metric.name, **_changed(last, metric, "name")
             )
+    for monitor in config.monitors:
+        name = record_id(monitor.agent, monitor.metric)
+        if await _swap(db, "monitors", name, monitor) != monitor:
+            warnings += await save_monitor(db, actor, monitor)
     for price in config.prices:
         if (last := await _swap(db, "prices", price.model.lower(), price)) != price:
             await log_change(db, actor, "set_price", price.model, **_changed(last, price, "model"))

@@ -1,4 +1,4 @@
-"""Sends each change of decision to the webhook: signed, in order, and until it is taken."""
+"""Sends decisions and alerts to the webhook: signed, in order, and until each is taken."""
 
 import asyncio
 import hashlib
@@ -13,9 +13,10 @@ from urllib.parse import quote
 import httpx
 import structlog
 
+from ...schemas.results.alerts import Alert
 from ...schemas.results.verdicts import VerdictRecord
 from ...schemas.settings import Settings
-from ...sinks.analysis import verdicts
+from ...sinks import webhooks
 from ...sinks.database import Database
 from ...telemetry import metrics
 from ...telemetry.progress import PROGRESS
@@ -26,33 +27,51 @@ _TIMEOUT_SECONDS = 10
 _LEASE = timedelta(seconds=3 * _TIMEOUT_SECONDS)
 _LONGEST_WAIT_SECONDS = 600
 _GIVE_UP_AFTER = timedelta(days=1)
+_RECORDS = {webhooks.DECISIONS: VerdictRecord, webhooks.ALERTS: Alert}
 
 log = structlog.get_logger()
 
 
 async def send_webhooks(database: Database, settings: Settings, client: httpx.AsyncClient) -> None:
     """Sends all that are due. No transaction is open while the receiver is waited for."""
-    while True:
-        async with database.transaction() as db:
-            claimed = await verdicts.claim_webhook(db, _LEASE, _GIVE_UP_AFTER)
-        if not claimed:
-            return
-        record, retry_in = VerdictRecord(**claimed["body"]), None
-        if fault := await _post(client, settings, record):
-            metrics.WEBHOOK_FAILURES.inc()
-            log.warning("the webhook failed", experiment=record.id, fault=fault)
-            retry_in = timedelta(seconds=min(2 ** (claimed["attempts"] - 1), _LONGEST_WAIT_SECONDS))
-            PROGRESS.failed("webhooks", fault, record.id, again_in=retry_in.total_seconds())
-        else:
-            PROGRESS.made("webhooks", record.id)
-        async with database.transaction() as db:
-            await verdicts.settle_webhook(db, record, retry_in)
+    while any([await _send_one(database, settings, client, queue) for queue in _RECORDS]):
+        pass
 
 
-async def _post(client: httpx.AsyncClient, settings: Settings, record: VerdictRecord) -> str | None:
+async def _send_one(
+    database: Database, settings: Settings, client: httpx.AsyncClient, queue: webhooks.Queue
+) -> bool:
+    async with database.transaction() as db:
+        claimed = await webhooks.claim(db, queue, _LEASE, _GIVE_UP_AFTER)
+    if not claimed:
+        return False
+    record, retry_in = _RECORDS[queue](**claimed["body"]), None
+    if fault := await _post(client, settings, record):
+        metrics.WEBHOOK_FAILURES.inc()
+        log.warning("the webhook failed", **{queue.id: record.id}, fault=fault)
+        retry_in = timedelta(seconds=min(2 ** (claimed["attempts"] - 1), _LONGEST_WAIT_SECONDS))
+        PROGRESS.failed("webhooks", fault, record.id, again_in=retry_in.total_seconds())
+    else:
+        PROGRESS.made("webhooks", record.id)
+    async with database.transaction() as db:
+        await webhooks.settle(db, queue, record, retry_in)
+    return True
+
+
+async def _post(
+    client: httpx.AsyncClient, settings: Settings, record: VerdictRecord | Alert
+) -> str | None:
     """What went wrong, without the URL: Slack's is a secret."""
-    text = _message(record) + _link(settings.url, record.experiment)
-    body = json.dumps({"text": text, **record.model_dump(mode="json")}).encode()
+    if isinstance(record, Alert):
+        kind, words = "alert", f"{record.state.capitalize()}: {record.text}"
+        link = _link(settings.url, record.link, "Open the runs")
+    else:
+        kind, words = "verdict", _message(record)
+        path = f"/experiments/{quote(record.experiment, safe='')}"
+        link = _link(settings.url, path, "Open the experiment")
+    # These are the three characters that Slack reads as links and mentions.
+    text = html.escape(words, quote=False) + link
+    body = json.dumps({**record.model_dump(mode="json"), "type": kind, "text": text}).encode()
     timestamp = str(int(time.time()))
     headers = {"Content-Type": "application/json", "Splitjudge-Timestamp": timestamp}
     if secret := settings.webhook_secret:
@@ -84,15 +103,12 @@ def _message(record: VerdictRecord) -> str:
     evidence = record.verdict.evidence
     rests_on = None if evidence == "measured" else RESTS_ON[evidence]
     rollout = record.rollout and record.rollout.reason
-    text = " ".join(filter(None, [f"{record.experiment}:", *reasons, *applied, rests_on, rollout]))
-    # These are the three characters that Slack reads as links and mentions.
-    return html.escape(text, quote=False)
+    return " ".join(filter(None, [f"{record.experiment}:", *reasons, *applied, rests_on, rollout]))
 
 
-def _link(server: str | None, experiment: str) -> str:
+def _link(server: str | None, path: str, label: str) -> str:
     """To the console, as Slack writes a link."""
     if not server:
         return ""
     without_password = re.sub(r"[^/]*@", "", server.strip().rstrip("/"))
-    address = f"{without_password}/experiments/{quote(experiment, safe='')}"
-    return f" <{html.escape(address, quote=False)}|Open the experiment>"
+    return f" <{html.escape(without_password + path, quote=False)}|{label}>"

@@ -8,6 +8,7 @@ from ..fields import NullIsDefault
 from .access import AccessEntry
 from .evaluators import CheckSpec
 from .experiments import ExperimentSpec
+from .monitors import MonitorSpec
 from .plans import MetricSpec
 from .policies import JudgingPolicy
 from .prices import PriceSpec
@@ -27,6 +28,7 @@ class ConfigFile(Strict):
     checks: Annotated[list[CheckSpec], NullIsDefault] = []
     judging: Annotated[list[JudgingPolicy], NullIsDefault] = []
     metrics: Annotated[list[MetricSpec], NullIsDefault] = []
+    monitors: Annotated[list[MonitorSpec], NullIsDefault] = []
     prices: Annotated[list[PriceSpec], NullIsDefault] = []
     experiments: Annotated[list[ExperimentSpec], NullIsDefault] = []
     access: Annotated[list[AccessEntry] | None, BeforeValidator(_null_is_empty)] = Field(
@@ -43,6 +45,7 @@ class ConfigFile(Strict):
         refuse_repeats("check", (each.name for each in self.checks))
         refuse_repeats("judging entry for", (each.agent for each in self.judging))
         refuse_repeats("metric", (each.name for each in self.metrics))
+        refuse_repeats("monitor", (f"{each.agent}/{each.metric}" for each in self.monitors))
         refuse_repeats("price of", (each.model.lower() for each in self.prices))
         refuse_repeats("experiment", (each.id for each in self.experiments))
         return self

@@ -22,7 +22,7 @@ def _is_a_pair(tag: str) -> str:
 
 EVERY_ENVIRONMENT = "*"
 
-_Moment = Annotated[datetime, AfterValidator(_in_utc_by_default)]
+Moment = Annotated[datetime, AfterValidator(_in_utc_by_default)]
 _Text = Annotated[str, StringConstraints(max_length=1000)]
 
 
@@ -45,8 +45,8 @@ class RunFilter(BaseModel):
     metric: str | None = None
     min: Number | None = None
     max: Number | None = None
-    since: _Moment | None = None
-    until: _Moment | None = None
+    since: Moment | None = None
+    until: Moment | None = None
     q: _Text | None = Field(default=None, description="Text in the input or output, in any case.")
     # The caller's, which no query can set.
     _agents: Agents = EVERY_AGENT

@@ -1,10 +1,9 @@
 """Stored results, the history of their intervals, and each change of decision."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 
 from ...schemas.results.verdicts import IntervalPoint, Results, VerdictRecord
-from ..database import Connection, Row, row, rows
+from ..database import Connection, row, rows
 
 # Changes with the audits. All else that a verdict is made from leaves a row in `changes`.
 FINGERPRINT = """md5(concat((
@@ -120,39 +119,4 @@ async def add_decision(db: Connection, record: VerdictRecord, notify: bool) -> N
             record.model_dump_json(),
             record.time if notify else None,
         ],
-    )
-
-
-async def claim_webhook(db: Connection, lease: timedelta, expiry: timedelta) -> Row | None:
-    """The next decision to send. One experiment's go in order; old ones are given up."""
-    await db.execute(
-        "UPDATE decisions SET notify_at = NULL WHERE notify_at IS NOT NULL AND time < now() - %s",
-        [expiry],
-    )
-    return await row(
-        db,
-        """
-        UPDATE decisions SET notify_at = now() + %s, attempts = attempts + 1
-        WHERE (experiment, revision) = (
-            SELECT experiment, revision FROM decisions candidate
-            WHERE notify_at <= now() AND NOT EXISTS (
-                SELECT FROM decisions
-                WHERE experiment = candidate.experiment AND revision < candidate.revision
-                    AND notify_at IS NOT NULL
-            )
-            ORDER BY notify_at LIMIT 1 FOR UPDATE SKIP LOCKED
-        )
-        RETURNING body, attempts
-        """,
-        [lease],
-    )
-
-
-async def settle_webhook(db: Connection, record: VerdictRecord, retry_in: timedelta | None) -> None:
-    await db.execute(
-        """
-        UPDATE decisions SET notify_at = now() + %s::interval
-        WHERE experiment = %s AND revision = %s
-        """,
-        [retry_in, record.id, record.revision],
     )

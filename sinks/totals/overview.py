@@ -7,14 +7,13 @@ from ...policy.environments import environment_key
 from ...schemas.config.experiments import Experiment
 from ..database import Connection, Row, rows, value
 from .fold import HOUR, MINUTE
+from .trends import MEAN
 
 TIMELINE_METRICS = ("latency_ms", "error_rate", "cost_usd")
 
 _TIMELINE_HOURS = 72
 # With fewer hours of traffic than this, the timeline goes by the minute.
 _FEWEST_HOURS = 4
-# Postgres refuses a quotient that underflows.
-_MEAN = "CASE WHEN abs(sum(total)) < 1e-300 THEN 0 ELSE sum(total) / sum(count) END"
 
 
 async def list_agents(db: Connection) -> list[Row]:
@@ -60,7 +59,7 @@ async def timeline(db: Connection, experiment: Experiment, until: datetime) -> l
         return await rows(
             db,
             f"""
-            SELECT variant, metric, to_timestamp(start) AS time, {_MEAN} AS mean
+            SELECT variant, metric, to_timestamp(start) AS time, {MEAN} AS mean
             FROM bucket_parts
             WHERE width = %s AND agent = %s AND start >= %s AND experiment = %s
                 AND metric = ANY(%s) AND coalesce(environment = ANY(%s::text[]), true)

@@ -14,12 +14,14 @@ from ....sinks.database import Connection
 from ....sinks.judgments.benchmarks import count_cases, list_cases
 from ....sinks.judgments.processes import judge_state
 from ....sinks.judgments.reports import list_reports
+from ....sinks.monitors.alerts import list_alerts
 from ....sinks.totals.buckets import environments_of
 from ....sinks.totals.omissions import omissions
 from ....sinks.totals.overview import latest_judgments, list_agents
 from ....sinks.traces.notices import notices
 from ...access import WithServices
 from ...routes.runs import cursor_before, read_page
+from ..agent_trends import Period, agent_trends
 from ..budgets import spent_budgets
 from ..page import link, page
 from ..report_trends import report_trends
@@ -36,10 +38,18 @@ async def show_agents(request: Request, services: WithServices) -> Response:
     async with services.database.transaction() as db:
         agents, snapshot = services.agents.own(await list_agents(db)), await read_snapshot(db)
         spent, unread = await spent_budgets(db, snapshot), await notices(db, services.agents)
+        alerts = await list_alerts(db, among=services.agents)
     running = [each for each in snapshot.experiments.values() if each.status == "running"]
     busy = {agent: each.id for each in services.agents.own(running) for agent in each.agents}
     return page(
-        request, "agents", agents=agents, snapshot=snapshot, busy=busy, spent=spent, unread=unread
+        request,
+        "agents",
+        agents=agents,
+        snapshot=snapshot,
+        busy=busy,
+        spent=spent,
+        unread=unread,
+        alerts=alerts,
     )
 
 
@@ -50,6 +60,7 @@ async def show_agent(
     name: str,
     tab: Literal["online", "benchmarks"] = "online",
     environment: str | None = None,
+    period: Period = "week",
     cursor: str | None = None,
     newest: bool = False,
     reports_before: Annotated[int | None, Query(ge=1, lt=2**63)] = None,
@@ -61,6 +72,7 @@ async def show_agent(
         case_count, spent = await count_cases(db, name), await spent_budgets(db, snapshot)
         left_out = await omissions(db, name)
         environments = await environments_of(db, name)
+        watched = await agent_trends(db, snapshot, name, environment, period)
         if tab == "online":
             table = await _online(db, name, environment, cursor)
         else:
@@ -68,6 +80,7 @@ async def show_agent(
     # A refresh of the first page has a cursor too.
     table["source"] += "&newest=1" if newest or not cursor else ""
     table["source"] += f"&reports_before={reports_before}" if reports_before else ""
+    table["source"] += f"&period={period}" if period != "week" else ""
     listed, here = (
         reports[:_LISTED_REPORTS],
         partial(link, "agent", name=name, tab=tab, environment=environment),
@@ -86,6 +99,7 @@ async def show_agent(
         case_count=case_count,
         spent=spent,
         left_out=left_out,
+        watched=watched,
         by_user=any(each.agent == name for each in running),
         listed=listed,
         newest_reports=reports_before and f"{here()}#reports",

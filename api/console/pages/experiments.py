@@ -15,6 +15,7 @@ from ....sinks.analysis.plans import audited_metrics
 from ....sinks.config.configuration import list_experiments, read_snapshot
 from ....sinks.judgments.history import worst_judgments
 from ....sinks.judgments.processes import judge_state
+from ....sinks.monitors.alerts import list_alerts
 from ....sinks.totals.buckets import WINDOW_SECONDS, compare_variants
 from ....sinks.totals.overview import timeline
 from ....sinks.traces.notices import notices
@@ -37,8 +38,9 @@ async def show_experiments(request: Request, services: WithServices, all: bool =
         ended = [each for each in experiments if each.status != "running"]
         shown = running + (ended if all else ended[:_ENDED_SHOWN])
         listed = [(each, await stored_results(db, each.id)) for each in shown]
+        alerts = await list_alerts(db, among=services.agents)
     older, beside = len(experiments) - len(shown), shared_agents(shown)
-    return page(request, "experiments", listed=listed, older=older, beside=beside)
+    return page(request, "experiments", listed=listed, older=older, beside=beside, alerts=alerts)
 
 
 @router.get("/experiments/{id}")

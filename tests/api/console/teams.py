@@ -27,6 +27,7 @@ class Team:
             "prompts": self.prompts,
             "rubrics": [self.rubric],
             "judging": [{"agent": self.agent, "sample_rate": 1}],
+            "monitors": [{"agent": self.agent, "metric": "tokens", "above": 1}],
             "experiments": [self.experiment],
         }
         self.report = {"time": 1e9, "agent": self.agent, "dataset": self.text, "outcome": "passed"}
@@ -99,6 +100,8 @@ class Team:
             "POST /audits": [{"audit_id": self.audit, "value": 3}],
             "DELETE /audits/{audit_id}": [{}],
             "GET /runs/compare": [{"agent": agent}],
+            "GET /runs/trend": [{"agent": agent, "metric": "rubric"}],
+            "GET /alerts": [{}, {"agent": agent}],
             "GET /runs/page": self._searches(),
             "GET /runs/{run_id}": [{}],
             "GET /export/{subject}": [

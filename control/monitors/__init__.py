@@ -1,0 +1,1 @@
+"""Watches each agent outside its experiments, and fires and resolves its alerts."""

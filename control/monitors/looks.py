@@ -1,0 +1,269 @@
+"""One look at an agent: each of its monitors fires, resolves, or stays as it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from math import inf
+from typing import NamedTuple
+from uuid import uuid4
+
+from ...policy.snapshot import Snapshot
+from ...schemas.config.monitors import TRAFFIC, MonitorSpec
+from ...schemas.metrics import TurnMetric, declared, family, is_check_or_plugin, is_judged
+from ...schemas.results.alerts import Alert, AlertKind
+from ...sinks.config.configuration import read_own_metrics
+from ...sinks.database import Connection
+from ...sinks.events.offsets import stored_through
+from ...sinks.monitors import watches
+from ...sinks.monitors.alerts import add_change, list_alerts
+from ...sinks.monitors.values import (
+    LATEST_RUNS,
+    Sample,
+    count_visits,
+    first_turn,
+    note_names,
+    read_values,
+)
+from ...sinks.totals.fold import MINUTE
+from ...sinks.totals.trends import daily_counts, last_minutes, means_since
+from ...stats.monitors import shifts
+from ...stats.monitors.baselines import Baseline
+from ...stats.monitors.past import DAY, WEEK, Value
+from . import pasts, wording
+from .changes import changes_of
+from .metrics import OF_EVERY_TURN, as_compared, as_shown, monitors_of, scale_of
+
+ROLLING = timedelta(hours=1)
+_ALSO_ROLLING = ("error_rate", "latency_ms", "cost_usd")
+
+_A_DAY, _A_WEEK = timedelta(days=1), timedelta(weeks=1)
+_LATEST = 2 * WEEK
+# A metric with fewer values among the latest runs is looked for among earlier ones too.
+_FEW_VALUES = 100
+# Old traffic that is being sent looks like a silence for a moment.
+_CONFIRM_SECONDS = 15
+# A monitor's third alert in a day fires for a day, or it would go on coming and going.
+_FLAPPING = 3
+
+
+class Finding(NamedTuple):
+    since: datetime
+    text: str
+    link: str
+
+
+class Ending(NamedTuple):
+    until: datetime
+    text: str
+    accepted: bool = False
+
+
+async def look(db: Connection, watch: watches.Watch, snapshot: Snapshot) -> bool:
+    """False if the agent's past is not all read yet."""
+    agent, now = watch.agent, watch.now
+    counts = await daily_counts(db, agent, pasts.first_day(now))
+    seen = {metric for day in counts.values() for metric in day}
+    monitors = monitors_of(agent, seen, await watches.read_monitors(db, agent))
+    own = await read_own_metrics(db)
+    scales = {
+        metric: scale_of(metric, own)
+        for metric, each in monitors.items()
+        if metric in seen and not each.has_bound
+    }
+    if not await pasts.summarise(db, agent, counts, scales, now):
+        return False
+    alerts = await list_alerts(db, agent, resolved_since=_time(pasts.first_day(now)))
+    baselines = await pasts.baselines_of(db, agent, counts, scales, alerts, now)
+    measured = (monitors.keys() | {OF_EVERY_TURN}) & seen
+    lasts = await last_minutes(db, agent, measured, now.timestamp() - _LATEST)
+    tested = [metric for metric in lasts if metric in monitors and baselines.get(metric, True)]
+    latest = await _latest(db, agent, {metric: lasts[metric] for metric in tested}, now)
+    await note_names(db, _newest(agent, now)._replace(limit=_FEW_VALUES))
+
+    this = _Look(db, watch, snapshot, alerts)
+    for metric, monitor in monitors.items():
+        values = latest.get(metric, [])
+        if monitor.has_bound:
+            await this.hold_to_bound(monitor, values)
+        elif metric != TRAFFIC:
+            await this.hold_to_past(metric, as_compared(metric, values), baselines.get(metric))
+        if _keeps_coming(monitor, snapshot):
+            await this.expect_more(
+                metric, lasts.get(OF_EVERY_TURN if metric == TRAFFIC else metric)
+            )
+    await this.end_the_rest()
+    watch.silences = this.silences
+    rolling = await means_since(db, agent, {*monitors, *_ALSO_ROLLING}, now - ROLLING, now)
+    await watches.keep(db, watch, rolling)
+    return True
+
+
+async def _latest(
+    db: Connection, agent: str, lasts: dict[str, int], now: datetime
+) -> dict[str, list[Value]]:
+    if not lasts:
+        return {}
+    latest = await read_values(db, _newest(agent, now), {*lasts, OF_EVERY_TURN})
+    turns = latest.get(OF_EVERY_TURN, [])
+    for metric, last in lasts.items() if len(turns) == LATEST_RUNS else ():
+        # Under heavy traffic, the latest runs may all be too young to have been judged.
+        if len(values := latest.setdefault(metric, [])) < _FEW_VALUES:
+            earlier = Sample(agent, [(last - _LATEST, min(last, turns[-1].time - 1e-6))])
+            values += (await read_values(db, earlier, [metric])).get(metric, [])
+    return latest
+
+
+def _newest(agent: str, now: datetime) -> Sample:
+    # It allows for a producer's clock.
+    return Sample(agent, [(now.timestamp() - _LATEST, now.timestamp() + 2 * MINUTE)])
+
+
+def _keeps_coming(monitor: MonitorSpec, snapshot: Snapshot) -> bool:
+    """Whether it is an alert when its values stop. What is no longer judged may stop."""
+    if is_judged(monitor.metric) or is_check_or_plugin(monitor.metric):
+        policy = snapshot.policies.get(monitor.agent)
+        return bool(policy and policy.rate and family(monitor.metric) in policy.evaluators)
+    return not isinstance(declared(monitor.metric), TurnMetric)
+
+
+def _time(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+@dataclass
+class _Look:
+    db: Connection
+    watch: watches.Watch
+    snapshot: Snapshot
+    # Those that fire come first, and then the latest to be resolved.
+    alerts: list[Alert]
+    silences: dict[str, tuple[float, float]] = field(default_factory=dict)
+    _checked: set[tuple[str, AlertKind]] = field(default_factory=set)
+
+    async def hold_to_past(
+        self, metric: str, values: Sequence[Value], baseline: Baseline | None
+    ) -> None:
+        firing, after = self._state(metric, "worse")
+        values = [each for each in values if each.time > after]
+        if firing:
+            if baseline and (back := shifts.recovery(values, baseline)):
+                until, mean = _time(back.since), as_shown(metric, back.mean)
+                await self._resolve(firing, Ending(until, wording.recovered(firing, mean, until)))
+            else:
+                await self._accept_if_old(firing)
+            return
+        is_current = values and values[0].time > self.watch.now.timestamp() - 2 * DAY
+        if baseline and is_current and (fall := shifts.fall(values, baseline)):
+            since, mean = _time(fall.since), as_shown(metric, fall.mean)
+            usual = as_shown(metric, fall.usual)
+            text = wording.worse(metric, usual, mean, fall.users, since)
+            link = wording.worst_runs(self.watch.agent, metric, mean, mean > usual, since)
+            await self._fire(metric, "worse", Finding(since, text, link))
+
+    async def hold_to_bound(self, monitor: MonitorSpec, values: Sequence[Value]) -> None:
+        agent, metric, now = monitor.agent, monitor.metric, self.watch.now
+        firing, _ = self._state(metric, "bound")
+        start = (now - monitor.window).timestamp() // MINUTE * MINUTE
+        means = await means_since(self.db, agent, [metric], _time(start), now)
+        if metric not in means:
+            return
+        (_, mean), window = means[metric], [each for each in values if each.time >= start]
+        is_past = shifts.is_past(mean, window, monitor.excess)
+        if is_past and not firing:
+            since = _time(shifts.onset(window, monitor.excess))
+            is_high = monitor.above is not None and mean > monitor.above
+            link = wording.worst_runs(agent, metric, mean, is_high, since)
+            finding = Finding(since, wording.past_bound(monitor, mean, since), link)
+            await self._fire(metric, "bound", finding)
+        elif is_past is False and firing:
+            await self._resolve(firing, Ending(now, wording.recovered(firing, mean, now)))
+
+    async def expect_more(self, metric: str, last_minute: int | None) -> None:
+        firing, after = self._state(metric, "stopped")
+        last, now = -inf if last_minute is None else last_minute + MINUTE, self.watch.now
+        if firing and (last <= after or await self._missed(metric, last)):
+            await self._accept_if_old(firing)
+        elif firing:
+            await self._resolve(firing, Ending(now, wording.recovered(firing, None, now)))
+        elif missed := await self._missed(metric, last):
+            seen, seen_at = self.watch.silences.get(metric, (None, 0))
+            if seen != last or now.timestamp() - seen_at < _CONFIRM_SECONDS:
+                self.silences[metric] = last, seen_at if seen == last else now.timestamp()
+                return
+            text = wording.stopped(metric, missed, _time(last))
+            link = wording.runs_of(self.watch.agent)
+            await self._fire(metric, "stopped", Finding(_time(last), text, link))
+
+    async def end_the_rest(self) -> None:
+        for each in self.alerts:
+            if each.state == "firing" and (each.metric, each.kind) not in self._checked:
+                await self._store_ending(each, Ending(self.watch.now, wording.unwatched(each)))
+
+    async def _missed(self, metric: str, last: float) -> float | None:
+        """A backlog is no silence, nor is a turn whose score is not due yet."""
+        agent, now = self.watch.agent, self.watch.now.timestamp()
+        if not shifts.SHORTEST_SILENCE <= now - last <= WEEK:
+            return None
+        through = await stored_through(self.db)
+        silence = last, (through.timestamp() if through else last) - self._lateness(metric)
+        spans = shifts.like_spans(silence, await first_turn(self.db, agent) or inf)
+        if not spans:
+            return None
+        counted = OF_EVERY_TURN if metric == TRAFFIC else metric
+        today, *earlier = await count_visits(self.db, Sample(agent, [silence, *spans]), counted)
+        if metric == TRAFFIC:
+            return shifts.missed_visits([each.all for each in earlier])
+        # Fewer turns bring fewer scores.
+        return shifts.missed_visits(
+            [each.valued * min(today.all / (each.all or 1), 1) for each in earlier]
+        )
+
+    def _lateness(self, metric: str) -> float:
+        return 0 if metric == TRAFFIC else shifts.SHORTEST_SILENCE
+
+    def _state(self, metric: str, kind: AlertKind) -> tuple[Alert | None, float]:
+        """The alert that fires, and the time after which values are news."""
+        self._checked.add((metric, kind))
+        last = next(iter(self._alerts_of(metric, kind)), None)
+        if last is None:
+            return None, -inf
+        return last if last.state == "firing" else None, (last.until or last.since).timestamp()
+
+    def _alerts_of(self, metric: str, kind: AlertKind) -> list[Alert]:
+        return [each for each in self.alerts if (each.metric, each.kind) == (metric, kind)]
+
+    async def _fire(self, metric: str, kind: AlertKind, finding: Finding) -> None:
+        agent, now = self.watch.agent, self.watch.now
+        await note_names(self.db, _newest(agent, now))
+        # The longer a fall took to show, the less sure its start is.
+        earliest = finding.since - max(now - finding.since, ROLLING)
+        changes = await changes_of(self.db, self.snapshot, agent, earliest)
+        alert = Alert(
+            id=uuid4().hex,
+            revision=1,
+            time=now,
+            agent=agent,
+            metric=metric,
+            kind=kind,
+            state="firing",
+            since=finding.since,
+            fired_at=now,
+            text=f"{agent}: {finding.text} {wording.at_that_time(changes, finding.since)}",
+            link=finding.link,
+        )
+        await add_change(self.db, alert)
+
+    async def _resolve(self, alert: Alert, ending: Ending) -> None:
+        alike = self._alerts_of(alert.metric, alert.kind)
+        is_flapping = sum(alert.fired_at - each.fired_at < _A_DAY for each in alike) >= _FLAPPING
+        if not (is_flapping and self.watch.now - alert.fired_at < _A_DAY):
+            await self._store_ending(alert, ending)
+
+    async def _accept_if_old(self, alert: Alert) -> None:
+        if self.watch.now - alert.fired_at > _A_WEEK:
+            await self._store_ending(alert, Ending(self.watch.now, wording.accepted(alert), True))
+
+    async def _store_ending(self, alert: Alert, ending: Ending) -> None:
+        changed = ending._asdict() | {"text": f"{alert.agent}: {ending.text}"}
+        changed |= {"revision": 2, "state": "resolved", "time": self.watch.now}
+        await add_change(self.db, alert.model_copy(update=changed))

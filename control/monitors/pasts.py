@@ -1,0 +1,87 @@
+"""Keeps the summaries of an agent's past days up to date, and makes its baselines from them."""
+
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime, timedelta
+from math import inf
+from statistics import fmean
+
+from cachetools import LRUCache
+
+from ...schemas.results.alerts import Alert
+from ...sinks.database import Connection, Row
+from ...sinks.monitors import days
+from ...sinks.monitors.values import Sample, note_names, read_values
+from ...stats.monitors.baselines import Baseline, Scale, baseline_of
+from ...stats.monitors.past import DAY, HOUR, KEPT, Episode, hours_of, ordinary_hours
+from .metrics import as_compared
+
+# So that a look is short, a large past takes several.
+_VALUES_A_LOOK = 100_000
+
+Counts = Mapping[int, Mapping[str, int]]
+
+_known = LRUCache[str, tuple[object, dict[str, Baseline | None]]](2000)
+
+
+def first_day(now: datetime) -> int:
+    return int(now.timestamp() - KEPT) // DAY * DAY
+
+
+async def summarise(
+    db: Connection, agent: str, counts: Counts, metrics: Collection[str], now: datetime
+) -> bool:
+    """Reads again the days that have gained or lost values. False if some are left."""
+    stored, left = await days.list_days(db, agent), _VALUES_A_LOOK
+    if stored and min(stored) < first_day(now):
+        await days.drop_days(db, agent, first_day(now))
+    for day, of_day in counts.items():
+        wanted = {metric: count for metric, count in of_day.items() if metric in metrics}
+        if day in stored and not _is_outdated(stored[day], wanted, now):
+            continue
+        if left <= 0:
+            return False
+        sample = Sample.of_day(agent, day)
+        values = await read_values(db, sample, wanted)
+        hours = {metric: hours_of(as_compared(metric, each)) for metric, each in values.items()}
+        await days.write_day(db, agent, day, wanted, hours)
+        await note_names(db, sample)
+        left -= sum(map(len, values.values()))
+    return True
+
+
+def _is_outdated(stored: Row, counts: Mapping[str, int], now: datetime) -> bool:
+    before = stored["counts"]
+    if stored["is_purged"] or before == counts:
+        return False
+    return now - stored["read_at"] > timedelta(hours=1) or any(
+        abs(count - before.get(metric, 0)) > count / 10 for metric, count in counts.items()
+    )
+
+
+async def baselines_of(
+    db: Connection,
+    agent: str,
+    counts: Counts,
+    scales: Mapping[str, Scale],
+    alerts: Sequence[Alert],
+    now: datetime,
+) -> dict[str, Baseline | None]:
+    read_at = max((day["read_at"] for day in (await days.list_days(db, agent)).values()), default=0)
+    made_from = read_at, now.timestamp() // (HOUR / 2), scales, alerts
+    known_from, baselines = _known.get(agent, (None, {}))
+    if known_from == made_from:
+        return baselines
+    hours, baselines = await days.read_hours(db, agent), {}
+    for metric, scale in scales.items():
+        episodes = [
+            Episode(
+                each.since.timestamp(), each.until.timestamp() if each.until else inf, each.accepted
+            )
+            for each in alerts
+            if (each.metric, each.kind) == (metric, "worse")
+        ]
+        a_year = 365 * fmean([each.get(metric, 0) for each in counts.values()] or [0])
+        ordinary = ordinary_hours(hours[metric], episodes, now.timestamp())
+        baselines[metric] = baseline_of(ordinary, scale, a_year)
+    _known[agent] = made_from, baselines
+    return baselines

@@ -1,0 +1,43 @@
+CREATE TABLE watches (
+    agent text COLLATE "C" PRIMARY KEY,
+    fingerprint numeric,
+    changed_at timestamptz NOT NULL DEFAULT now(),
+    looked_at timestamptz NOT NULL DEFAULT 'epoch',
+    silences jsonb NOT NULL DEFAULT '{}',
+    means jsonb NOT NULL DEFAULT '{}'
+) WITH (fillfactor = 50);
+
+CREATE TABLE past_days (
+    agent text COLLATE "C" NOT NULL,
+    day bigint NOT NULL,
+    read_at timestamptz NOT NULL DEFAULT now(),
+    counts jsonb NOT NULL,
+    hours json NOT NULL,
+    PRIMARY KEY (agent, day)
+);
+
+CREATE TABLE sightings (
+    agent text COLLATE "C" NOT NULL,
+    field text NOT NULL,
+    digest uuid NOT NULL,
+    name text NOT NULL,
+    first_seen timestamptz NOT NULL,
+    last_seen timestamptz NOT NULL,
+    PRIMARY KEY (agent, field, digest)
+) WITH (fillfactor = 50);
+
+CREATE TABLE alerts (
+    id text COLLATE "C" NOT NULL,
+    revision integer NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    time timestamptz NOT NULL,
+    is_latest boolean NOT NULL DEFAULT true,
+    body json NOT NULL,
+    notify_at timestamptz,
+    attempts integer NOT NULL DEFAULT 0,
+    PRIMARY KEY (id, revision)
+);
+CREATE INDEX alerts_by_agent ON alerts (agent, time) WHERE is_latest;
+CREATE INDEX alerts_to_notify ON alerts (notify_at) WHERE notify_at IS NOT NULL;
+
+CREATE INDEX audit_log_by_time ON audit_log (time);

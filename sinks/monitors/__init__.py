@@ -1,0 +1,1 @@
+"""What the monitors read and keep."""

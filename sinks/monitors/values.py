@@ -1,0 +1,138 @@
+"""Samples of an agent's live turns in production, whose cost does not grow with its traffic."""
+
+from collections.abc import Collection, Sequence
+from typing import LiteralString, NamedTuple
+
+from ...schemas.events import LIVE_KINDS
+from ...schemas.fields import ANONYMOUS
+from ...schemas.metrics import TURN_METRICS
+from ...stats.monitors.past import DAY, Value
+from ...stats.monitors.shifts import VISIT, Span
+from ..database import Connection, Row, rows, value
+
+LATEST_RUNS = 5000
+# A past day is sampled in slots of so many seconds.
+SLOT, RUNS_A_SLOT = 900, 150
+
+_IS_WATCHED: LiteralString = """
+    agent = %(agent)s AND kind = ANY(%(kinds)s) AND environment_key(environment) = ''
+"""
+_OF_THE_TURN: LiteralString = " ".join(
+    f"WHEN '{each.name}' THEN ({each.of_run})::float8" for each in TURN_METRICS
+)
+# Turns with no user are told apart by their threads.
+_SAMPLED: LiteralString = f"""
+    sampled AS MATERIALIZED (
+        SELECT place, run.* FROM unnest(%(starts)s::float8[], %(ends)s::float8[])
+            WITH ORDINALITY spans (since, until, place),
+        LATERAL (
+            SELECT run_id, time, model, prompt_version, metrics, status, latency_ms, cost_usd,
+                input_tokens, output_tokens, hashtextextended(
+                    coalesce(nullif(user_id, %(nobody)s), thread_id, run_id), 0
+                ) AS person
+            FROM runs
+            WHERE {_IS_WATCHED} AND time > to_timestamp(since) AND time <= to_timestamp(until)
+            ORDER BY time DESC, run_id DESC LIMIT %(limit)s
+        ) run
+    )
+"""
+
+# A reported score replaces the turn's own.
+_VALUES: LiteralString = f"""
+    WITH {_SAMPLED}, scored AS (
+        SELECT run_id, metric, avg(value) AS score FROM scores
+        WHERE run_id = ANY(ARRAY(SELECT run_id FROM sampled)) AND counted
+            AND metric = ANY(%(metrics)s)
+        GROUP BY 1, 2
+    ), valued AS (
+        SELECT metric, place, run_id, extract(epoch FROM time)::float8 AS time, person, CASE metric
+            {_OF_THE_TURN} ELSE coalesce(score, (metrics ->> metric)::float8) END AS value
+        FROM sampled CROSS JOIN unnest(%(metrics)s::text[]) metric
+        LEFT JOIN scored USING (run_id, metric)
+    )
+"""
+_BY_METRIC: LiteralString = f"""
+    {_VALUES}
+    SELECT metric, array_agg(time) AS times, array_agg(person) AS users, array_agg(value) AS values
+    FROM (SELECT * FROM valued WHERE value IS NOT NULL ORDER BY metric, time DESC, run_id) ordered
+    GROUP BY metric
+"""
+_VISITS: LiteralString = f"""
+    {_VALUES}
+    SELECT place, count(DISTINCT (person, floor(time / %(visit)s))) AS all,
+        count(DISTINCT (person, floor(time / %(visit)s))) FILTER (WHERE value IS NOT NULL) AS valued
+    FROM valued GROUP BY place
+"""
+# Names are clients' to choose, so their number is bounded.
+_NOTE_NAMES: LiteralString = f"""
+    WITH {_SAMPLED}
+    INSERT INTO sightings AS known
+    SELECT %(agent)s, field, md5(name)::uuid, name, min(time), max(time) FROM sampled,
+        LATERAL (VALUES ('model', model), ('prompt_version', prompt_version)) named (field, name)
+    WHERE name <> '' GROUP BY field, name
+    HAVING (SELECT count(*) FROM sightings s WHERE (s.agent, s.field) = (%(agent)s, named.field))
+        < %(most)s
+    ORDER BY count(*) DESC LIMIT %(most)s
+    ON CONFLICT (agent, field, digest) DO UPDATE SET
+        first_seen = least(known.first_seen, excluded.first_seen),
+        last_seen = greatest(known.last_seen, excluded.last_seen)
+"""
+_MOST_NAMES = 500
+
+
+class Sample(NamedTuple):
+    """The latest turns of each span, up to the limit."""
+
+    agent: str
+    spans: Sequence[Span]
+    limit: int = LATEST_RUNS
+
+    @classmethod
+    def of_day(cls, agent: str, day: int) -> "Sample":
+        # A span holds its end and not its start, and a day the other way round.
+        starts = (start - 1e-6 for start in range(day, day + DAY, SLOT))
+        return cls(agent, [(start, start + SLOT) for start in starts], RUNS_A_SLOT)
+
+
+class Visits(NamedTuple):
+    all: int = 0
+    valued: int = 0
+
+
+async def read_values(
+    db: Connection, sample: Sample, metrics: Collection[str]
+) -> dict[str, list[Value]]:
+    """Newest first."""
+    found = await rows(db, _BY_METRIC, _given(sample) | {"metrics": list(metrics)})
+    return {
+        each["metric"]: list(map(Value, each["times"], each["users"], each["values"]))
+        for each in found
+    }
+
+
+async def count_visits(db: Connection, sample: Sample, metric: str) -> list[Visits]:
+    """For each span."""
+    found = await rows(db, _VISITS, _given(sample) | {"metrics": [metric], "visit": VISIT})
+    by_place = {each.pop("place"): Visits(**each) for each in found}
+    return [by_place.get(place + 1, Visits()) for place in range(len(sample.spans))]
+
+
+async def note_names(db: Connection, sample: Sample) -> None:
+    """When each model and prompt version was first seen."""
+    await db.execute(_NOTE_NAMES, _given(sample) | {"most": _MOST_NAMES})
+
+
+async def first_turn(db: Connection, agent: str) -> float | None:
+    query = f"SELECT extract(epoch FROM min(time))::float8 FROM runs WHERE {_IS_WATCHED}"
+    return await value(db, query, {"agent": agent, "kinds": list(LIVE_KINDS)})
+
+
+def _given(sample: Sample) -> Row:
+    return {
+        "agent": sample.agent,
+        "starts": [float(start) for start, _ in sample.spans],
+        "ends": [float(end) for _, end in sample.spans],
+        "limit": sample.limit,
+        "kinds": list(LIVE_KINDS),
+        "nobody": ANONYMOUS,
+    }

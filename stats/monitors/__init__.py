@@ -1,0 +1,1 @@
+"""Whether an agent has become worse than its own past."""

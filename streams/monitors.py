@@ -1,0 +1,57 @@
+"""The chore that looks at each agent that is due, and the gauges that show what it found."""
+
+from decimal import Decimal
+
+from ..control.monitors.looks import look
+from ..sinks.config.configuration import SnapshotCache
+from ..sinks.database import Connection, Database
+from ..sinks.monitors import watches
+from ..sinks.monitors.alerts import list_alerts
+from ..telemetry import metrics
+from ..telemetry.clock import REAL_TIME, Clock
+from ..telemetry.progress import PROGRESS
+from .loops import note_retry
+
+# It rests so many times as long as it works, so that verdicts come first.
+_REST = 4
+_STEP_SECONDS = 30
+
+
+class Monitors:
+    def __init__(self, database: Database, clock: Clock = REAL_TIME) -> None:
+        self._database, self._clock, self._snapshots = database, clock, SnapshotCache()
+
+    async def run(self) -> None:
+        """One agent's fault stops no other."""
+        async with self._database.transaction() as db:
+            due = await watches.due(db)
+        ends = self._clock.monotonic() + _STEP_SECONDS
+        for agent, fingerprint in due.items():
+            if (began := self._clock.monotonic()) > ends:
+                return
+            try:
+                await self._look(agent, fingerprint)
+                PROGRESS.made("monitors", agent)
+            except Exception as error:
+                note_retry("monitors", error, agent)
+                async with self._database.transaction() as db:
+                    await watches.note_look(db, agent, None)
+            await self._clock.sleep(min(_REST * (self._clock.monotonic() - began), _STEP_SECONDS))
+
+    async def _look(self, agent: str, fingerprint: Decimal) -> None:
+        async with self._database.transaction() as db:
+            if watch := await watches.claim(db, agent):
+                is_done = await look(db, watch, await self._snapshots.get(db))
+                await watches.note_look(db, agent, fingerprint if is_done else None)
+
+
+async def show_monitors(db: Connection) -> None:
+    means, firing = await watches.rolling_means(db), await list_alerts(db)
+    for gauge in (metrics.AGENT_MEAN, metrics.AGENT_VALUES, metrics.ALERTS_FIRING):
+        gauge.clear()
+    for each in means:
+        for metric, (count, mean) in each["means"].items():
+            metrics.AGENT_MEAN.labels(each["agent"], metric).set(mean)
+            metrics.AGENT_VALUES.labels(each["agent"], metric).set(count)
+    for alert in firing:
+        metrics.ALERTS_FIRING.labels(alert.agent, alert.metric, alert.kind).set(1)
