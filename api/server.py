@@ -13,6 +13,7 @@ import uvloop
 
 from ..schemas.errors import Refusal
 from ..schemas.settings import Settings
+from ..schemas.topics import INPUT_TOPICS
 from ..sinks.config.prefix import claim_prefix
 from ..sinks.database import OtherSchema
 from ..sinks.kafka.backlog import read_ends
@@ -35,7 +36,8 @@ def run_server(settings: Settings, port: int) -> None:
 
 
 async def _serve(settings: Settings, listener: socket.socket) -> None:
-    await require_topics(settings)
+    # A server takes events before `migrate` has made a new release's output topics.
+    await require_topics(settings, INPUT_TOPICS)
     async with open_app(settings) as app:
         services: Services = app.state.services
         with suppress(OtherSchema):

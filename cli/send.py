@@ -18,6 +18,7 @@ from ..schemas.errors import Refusal
 from ..schemas.events import Event
 from ..schemas.fields import MAX_REQUEST_BYTES
 from ..schemas.settings import Settings, load_settings
+from ..schemas.topics import INPUT_TOPICS
 from .remote import open_api, request
 from .terminal import printable
 
@@ -102,7 +103,7 @@ async def _open_publisher(settings: Settings) -> AsyncIterator[_Publish]:
     from ..sinks.kafka.producer import Producer
     from ..sinks.kafka.topics import require_topics
 
-    await require_topics(settings)
+    await require_topics(settings, INPUT_TOPICS)
     async with Producer(settings) as producer:
 
         async def produce(events: list[Event]) -> dict[int, str]:

@@ -1,7 +1,7 @@
 """Creates and checks the topics."""
 
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
@@ -92,17 +92,18 @@ async def migrate_topics(settings: Settings) -> None:
         await REAL_TIME.until(are_known, settings.kafka_request_seconds)
 
 
-async def require_topics(settings: Settings) -> int:
+async def require_topics(settings: Settings, needed: Sequence[Topic] = TOPICS) -> int:
     """Returns how many partitions the input topics have."""
     async with open_admin(settings) as admin:
         counts = await _partition_counts(admin, settings)
     prefix = settings.topic_prefix
-    if missing := [topic.under(prefix) for topic in TOPICS if topic not in counts]:
+    if missing := [topic.under(prefix) for topic in needed if topic not in counts]:
         raise Refusal(f"the topic {missing[0]} does not exist: run `splitjudge migrate`")
-    if len({counts[topic] for topic in _CO_PARTITIONED}) > 1:
-        found = ", ".join(f"{topic.under(prefix)} has {counts[topic]}" for topic in _CO_PARTITIONED)
+    alike = [topic for topic in _CO_PARTITIONED if topic in counts]
+    if len({counts[topic] for topic in alike}) > 1:
+        found = ", ".join(f"{topic.under(prefix)} has {counts[topic]}" for topic in alike)
         raise Refusal(f"these topics need equal partitions, but {found}: run `splitjudge migrate`")
-    return counts[STICKY_CHANGELOG]
+    return counts[alike[0]]
 
 
 async def _partition_counts(admin: AIOKafkaAdminClient, settings: Settings) -> dict[Topic, int]:
