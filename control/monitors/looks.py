@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from hashlib import blake2b
 from math import inf
 from typing import NamedTuple
-from uuid import uuid4
 
 from ...policy.snapshot import Snapshot
 from ...schemas.config.monitors import TRAFFIC, MonitorSpec
 from ...schemas.metrics import TurnMetric, declared, family, is_check_or_plugin, is_judged
 from ...schemas.results.alerts import Alert, AlertKind
 from ...sinks.config.configuration import read_own_metrics
-from ...sinks.database import Connection
+from ...sinks.database import Connection, as_json
 from ...sinks.events.offsets import stored_through
 from ...sinks.monitors import watches
 from ...sinks.monitors.alerts import add_change, list_alerts
@@ -232,6 +232,12 @@ class _Look:
     def _alerts_of(self, metric: str, kind: AlertKind) -> list[Alert]:
         return [each for each in self.alerts if (each.metric, each.kind) == (metric, kind)]
 
+    def _new_id(self, metric: str, kind: AlertKind, since: datetime) -> str:
+        """The same again if a restore from backup has it fire again."""
+        before = [each.id for each in self._alerts_of(metric, kind)[:1]]
+        parts = [self.watch.agent, metric, kind, since.timestamp() // WEEK, *before]
+        return blake2b(as_json(parts).encode(), digest_size=12).hexdigest()
+
     async def _fire(self, metric: str, kind: AlertKind, finding: Finding) -> None:
         agent, now = self.watch.agent, self.watch.now
         await note_names(self.db, _newest(agent, now))
@@ -239,7 +245,7 @@ class _Look:
         earliest = finding.since - max(now - finding.since, ROLLING)
         changes = await changes_of(self.db, self.snapshot, agent, earliest)
         alert = Alert(
-            id=uuid4().hex,
+            id=self._new_id(metric, kind, finding.since),
             revision=1,
             time=now,
             agent=agent,
