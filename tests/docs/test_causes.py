@@ -115,7 +115,7 @@ def test_a_branch_keeps_its_latest_passed_report_as_the_baseline(
 def test_the_page_leads_from_a_rollback_to_a_restart(rolled_back, tmp_path):
     with ModelServer(lambda request: PAGE if "Quote" in request.text else "Nope.") as model:
         variables = as_a_client(rolled_back) | model.env()
-        steps = blocks("docs/recipes/fix.md") + blocks("docs/exports.md")
+        steps = blocks("docs/recipes/fix.md")[3:] + blocks("docs/exports.md")
         found, _, replayed, *_, recomputed = follow(steps, tmp_path, variables)
     assert '"output":"Nope.' in found
     assert PAGE not in found.replace(f'"contexts":["{PAGE}"]', "")

@@ -41,7 +41,7 @@ def cook(stack, tmp_path):
     ],
 )
 def test_a_recipe_leads_to_the_verdict_that_it_names(cook, stack, recipe, experiment, reason):
-    assert reason in (ROOT / f"docs/recipes/{recipe}.md").read_text()
+    assert reason in " ".join((ROOT / f"docs/recipes/{recipe}.md").read_text().split())
     cook(recipe)
     results = f"/experiments/{experiment}/results"
     eventually(lambda: reason in stack.get(results)["verdict"]["reason"])

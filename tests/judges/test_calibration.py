@@ -145,7 +145,7 @@ async def test_a_rubric_is_tried_and_an_unknown_model_or_a_spent_budget_is_told(
 @pytest.mark.slow
 async def test_the_manuals_example_ranks_four_judges(rig, audited, tmp_path):
     page = blocks("docs/recipes/choosing-a-judge.md")
-    steps = [(kind, text.replace("support-", "")) for kind, text in page]
+    steps = [(kind, text.replace("warmth", "tone")) for kind, text in page]
     async with rig.judging():
         [printed] = await asyncio.to_thread(follow, steps, tmp_path, audited)
     assert printed.startswith("90 judgments, about")

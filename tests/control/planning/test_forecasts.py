@@ -50,9 +50,9 @@ def test_the_manuals_example_is_forecast_from_outcomes_and_starts_nothing(stack,
     stack.produce("feedback", *(each | kind | {"outcome_id": each["user_id"]} for each in buyers))
     stack.drain()
     config, printed = re.findall(r"```(?:yaml|text)\n(.*?)```", PAGE.read_text(), re.DOTALL)[:2]
-    (file := tmp_path / "splitjudge.yaml").write_text(config.replace("shop", agent))
+    (file := tmp_path / "splitjudge.yaml").write_text(config.replace("kiosk", agent))
 
-    assert stack.cli("plan", file).stdout == printed.replace("shop", agent)
+    assert stack.cli("plan", file).stdout == printed.replace("kiosk", agent)
     assert not stack.sql("SELECT FROM experiments WHERE id LIKE %s", f"{agent}%")
     assert "above 0" in stack.cli("plan", file, "--lift", "0", status=2).stderr
 
