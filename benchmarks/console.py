@@ -27,14 +27,19 @@ _STATEMENTS = (
     """
     INSERT INTO runs (
         run_id, user_id, agent, experiment, variant, time, kind, status, fallback, trimmed,
-        latency_ms, cost_usd, input, output, contexts
+        latency_ms, cost_usd, slot
     )
     SELECT concat(experiment, user_id, turn), user_id, agent, experiment, variant,
         now() - random() * interval '7 days', 'chat',
         CASE WHEN turn <= errors THEN 'error' ELSE 'ok' END, false, false,
-        50 + 4000 * random() * random(), random() / 100, 'Question ' || turn,
-        repeat('An answer. ', 20), '["A passage from the handbook."]'
+        50 + 4000 * random() * random(), random() / 100, 0
     FROM user_turns, generate_series(1, turns) turn
+    """,
+    """
+    INSERT INTO texts (time, slot, run_id, input, output, contexts)
+    SELECT time, slot, run_id, 'A question.', repeat('An answer. ', 20),
+        '["A passage from the handbook."]'
+    FROM runs
     """,
     """
     INSERT INTO exposures (time, outside, run_id, experiment, variant)

@@ -110,14 +110,16 @@ class Recount:
 
     def _check_runs(self, watcher):
         fields = ("user_id", "variant", "status", "latency_ms", "cost_usd", "output")
-        rows = watcher.sql(f"SELECT run_id, {', '.join(fields)} FROM runs WHERE agent = %s", AGENT)
+        rows = watcher.sql(
+            f"SELECT run_id, {', '.join(fields)} FROM analytics.runs WHERE agent = %s", AGENT
+        )
         _same(
             "runs",
             {row["run_id"]: [row[name] for name in fields] for row in rows},
             {id: [run[name] for name in fields] for id, run in self.runs.items()},
         )
         columns = "run_id, user_id, output, input_tokens, output_tokens"
-        rows = watcher.sql(f"SELECT {columns} FROM runs WHERE agent <> %s", AGENT)
+        rows = watcher.sql(f"SELECT {columns} FROM analytics.runs WHERE agent <> %s", AGENT)
         _same("traces", {row.pop("run_id"): tuple(row.values()) for row in rows}, self.traced)
         total = "SELECT coalesce(sum(count), 0) AS turns FROM bucket_parts"
         where = "WHERE (width, metric) = (0, 'error_rate') AND agent <> %s"

@@ -25,8 +25,7 @@ _STATEMENTS = (
     """
     INSERT INTO runs (
         run_id, user_id, thread_id, agent, experiment, variant, time, kind, status, fallback,
-        trimmed, latency_ms, cost_usd, input_tokens, output_tokens, tags, metrics,
-        input, output, contexts
+        trimmed, latency_ms, cost_usd, input_tokens, output_tokens, tags, metrics, slot
     )
     SELECT md5(n::text), 'user-' || n %% (%(runs)s / 10), 'thread-' || n / 4, 'support',
         CASE WHEN n <= %(runs)s / 10 THEN 'old' ELSE 'new' END,
@@ -38,10 +37,15 @@ _STATEMENTS = (
         jsonb_build_object(
             'language', CASE WHEN rare THEN 'eu' WHEN n %% 9 = 0 THEN 'de' ELSE 'en' END
         ),
-        jsonb_build_object('steps', CASE WHEN rare THEN 50 ELSE n %% 5 END),
-        concat('Question ', n, repeat(' about an order', 7)), repeat('An answer. ', 30),
-        jsonb_build_array(repeat('A passage. ', 20), repeat('A passage. ', 20))
+        jsonb_build_object('steps', CASE WHEN rare THEN 50 ELSE n %% 5 END), 7 * n / %(runs)s
     FROM generate_series(1, %(runs)s) n, LATERAL (SELECT n %% 100000 = 7 AS rare) is_rare
+    """,
+    """
+    INSERT INTO texts (time, slot, run_id, input, output, contexts)
+    SELECT time, slot, run_id, concat('Question ', run_id, repeat(' about an order', 6)),
+        repeat('An answer. ', 30),
+        jsonb_build_array(repeat('A passage. ', 20), repeat('A passage. ', 20))
+    FROM runs
     """,
     """
     INSERT INTO exposures (time, outside, run_id, experiment, variant)

@@ -58,10 +58,16 @@ TABLES = """
             SELECT 2, format('ALTER TABLE %I REPLICA IDENTITY FULL', relname)
             WHERE relreplident = 'f'
             UNION ALL
-            SELECT 3, replace(pg_get_indexdef(indexrelid, 0, true), ' USING btree', '')
+            SELECT 3, format('CREATE TABLE %I PARTITION OF %I %s',
+                part.relname, c.relname, pg_get_expr(part.relpartbound, part.oid))
+            FROM pg_inherits JOIN pg_class part ON part.oid = inhrelid WHERE inhparent = c.oid
+            UNION ALL
+            SELECT 4,
+                regexp_replace(pg_get_indexdef(indexrelid, 0, true), ' USING btree| ONLY', '', 'g')
             FROM pg_index
             WHERE indrelid = c.oid AND indexrelid NOT IN (SELECT conindid FROM pg_constraint)
-        ) each (place, statement) ORDER BY place, statement COLLATE "C"
+        ) each (place, statement)
+        ORDER BY place, (place = 3)::int * length(statement), statement COLLATE "C"
     )) parts (columns, constraints, extras)
     WHERE relnamespace = 'public'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition
     ORDER BY c.oid
@@ -121,13 +127,16 @@ def catalogue(url):
 
 def text(url):
     (tables, functions, triggers, views), about = catalogue(url), described()
-    # An index may need a function, so those come first that no trigger calls.
+    # An index may need a function, so those come first that are no trigger's and read no table.
     called = {name: each for name, each in functions.items() if "RETURNS trigger" in each}
-    subjects = {"Functions": {n: each for n, each in functions.items() if n not in called}}
+    reading = {name: each for name, each in functions.items() if "BEGIN ATOMIC" in each}
+    subjects = {
+        "Functions": {n: each for n, each in functions.items() if n not in called | reading}
+    }
     for name in (*about, *tables):
         if name in tables:
             subjects.setdefault(about.get(name, ["Others"])[0], {})[name] = tables[name]
-    subjects |= {"Triggers": called | triggers, "Views": views}
+    subjects |= {"Triggers": called | triggers, "Views": reading | views}
     parts = [OPENING]
     for subject, statements in subjects.items():
         parts.append(f"-- {'=' * 97}\n-- {subject}\n-- {'=' * 97}")

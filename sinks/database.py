@@ -225,6 +225,20 @@ class BinaryJsonb(Dumper):
         return b"\1" + _to_json(obj)
 
 
+@asynccontextmanager
+async def copying(
+    db: Connection, table: LiteralString, types: Mapping[LiteralString, str], rows: Iterable[tuple]
+) -> AsyncIterator[None]:
+    """The block runs while Postgres writes the rows, so it must not use `db`."""
+    cursor = db.cursor()
+    cursor.adapters.register_dumper(None, BinaryJsonb)
+    async with cursor.copy(f"COPY {table} ({', '.join(types)}) FROM STDIN (FORMAT BINARY)") as copy:
+        copy.set_types(list(types.values()))
+        for each in rows:
+            await copy.write_row(each)
+        yield
+
+
 def as_arrays(tuples: Iterable[Sequence[Any]], width: int = 0) -> list[str | list[Any]]:
     """Rows of plain values as a parameter for each column, for `unnested`.
 

@@ -127,7 +127,7 @@ CREATE AGGREGATE moments(float8) (
 -- Events
 -- =================================================================================================
 
--- A row for each turn, with its numbers and its text. Its `experiment` and `variant` are those of
+-- A row for each turn, with its numbers and its error. Its `experiment` and `variant` are those of
 -- its oldest experiment.
 CREATE TABLE runs (
     "time" timestamptz NOT NULL,
@@ -156,20 +156,14 @@ CREATE TABLE runs (
     metrics jsonb,
     tags jsonb,
     error text,
-    input text,
-    output text,
-    reference text,
-    contexts jsonb,
     environment text COLLATE "C",
     cache_write_tokens integer,
     model_calls jsonb,
-    history jsonb,
-    tool_calls jsonb,
-    variables jsonb,
     group_id text COLLATE "C",
     audio_input_tokens integer,
     audio_output_tokens integer,
     written_at timestamptz NOT NULL DEFAULT now(),
+    slot smallint,
     shadow_of text COLLATE "C",
     PRIMARY KEY (run_id)
 );
@@ -184,6 +178,74 @@ CREATE INDEX runs_by_user ON runs (user_id);
 CREATE INDEX runs_by_writing ON runs (written_at);
 CREATE INDEX runs_elsewhere ON runs (agent, environment_key(environment), "time") WHERE environment_key(environment) <> ''::text;
 CREATE INDEX runs_not_ok ON runs (agent, status, "time") WHERE status <> 'ok'::text;
+
+-- What each run said. Long contexts and histories are lists of digests. The partitions are a ring
+-- of slots, which the days take in turn.
+CREATE TABLE texts (
+    "time" timestamptz NOT NULL,
+    slot smallint NOT NULL,
+    run_id text COLLATE "C" NOT NULL,
+    input text,
+    output text,
+    reference text,
+    tool_calls jsonb,
+    variables jsonb,
+    contexts jsonb,
+    history jsonb,
+    context_digests bytea[],
+    history_digests bytea[],
+    PRIMARY KEY ("time", run_id, slot)
+) PARTITION BY LIST (slot);
+CREATE TABLE texts_0 PARTITION OF texts FOR VALUES IN ('0');
+CREATE TABLE texts_1 PARTITION OF texts FOR VALUES IN ('1');
+CREATE TABLE texts_2 PARTITION OF texts FOR VALUES IN ('2');
+CREATE TABLE texts_3 PARTITION OF texts FOR VALUES IN ('3');
+CREATE TABLE texts_4 PARTITION OF texts FOR VALUES IN ('4');
+CREATE TABLE texts_5 PARTITION OF texts FOR VALUES IN ('5');
+CREATE TABLE texts_6 PARTITION OF texts FOR VALUES IN ('6');
+CREATE TABLE texts_7 PARTITION OF texts FOR VALUES IN ('7');
+CREATE TABLE texts_8 PARTITION OF texts FOR VALUES IN ('8');
+CREATE TABLE texts_9 PARTITION OF texts FOR VALUES IN ('9');
+CREATE TABLE texts_10 PARTITION OF texts FOR VALUES IN ('10');
+CREATE TABLE texts_11 PARTITION OF texts FOR VALUES IN ('11');
+CREATE TABLE texts_12 PARTITION OF texts FOR VALUES IN ('12');
+CREATE TABLE texts_13 PARTITION OF texts FOR VALUES IN ('13');
+CREATE TABLE texts_14 PARTITION OF texts FOR VALUES IN ('14');
+CREATE TABLE texts_15 PARTITION OF texts FOR VALUES IN ('15');
+CREATE TABLE texts_16 PARTITION OF texts FOR VALUES IN ('16');
+CREATE INDEX texts_by_context ON texts USING gin (context_digests) WITH (gin_pending_list_limit='256') WHERE context_digests IS NOT NULL;
+
+-- Each document, and each exchange of a user's history, once in a slot. A row with `parts` stands
+-- for 16 others. It goes after `needed_until`, or with the user `erase_with` unless another's run
+-- needs it.
+CREATE TABLE shared_texts (
+    needed_until timestamptz NOT NULL,
+    slot smallint NOT NULL,
+    digest bytea NOT NULL,
+    erase_with text COLLATE "C",
+    items jsonb,
+    parts bytea[],
+    PRIMARY KEY (digest, slot)
+) PARTITION BY LIST (slot);
+CREATE TABLE shared_texts_0 PARTITION OF shared_texts FOR VALUES IN ('0');
+CREATE TABLE shared_texts_1 PARTITION OF shared_texts FOR VALUES IN ('1');
+CREATE TABLE shared_texts_2 PARTITION OF shared_texts FOR VALUES IN ('2');
+CREATE TABLE shared_texts_3 PARTITION OF shared_texts FOR VALUES IN ('3');
+CREATE TABLE shared_texts_4 PARTITION OF shared_texts FOR VALUES IN ('4');
+CREATE TABLE shared_texts_5 PARTITION OF shared_texts FOR VALUES IN ('5');
+CREATE TABLE shared_texts_6 PARTITION OF shared_texts FOR VALUES IN ('6');
+CREATE TABLE shared_texts_7 PARTITION OF shared_texts FOR VALUES IN ('7');
+CREATE TABLE shared_texts_8 PARTITION OF shared_texts FOR VALUES IN ('8');
+CREATE TABLE shared_texts_9 PARTITION OF shared_texts FOR VALUES IN ('9');
+CREATE TABLE shared_texts_10 PARTITION OF shared_texts FOR VALUES IN ('10');
+CREATE TABLE shared_texts_11 PARTITION OF shared_texts FOR VALUES IN ('11');
+CREATE TABLE shared_texts_12 PARTITION OF shared_texts FOR VALUES IN ('12');
+CREATE TABLE shared_texts_13 PARTITION OF shared_texts FOR VALUES IN ('13');
+CREATE TABLE shared_texts_14 PARTITION OF shared_texts FOR VALUES IN ('14');
+CREATE TABLE shared_texts_15 PARTITION OF shared_texts FOR VALUES IN ('15');
+CREATE TABLE shared_texts_16 PARTITION OF shared_texts FOR VALUES IN ('16');
+CREATE INDEX shared_texts_by_need ON shared_texts (needed_until);
+CREATE INDEX shared_texts_by_user ON shared_texts (erase_with) WHERE erase_with IS NOT NULL;
 
 -- A run as one experiment sees it. `outside` says that the experiment leaves it out, for its
 -- environment, its time or its lack of a group.
@@ -1479,6 +1541,26 @@ CREATE TRIGGER note_update AFTER UPDATE ON user_turns
 -- Views
 -- =================================================================================================
 
+-- The documents or messages that a list of digests stands for.
+CREATE FUNCTION shared_items(in_slot smallint, digests bytea[])
+ RETURNS jsonb
+ LANGUAGE sql
+ STABLE PARALLEL SAFE STRICT SECURITY DEFINER
+ SET jit TO 'off'
+BEGIN ATOMIC
+ SELECT jsonb_agg(item.value ORDER BY named.place, part.place, item.place) AS jsonb_agg
+    FROM unnest(shared_items.digests) WITH ORDINALITY named(digest, place),
+     LATERAL ( SELECT shared_texts.items,
+             shared_texts.parts
+            FROM shared_texts
+           WHERE ((shared_texts.slot = shared_items.in_slot) AND (shared_texts.digest = named.digest))
+          OFFSET 0) found,
+     LATERAL unnest(COALESCE(found.parts, '{NULL}'::bytea[])) WITH ORDINALITY part(digest, place),
+     LATERAL jsonb_array_elements(COALESCE(found.items, ( SELECT shared_texts.items
+            FROM shared_texts
+           WHERE ((shared_texts.slot = shared_items.in_slot) AND (shared_texts.digest = part.digest))))) WITH ORDINALITY item(value, place);
+END;
+
 -- The buckets with what waits to be added to them. A key can have several rows, which add up.
 CREATE VIEW bucket_parts AS
  SELECT buckets.width, buckets.agent, buckets.start, buckets.experiment, buckets.variant,
@@ -1551,15 +1633,32 @@ CREATE VIEW judged_scores AS
    FROM ranked_picks, LATERAL jsonb_each(ranked_picks.scores) jsonb_each(key, value)
   WHERE NOT ranked_picks.superseded;
 
+-- Each run's text, put together as it was sent.
+CREATE VIEW run_texts AS
+ SELECT runs.run_id, own.input, own.output, own.reference, own.tool_calls, own.variables,
+    COALESCE(own.contexts, shared_items(runs.slot, own.context_digests)) AS contexts,
+    COALESCE(own.history, shared_items(runs.slot, own.history_digests)) AS history
+   FROM runs
+     LEFT JOIN LATERAL ( SELECT texts.input, texts.output, texts.reference, texts.tool_calls,
+            texts.variables, texts.contexts, texts.history, texts.context_digests,
+            texts.history_digests
+           FROM texts
+          WHERE texts.slot = runs.slot AND texts."time" = runs."time" AND texts.run_id = runs.run_id
+         OFFSET 0) own ON true;
+
 CREATE VIEW analytics.runs AS
  SELECT runs.run_id, runs."time", runs.user_id, runs.agent, runs.experiment, runs.variant,
     runs.epoch, runs.prompt_version, runs.fallback, runs.kind, runs.status, runs.error,
     runs.latency_ms, runs.model, runs.input_tokens, runs.output_tokens, runs.cached_tokens,
-    runs.cost_usd, runs.input, runs.output, runs.contexts, runs.reference, runs.thread_id,
-    runs.message_id, runs.trace_id, runs.metrics, runs.tags, runs.environment,
-    runs.cache_write_tokens, runs.model_calls, runs.history, runs.tool_calls, runs.variables,
-    runs.group_id, runs.audio_input_tokens, runs.audio_output_tokens, commits.stored_at
+    runs.cost_usd, texts.input, texts.output,
+    COALESCE(texts.contexts, shared_items(runs.slot, texts.context_digests)) AS contexts,
+    texts.reference, runs.thread_id, runs.message_id, runs.trace_id, runs.metrics, runs.tags,
+    runs.environment, runs.cache_write_tokens, runs.model_calls,
+    COALESCE(texts.history, shared_items(runs.slot, texts.history_digests)) AS history,
+    texts.tool_calls, texts.variables, runs.group_id, runs.audio_input_tokens,
+    runs.audio_output_tokens, commits.stored_at
    FROM runs
+     LEFT JOIN texts USING (slot, "time", run_id)
      LEFT JOIN commits USING (written_at)
   WHERE runs.kind <> 'eval-benchmark'::text;
 

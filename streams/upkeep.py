@@ -1,5 +1,6 @@
 """The worker's chores beside ingestion. Each that must run only once takes a lock."""
 
+from collections.abc import Awaitable, Callable
 from datetime import datetime
 
 from ..events.masks import digest
@@ -13,6 +14,7 @@ from ..sinks.events.offsets import hold_off_erasure
 from ..sinks.judgments.history import bound_backlog, count_pending
 from ..sinks.kafka import outbox
 from ..sinks.monitors.alerts import purge_monitors
+from ..sinks.texts.removal import empty_expired_slot
 from ..sinks.totals.aggregates import publish_aggregates
 from ..sinks.totals.buckets import agent_activity, trim_minutes
 from ..sinks.totals.fold import MINUTE, Totals
@@ -90,12 +92,17 @@ class Upkeep:
         """Applies the retention limits, and trims what is never kept for long."""
         if not self._is_purging:
             await self._move_horizons()
+            while await self._alone(empty_expired_slot):
+                pass
         self._is_purging = False
         for step in (_purge_expired, _trim_minutes, _trim_the_rest):
-            async with self._database.transaction() as db:
-                await db.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.RETENTION.value])
-                self._is_purging |= await step(db)
+            self._is_purging |= await self._alone(step)
         return self._is_purging
+
+    async def _alone(self, step: Callable[[Connection], Awaitable[bool]]) -> bool:
+        async with self._database.transaction() as db:
+            await db.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.RETENTION.value])
+            return await step(db)
 
     async def _move_horizons(self) -> None:
         limits = self._settings.retention_days, self._settings.text_retention_days

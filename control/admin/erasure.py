@@ -15,6 +15,7 @@ from ...sinks.events.dead_letters import erase_dead_letters
 from ...sinks.events.links import ids_of
 from ...sinks.events.scores import exposures_of
 from ...sinks.judgments.reports import erase_from_reports
+from ...sinks.texts.removal import erase_shared, spare_shared
 from ...sinks.totals.fold import Totals
 from ...sinks.totals.sums import add_totals
 from ...sinks.traces.erasure import Mention, erase_from_traces, traces_naming
@@ -46,6 +47,7 @@ async def _erase_id(database: Database, user_id: str) -> int:
         # Only their runs tell which cases of a report are theirs.
         await erase_from_reports(db, user_id)
     runs = await _erase_runs(database, user_id)
+    await _erase_shared_texts(database, user_id)
     await _erase_traces(database, user_id)
     async with database.transaction() as db:
         totals = Totals()
@@ -82,6 +84,19 @@ async def _erase_runs(database: Database, user_id: str) -> int:
             traced = [Mention(**run, user_id=user_id) for run in runs if run["trace_id"]]
             await erase_from_traces(db, traced)
         count += len(runs)
+
+
+async def _erase_shared_texts(database: Database, user_id: str) -> None:
+    while True:
+        # A document that many runs need is slow to look for, so ingestion goes on meanwhile.
+        async with database.transaction() as db:
+            if not await spare_shared(db, user_id):
+                return
+        has_more = True
+        while has_more:
+            async with database.transaction() as db:
+                await erasure.hold_up_ingestion(db)
+                has_more = await erase_shared(db, user_id, erasure.RUNS_AT_ONCE)
 
 
 async def _erase_traces(database: Database, user_id: str) -> None:

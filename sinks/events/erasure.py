@@ -12,6 +12,7 @@ from ...events.masks import digest
 from ...schemas.topics import SCORES
 from ..database import Connection, Lock, Row, as_json, rows
 from ..kafka.outbox import publish
+from ..texts.removal import delete_texts
 from .offsets import hold_off_erasure
 from .scores import Score, exposures_of, facts_of, score_record
 
@@ -64,6 +65,7 @@ async def delete_runs(db: Connection, user_id: str) -> list[Row]:
     await remember_erased(db, (("run", id) for id in runs))
     for step in _WITH_THE_RUNS:
         await db.execute(step, {"runs": runs})
+    await delete_texts(db, user_id, runs)
     query = "DELETE FROM runs WHERE run_id = ANY(%s) RETURNING trace_id, span_id"
     return await rows(db, query, [runs])
 

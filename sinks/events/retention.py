@@ -5,6 +5,7 @@ from typing import LiteralString
 
 from ..database import Connection, Lock, rows, value
 from ..judgments.reports import purge_report
+from ..texts.removal import delete_expired_shared
 from .segment_values import purge_segments
 
 SLICE = 5000
@@ -35,23 +36,18 @@ _REASON_LEFT = """
     CASE WHEN status = 'skipped' THEN reason
         WHEN status IN ('failed', 'not_applicable') THEN 'its reason was purged' END
 """
-_NO_TEXT = """
-    input = NULL, output = NULL, contexts = NULL, reference = NULL, error = NULL, history = NULL,
-    tool_calls = NULL, variables = NULL
-"""
-_HAS_TEXT = """
-    num_nonnulls(input, output, contexts, reference, error, history, tool_calls, variables) > 0
-"""
 
 _PURGE_TEXT = (
     _AGENTS
-    + f""", old AS (
-        SELECT run_id, time FROM runs WHERE agent = ANY(ARRAY(SELECT agent FROM agents))
+    + """, old AS (
+        SELECT run_id, time, error FROM runs WHERE agent = ANY(ARRAY(SELECT agent FROM agents))
             AND time >= %(since)s AND time < %(until)s
+    ), of_texts AS (
+        DELETE FROM texts WHERE time >= %(since)s AND time < %(until)s
     ), of_runs AS (
-        UPDATE runs SET {_NO_TEXT} WHERE {_HAS_TEXT} AND run_id = ANY(ARRAY(
+        UPDATE runs SET error = NULL WHERE run_id = ANY(ARRAY(
             -- The others are about to be deleted.
-            SELECT run_id FROM old, retention WHERE time >= rows_before
+            SELECT run_id FROM old, retention WHERE time >= rows_before AND error IS NOT NULL
         ))
     ), of_spans AS (
         UPDATE spans SET input = NULL, output = NULL, error = NULL
@@ -83,7 +79,10 @@ _PURGE_QUOTES = f"""
             OFFSET 0
         ) tried WHERE backfilled
     ), of_runs AS (
-        UPDATE runs SET {_NO_TEXT} WHERE run_id = ANY(ARRAY(TABLE of_judge)) AND {_HAS_TEXT}
+        UPDATE runs SET error = NULL WHERE run_id = ANY(ARRAY(TABLE of_judge)) AND error IS NOT NULL
+    ), of_texts AS (
+        DELETE FROM texts WHERE run_id = ANY(ARRAY(TABLE of_judge))
+            AND time = ANY(ARRAY(SELECT time FROM runs WHERE run_id = ANY(ARRAY(TABLE of_judge))))
     ), of_spans AS (
         UPDATE spans SET input = NULL, output = NULL, error = NULL
         WHERE trace_id = ANY(ARRAY(TABLE of_judge))
@@ -198,7 +197,7 @@ async def purge_text(db: Connection) -> bool:
     (limits,) = await rows(db, query)
     if limits["since"] >= limits["before"]:
         await db.execute(_PURGE_CALIBRATIONS)
-        return await purge_report(db)
+        return await delete_expired_shared(db, limits["before"], SLICE) or await purge_report(db)
     limits["until"] = await value(db, _END_OF_SLICE, limits | {"slice": SLICE})
     await purge_quotes(db, await value(db, _PURGE_TEXT, limits))
     return True

@@ -7,7 +7,8 @@ from typing import LiteralString, NamedTuple
 
 from ...schemas.events import SpanRecorded
 from ...schemas.runs import Run
-from ..database import BinaryJsonb, Connection, Row, as_json, rows
+from ..database import Connection, Row, as_json, copying, rows, value
+from ..texts.storing import Texts
 from ..totals.fold import Totals
 from ..totals.omissions import Cause, LeftOut, note_left_out
 from .feedback import join_feedback
@@ -25,19 +26,27 @@ _COLUMNS: dict[LiteralString, str] = {
     **dict.fromkeys(
         ("parent_message_id", "trace_id", "span_id", "environment", "group_id", "shadow_of"), "text"
     ),
-    **dict.fromkeys(("error", "input", "output", "reference"), "text"),
-    **dict.fromkeys(("metrics", "tags", "contexts", "variables"), "jsonb"),
-    **dict.fromkeys(("model_calls", "history", "tool_calls"), "jsonb"),
+    "error": "text",
+    **dict.fromkeys(("metrics", "tags", "model_calls"), "jsonb"),
 }
 _OF_EXPOSURES: dict[LiteralString, str] = {
     **{"time": "timestamptz", "epoch": "int4", "outside": "bool"},
     **dict.fromkeys(("run_id", "experiment", "variant"), "text"),
 }
 _KNOWN = """
-    SELECT run_id, user_id, agent, output IS NULL AS is_bare FROM runs
-    WHERE run_id = ANY(ARRAY(SELECT jsonb_array_elements_text(%s::jsonb)))
+    SELECT CASE WHEN text_before > 'epoch' AND text_before < now() THEN now() - text_before END
+        AS text_limit, ARRAY(
+        SELECT ARRAY[run_id, user_id, agent] FROM runs
+        WHERE run_id = ANY(ARRAY(SELECT jsonb_array_elements_text(%s::jsonb)))
+    ) AS known
+    FROM retention
 """
-_run_id = attrgetter("run_id")
+_BARE = "SELECT ARRAY(SELECT run_id FROM run_texts WHERE run_id = ANY(%s) AND output IS NULL)"
+_run_id, _of_run, _of_exposure = (
+    attrgetter("run_id"),
+    attrgetter(*_COLUMNS),
+    attrgetter(*_OF_EXPOSURES),
+)
 _SPAN_FIELDS = tuple(SpanRecorded.model_fields)
 
 
@@ -71,22 +80,28 @@ async def storing_turns(
 
     `expose` gives the new turns with their repeats, each marked if it is outside its experiment.
     """
+    stored = StoredTurns(list(turns), [], [])
+    if not turns:
+        yield stored
+        return
     # Postgres is quicker with keys in their order.
     ids = sorted(map(_run_id, turns))
-    known = await rows(db, _KNOWN, [as_json(ids)]) if turns else []
-    stored = StoredTurns(list(turns), [], [])
-    if known or len(set(ids)) < len(ids):
-        stored = await _without_repeats(db, turns, known)
+    (found,) = await rows(db, _KNOWN, [as_json(ids)])
+    if found["known"] or len(set(ids)) < len(ids):
+        stored = await _without_repeats(db, turns, found["known"])
         ids = sorted(map(_run_id, stored.new))
     if not (new := stored.new):
         yield stored
         return
+    texts = Texts(found["text_limit"])
+    runs = ((*_of_run(turn), slot) for turn, slot in zip(new, texts.add(new), strict=True))
     # This is ingestion's largest cost.
-    async with _copying(db, "runs", _COLUMNS, new):
+    async with copying(db, "runs", {**_COLUMNS, "slot": "int2"}, runs):
         stored.exposed.extend(expose(new))
         totals.add_turns(stored.exposed)
+    await texts.store(db)
     if in_experiments := [each for each in stored.exposed if each.experiment]:
-        async with _copying(db, "exposures", _OF_EXPOSURES, in_experiments):
+        async with copying(db, "exposures", _OF_EXPOSURES, map(_of_exposure, in_experiments)):
             yield stored
     else:
         yield stored
@@ -95,24 +110,11 @@ async def storing_turns(
     await join_feedback(db, ids, messages, totals)
 
 
-@asynccontextmanager
-async def _copying(
-    db: Connection, table: LiteralString, columns: dict[LiteralString, str], turns: list[Run]
-) -> AsyncIterator[None]:
-    cursor = db.cursor()
-    cursor.adapters.register_dumper(None, BinaryJsonb)
-    async with cursor.copy(
-        f"COPY {table} ({', '.join(columns)}) FROM STDIN (FORMAT BINARY)"
-    ) as copy:
-        copy.set_types(list(columns.values()))
-        for row in map(attrgetter(*columns), turns):
-            await copy.write_row(row)
-        yield
-
-
-async def _without_repeats(db: Connection, turns: Sequence[Run], known: list[Row]) -> StoredTurns:
-    owners = {each["run_id"]: (each["user_id"], each["agent"]) for each in known}
-    bare = {each["run_id"] for each in known if each["is_bare"]}
+async def _without_repeats(
+    db: Connection, turns: Sequence[Run], known: list[list[str]]
+) -> StoredTurns:
+    owners = {run_id: (user_id, agent) for run_id, user_id, agent in known}
+    bare = set(await value(db, _BARE, [list(owners)]))
     new, contradicting, fuller = [], [], []
     for turn in turns:
         owner = owners.get(turn.run_id)

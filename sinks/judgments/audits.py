@@ -22,7 +22,7 @@ async def offer_again(
         """
         WITH open AS (
             SELECT id, offered_at, coalesce(holder = %(holder)s, true) AS own
-            FROM audits JOIN runs USING (run_id)
+            FROM audits JOIN run_texts USING (run_id)
             WHERE audits.experiment = %(experiment)s AND value IS NULL AND output IS NOT NULL
         ), oldest AS (
             SELECT id FROM open
@@ -75,7 +75,7 @@ async def draw(
                     WHERE (experiment, user_id, variant, metric)
                         = (%(experiment)s, shuffled.user_id, %(variant)s, %(metric)s)
                     OFFSET 0
-                ) scored JOIN runs USING (run_id)
+                ) scored JOIN runs USING (run_id) JOIN run_texts USING (run_id)
                 WHERE coalesce(group_id, '') = shuffled.group_id AND output IS NOT NULL
                     AND EXISTS (
                         SELECT FROM assignments WHERE experiment = %(experiment)s

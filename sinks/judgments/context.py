@@ -19,7 +19,7 @@ _SAMPLES = """
             FROM (
                 -- Of several agents' parts in one answer, only the last was said to the user.
                 SELECT DISTINCT ON (exchange) * FROM (
-                    SELECT time, run_id, input, output,
+                    SELECT time, run_id,
                         coalesce(parent_message_id, message_id, run_id) AS exchange
                     FROM runs
                     WHERE thread_id = run.thread_id AND user_id = run.user_id AND time < run.time
@@ -28,12 +28,12 @@ _SAMPLES = """
                         AND is_among(agent, %(agents)s)
                     ORDER BY time DESC, run_id DESC LIMIT %(messages)s
                 ) parts ORDER BY exchange, time DESC, run_id DESC
-            ) earlier, LATERAL (
-                VALUES ('user', earlier.input), ('assistant', earlier.output)
+            ) earlier JOIN run_texts its USING (run_id), LATERAL (
+                VALUES ('user', its.input), ('assistant', its.output)
             ) said (role, content)
             WHERE content <> ''
         )) AS history
-    FROM runs run WHERE run_id = ANY(%(ids)s)
+    FROM runs run JOIN run_texts USING (run_id) WHERE run_id = ANY(%(ids)s)
 """
 
 

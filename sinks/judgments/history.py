@@ -70,7 +70,7 @@ async def worst_judgments(
                     AND EXISTS (SELECT FROM judgments WHERE id = judgment_id OFFSET 0)
                 ORDER BY (scores -> evaluator)::float8, judgment_id LIMIT %s
             )
-        ) worst JOIN runs USING (run_id) ORDER BY score, finished_at
+        ) worst JOIN run_texts USING (run_id) ORDER BY score, finished_at
         """,
         [experiment, variant, evaluator, limit],
     )

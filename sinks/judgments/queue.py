@@ -77,10 +77,9 @@ _LEASE = f"""
         FOR UPDATE SKIP LOCKED
     ), sized AS (
         SELECT id, coalesce(sum((
-            -- Of JSON, only the compressed size is known without reading it.
             SELECT coalesce(octet_length(input), 0) + coalesce(octet_length(output), 0)
-                + coalesce(octet_length(reference), 0) + 20 * coalesce(pg_column_size(contexts), 0)
-            FROM runs WHERE runs.run_id = next.run_id
+                + coalesce(octet_length(reference), 0) + coalesce(octet_length(contexts::text), 0)
+            FROM run_texts WHERE run_id = next.run_id
         )) OVER (
             ORDER BY requested DESC, backfilled, id
             ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
@@ -98,7 +97,10 @@ _LEASE = f"""
             SELECT experiment FROM picks WHERE run_id = leased.run_id AND judgment_id = leased.id
         ) AS picked_by,
         (SELECT count(*) = %(limit)s OR NOT bool_and(fits) FROM sized) AS was_full
-    FROM leased LEFT JOIN runs USING (run_id) ORDER BY id
+    FROM leased LEFT JOIN runs USING (run_id) LEFT JOIN LATERAL (
+        SELECT input, output, contexts, reference FROM run_texts WHERE run_id = leased.run_id
+        OFFSET 0
+    ) own ON true ORDER BY id
 """
 
 # In the order in which a sampler takes them.

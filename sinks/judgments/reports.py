@@ -109,7 +109,8 @@ async def erase_from_reports(db: Connection, user_id: str) -> None:
         r"""
         SELECT coalesce(array_agg(DISTINCT md5(left(btrim(question, E' \t\r\n'), %(most)s))), '{}')
         FROM (
-            SELECT input FROM runs WHERE user_id = %(user)s AND kind <> 'eval-judge'
+            SELECT input FROM runs JOIN run_texts USING (run_id)
+            WHERE user_id = %(user)s AND kind <> 'eval-judge'
             UNION ALL SELECT input_prompt FROM benchmark_cases WHERE source_user_id = %(user)s
         ) asked (question) WHERE btrim(question) <> ''
         """,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...schemas.agents import Agents
 from ...schemas.metrics import Direction, family
 from ..database import Connection, Row, as_json, rows, value
-from .details import WHOLE_RUN
+from .details import whole_runs
 
 # A thumbs down is stored as 1.
 POOR_RATING = 2
@@ -60,7 +60,7 @@ async def worst_turns(
                     AND EXISTS (SELECT FROM judgments WHERE id = judged.id)
                 ORDER BY sign * (scores -> metric)::float8, id DESC LIMIT %(limit)s
             ) worst
-            JOIN judgments USING (id) JOIN runs USING (run_id)
+            JOIN judgments USING (id) JOIN run_texts USING (run_id)
         ORDER BY sign * worst.score, id DESC
         """,
         arm._asdict() | {"wanted": as_json(wanted), "limit": limit},
@@ -103,8 +103,10 @@ async def read_thread(
     """Oldest first."""
     return await rows(
         db,
-        f"SELECT {WHOLE_RUN} FROM runs WHERE {_OF_THREAD}"
-        " ORDER BY time, run_id OFFSET %(start)s LIMIT %(limit)s",
+        whole_runs(
+            f"SELECT * FROM runs WHERE {_OF_THREAD}"
+            " ORDER BY time, run_id OFFSET %(start)s LIMIT %(limit)s"
+        ),
         {"thread": thread, "user": user, "agents": agents.listed, "start": start, "limit": limit},
     )
 

@@ -1,12 +1,14 @@
 """One run, and its spans."""
 
+from typing import LiteralString
+
 from ...schemas.agents import Agents
 from ..database import Connection, Row, row, rows
 
 SHOWN_SPANS = 20
-# A run as it is shown: with all its experiments, and whether the oldest leaves it out.
-WHOLE_RUN = """
-    runs.*, (
+# A run as it is shown: with its text, all its experiments, and whether the oldest leaves it out.
+_WHOLE_RUN = """
+    runs.*, input, output, contexts, reference, history, tool_calls, variables, (
         SELECT coalesce(json_object_agg(e.experiment, e.variant ORDER BY e.experiment), '{}')
         FROM exposures e WHERE e.run_id = runs.run_id AND e.variant IS NOT NULL
     ) AS experiments, EXISTS (
@@ -16,8 +18,13 @@ WHOLE_RUN = """
 """
 
 
+def whole_runs(query: LiteralString, order: LiteralString = "time, run_id") -> LiteralString:
+    """Of a query for `runs.*`. So text is put together only for the runs that it finally gives."""
+    return f"SELECT {_WHOLE_RUN} FROM ({query}) runs JOIN run_texts USING (run_id) ORDER BY {order}"
+
+
 async def read_run(db: Connection, run_id: str) -> Row | None:
-    return await row(db, f"SELECT {WHOLE_RUN} FROM runs WHERE run_id = %s", [run_id])
+    return await row(db, whole_runs("SELECT * FROM runs WHERE run_id = %s"), [run_id])
 
 
 async def spans_of(db: Connection, run: Row, agents: Agents, limit: int = SHOWN_SPANS) -> list[Row]:

@@ -11,7 +11,7 @@ from ...schemas.errors import Refusal
 from ...schemas.metrics import METRICS, TurnMetric, is_built_in
 from ...schemas.results.runs import RunFilter
 from ..database import Connection, Row, as_json, rows, value
-from .details import WHOLE_RUN
+from .details import whole_runs
 
 # A run's time and id.
 Cursor = tuple[datetime, str]
@@ -34,6 +34,13 @@ _SCORED = f"""
 _IN_THE_TURN = f"""
     (metrics -> %(metric)s)::float8 {_BOUNDED}
     AND (SELECT true FROM scores WHERE run_id = runs.run_id AND metric = %(metric)s LIMIT 1) IS NULL
+"""
+_SAYS = """
+    EXISTS (
+        SELECT FROM texts WHERE (slot, time, run_id) = (runs.slot, runs.time, runs.run_id)
+            AND (input ~ %(q)s OR output ~ %(q)s)
+        OFFSET 0
+    )
 """
 # Up to so many scored runs are looked up by id. With more, a walk back in time soon fills a page.
 _FEW = 5000
@@ -83,13 +90,13 @@ async def find_runs(
             scored, parameters["scored"] = "run_id = ANY(%(scored)s::text[])", few
     table = "chosen" if strand.experiment else "runs"
     query = f"""
-        SELECT {WHOLE_RUN} FROM {_EXPOSED if strand.experiment else "runs"}
+        SELECT runs.* FROM {_EXPOSED if strand.experiment else "runs"}
         WHERE {table}.time <= %(time)s::timestamptz
             AND ({table}.time, run_id) < (%(time)s::timestamptz, %(run_id)s)
             AND {" AND ".join(_conditions(strand, table, scored))}
         ORDER BY {table}.time DESC, run_id DESC LIMIT %(limit)s
     """
-    return await rows(db, query, parameters)
+    return await rows(db, whole_runs(query, "time DESC, run_id DESC"), parameters)
 
 
 async def page_runs(
@@ -139,7 +146,7 @@ def _conditions(
     elif wanted.metric:
         conditions.append(scored if is_built_in(wanted.metric) else f"({scored} OR {_IN_THE_TURN})")
     if wanted.q:
-        conditions.append("(input ~ %(q)s OR output ~ %(q)s)")
+        conditions.append(_SAYS)
     return conditions
 
 

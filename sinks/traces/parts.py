@@ -126,7 +126,7 @@ async def runs_naming(db: Connection, ids: Collection[str]) -> dict[str, list[St
             SELECT trace_id, run_id, span_id, md5(output) AS answer, jsonb_strip_nulls(
                 jsonb_build_object('agent', agent, 'user_id', user_id, 'thread_id', thread_id)
             ) AS labels
-            FROM runs WHERE trace_id = id LIMIT %s
+            FROM runs JOIN run_texts USING (run_id) WHERE trace_id = id LIMIT %s
         ) named
         """,
         [as_json(ids), _RUNS_A_TRACE],

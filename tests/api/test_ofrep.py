@@ -148,7 +148,7 @@ def test_the_manual_s_program_gives_a_run_in_the_experiment(stack, key, monkeypa
     stack.drain()
     # Rather than wait for more spans of the trace.
     stack.sql("UPDATE traces SET due_at = now() WHERE due_at > now() AND 'u1' = ANY(user_ids)")
-    query = "SELECT experiment, variant, output FROM runs WHERE agent = %s"
+    query = "SELECT experiment, variant, output FROM analytics.runs WHERE agent = %s"
     assert eventually(lambda: stack.sql(query, agent)) == [
         {
             "experiment": agent,

@@ -123,7 +123,7 @@ def test_the_page_leads_from_a_rollback_to_a_restart(rolled_back, tmp_path):
     compared = rolled_back.get("/experiments/tone/results")["comparisons"]
     [effect] = (each["difference"] for each in compared if each["metric"] == "context_overlap")
     assert float(recomputed) == pytest.approx(effect, abs=1e-12)
-    failed = rolled_back.sql("SELECT variables FROM runs WHERE variant = 'terse'")
+    failed = rolled_back.sql("SELECT variables FROM analytics.runs WHERE variant = 'terse'")
     assert {each.body["messages"][0]["content"] for each in model.requests} == {
         f"Answer {run['variables']['customer']} in one sentence. Quote the documents."
         for run in failed

@@ -116,7 +116,7 @@ async def test_a_live_run_becomes_a_case_that_goes_with_its_user(server, model, 
         assert model.requests[0].text == "Hi.\nDocument 1:\nA page.\n\nPrivate?"
         await erase_user(database, "test", agent)
     assert server.get("/benchmarks", agent=agent)["cases"] == []
-    assert server.sql("SELECT run_id FROM runs WHERE input LIKE '%Private?%'") == []
+    assert server.sql("SELECT run_id FROM run_texts WHERE input LIKE '%Private?%'") == []
 
 
 def test_what_cannot_be_done_is_refused_and_changes_nothing(server, model, agent):

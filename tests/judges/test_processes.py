@@ -40,7 +40,7 @@ async def test_a_killed_judge_repeats_only_its_calls_in_flight(rig, server, tmp_
     assert await rig.rows("SELECT count(*) FROM outbox") == [(3 * RUNS,)]
     assert await rig.rows("SELECT count(*) FROM runs WHERE kind = 'eval-judge'") == [(RUNS,)]
     taken_over = await rig.rows(
-        "SELECT output FROM judgments JOIN runs USING (run_id) WHERE attempts > 1"
+        "SELECT output FROM judgments JOIN run_texts USING (run_id) WHERE attempts > 1"
     )
     asked = Counter(json.loads(r.body["messages"][1]["content"])["output"] for r in server.requests)
     repeated = [(output,) for output, times in asked.items() for _ in range(times - 1)]

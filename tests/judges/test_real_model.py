@@ -82,7 +82,7 @@ async def test_a_conversation_is_judged_and_the_judge_is_calibrated(settings, ri
         done = await run(calibrate, variables, "tone", "--rubric", str(rubric), "--yes", "--json")
     [judgment] = await rig.shown("third")
     [(request,)] = await rig.rows(
-        f"SELECT input FROM runs WHERE run_id = '{judgment.judge_run_id}'"
+        f"SELECT input FROM analytics.runs WHERE run_id = '{judgment.judge_run_id}'"
     )
     assert judgment.status == "scored"
     assert all(text in request for text in ("How can I help?", "order 17 shipped", '"arrives"'))

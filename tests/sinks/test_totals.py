@@ -149,7 +149,7 @@ async def test_a_repeat_that_says_more_changes_nothing_and_is_told(trial):
     await trial.store([start, start])
     assert await trial.call(omissions) == []
     await trial.store([start.model_copy(update={"output": "At nine."})])
-    assert await trial.sql("SELECT output FROM runs") == [{"output": None}]
+    assert await trial.sql("SELECT output FROM analytics.runs") == [{"output": None}]
     [told] = await trial.call(omissions)
     assert told.startswith(f"bot: 1 turns, such as '{start.run_id}', were sent without an output")
 

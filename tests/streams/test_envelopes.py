@@ -88,7 +88,11 @@ def turn():
 
 
 def stored(stack, run):
-    return eventually(lambda: stack.sql("SELECT * FROM runs WHERE run_id = %s", run["run_id"]))[0]
+    return eventually(
+        lambda: stack.sql(
+            "SELECT * FROM runs JOIN run_texts USING (run_id) WHERE run_id = %s", run["run_id"]
+        )
+    )[0]
 
 
 @pytest.mark.parametrize("name", EVENTS)

@@ -84,7 +84,8 @@ class Trial:
     async def judge(self, score_of):
         """Finishes the pending judgments: `score_of(run)` is a number, or else a status."""
         pending = (
-            "SELECT runs.* FROM runs JOIN judgments j USING (run_id) WHERE j.status = 'pending'"
+            "SELECT runs.*, input, output FROM runs JOIN run_texts USING (run_id)"
+            " JOIN judgments j USING (run_id) WHERE j.status = 'pending'"
             " ORDER BY runs.time, j.id"
         )
         async with self.database.transaction() as db:

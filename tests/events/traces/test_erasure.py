@@ -67,7 +67,7 @@ def shared_trace(named_on="agent", **ids):
 
 async def assert_only_the_others_are_stored(rig):
     assert not await rig.holds("gone")
-    runs = await rig.sql("SELECT user_id, input, input_tokens FROM runs ORDER BY 1")
+    runs = await rig.sql("SELECT user_id, input, input_tokens FROM analytics.runs ORDER BY 1")
     assert runs == [(user, f"{user} asks", 100) for user in OTHERS]
     texts = await rig.column("SELECT input FROM spans WHERE parent_span_id IS NOT NULL")
     assert texts == sorted(f"{user} asks" for user in OTHERS * 2)
@@ -107,7 +107,7 @@ async def test_a_slow_turn_of_another_user_keeps_the_spans_that_came_before_it(r
     await rig.wait(600)
     await rig.take(span(3, AGENT | {"user.id": "ann"}, 1), span(1, {}))
     await rig.wait()
-    assert await rig.sql("SELECT user_id, input FROM runs") == [("ann", "ann asks")]
+    assert await rig.sql("SELECT user_id, input FROM analytics.runs") == [("ann", "ann asks")]
 
 
 async def test_spans_whose_parent_never_comes_make_no_turn_of_nobodys(rig):

@@ -78,7 +78,7 @@ async def test_a_turn_waits_for_the_grace_and_counts_once(rig):
     await rig.wait()
     await rig.take(span(1, AGENT), span(2, CALL, 1), span(3, CALL, 1))
     await rig.wait()
-    assert await rig.sql("SELECT output, input_tokens FROM runs") == [("A secret.", 100)]
+    assert await rig.sql("SELECT output, input_tokens FROM analytics.runs") == [("A secret.", 100)]
     assert await rig.sql("SELECT user_id, variant FROM assignments") == [("u1", "b")]
     assert await rig.sql("SELECT count(*) FROM spans") == [(2,)]
     assert await rig.sql("SELECT FROM trace_parts WHERE position('secret' IN spans) > 0") == []
@@ -95,7 +95,10 @@ async def test_a_root_that_says_all_is_stored_at_once_with_what_came_before(rig)
     await rig.take(span(2, DOCUMENT, 1))
     await rig.take(span(1, WHOLE))
     await rig.take(span(2, CALL, 1, traceId="1" * 32))
-    assert await rig.sql("SELECT contexts FROM runs ORDER BY run_id") == [(None,), (["doc"],)]
+    assert await rig.sql("SELECT contexts FROM analytics.runs ORDER BY run_id") == [
+        (None,),
+        (["doc"],),
+    ]
     await rig.wait(3600)
     assert await rig.sql("SELECT count(*) FROM runs") == [(2,)]
 
@@ -135,14 +138,15 @@ async def test_a_trace_past_the_limit_gives_no_partial_sum(rig, monkeypatch):
         await rig.take(span(number, CALL, 1))
     await rig.take(span(1, AGENT | TEXT))
     await rig.wait()
-    assert await rig.sql("SELECT output, input_tokens FROM runs") == [("A secret.", None)]
+    assert await rig.sql("SELECT output, input_tokens FROM analytics.runs") == [("A secret.", None)]
     assert "too large" in (await rig.notices())[0]
 
 
 async def test_long_texts_of_many_spans_are_trimmed_together(rig):
     found = [{"retrieval.documents.0.document.content": letter * 400_000} for letter in "abc"]
     await rig.take(span(1, WHOLE), *(span(n, each, 1) for n, each in enumerate(found, 2)))
-    assert await rig.sql("SELECT trimmed, length(contexts::text) < 1e6 FROM runs") == [(True, True)]
+    query = "SELECT trimmed, length(contexts::text) < 1e6 FROM runs JOIN run_texts USING (run_id)"
+    assert await rig.sql(query) == [(True, True)]
 
 
 async def test_an_erased_users_other_spans_make_no_turn(rig):
@@ -163,7 +167,9 @@ async def test_the_fault_runs_traces_give_the_runs_that_it_expects(rig):
     for first in range(0, len(events), 7):
         await rig.store(*events[first : first + 7])
     await rig.wait()
-    runs = await rig.sql("SELECT run_id, user_id, output, input_tokens, output_tokens FROM runs")
+    runs = await rig.sql(
+        "SELECT run_id, user_id, output, input_tokens, output_tokens FROM analytics.runs"
+    )
     assert {run[0]: run[1:] for run in runs} == expected
 
 

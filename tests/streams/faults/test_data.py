@@ -70,7 +70,7 @@ def test_a_replay_after_a_purge_and_an_erasure_changes_no_figure(new_stack):
 
         stack.roles["worker"].stop()
         (worker,) = stack.start("worker", text_retention_days=2, retention_days=7)
-        old = "SELECT run_id, output FROM runs WHERE user_id = 'old'"
+        old = "SELECT run_id, output FROM analytics.runs WHERE user_id = 'old'"
         eventually(lambda: stack.sql(old) == [{"run_id": "aged-3", "output": None}])
         stack.send({"run_id": "aged-3", "user_id": "old", "rating": 1, "reason": "Late text."})
         assert eventually(lambda: stack.run("aged-3")["feedback"])[0]["reason"] is None
@@ -123,7 +123,7 @@ def test_an_address_is_masked_on_every_way_in(new_stack, tmp_path):
         stack.produce("turns", turn("kafka"), turn(None), secret.encode(), *escaped)
         stack.drain()
 
-        inputs = [run["input"] for run in stack.sql("SELECT input FROM runs")]
+        inputs = [run["input"] for run in stack.sql("SELECT input FROM analytics.runs")]
         assert inputs == ["Write to [masked] about card [masked]."] * 4
         assert tables_holding(stack, "example.org") == tables_holding(stack, "4111-1111") == []
         letters = [
@@ -139,7 +139,7 @@ def test_a_pattern_that_is_slow_on_one_long_word_stalls_no_worker(new_stack):
         slow = turn | {"run_id": "1", "input": "a" * 900_000}
         stack.produce("turns", slow, turn | {"run_id": "2", "input": "Hello."})
         stack.drain(60)
-        assert stack.sql("SELECT input, output FROM runs ORDER BY run_id") == [
+        assert stack.sql("SELECT input, output FROM analytics.runs ORDER BY run_id") == [
             {"input": each, "output": "To [masked] now."} for each in ("[masked]", "Hello.")
         ]
         counted = httpx.get(f"{stack.roles['worker'].url}/metrics").text

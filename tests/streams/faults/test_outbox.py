@@ -31,8 +31,10 @@ def turn(output="", **fields):
 
 def outputs(stack, turns):
     stack.drain()
-    query = "SELECT run_id, octet_length(output) AS size, trimmed FROM runs WHERE run_id = ANY(%s)"
-    found = stack.sql(query, [each["run_id"] for each in turns])
+    query = "SELECT run_id, octet_length(output) AS size, trimmed FROM runs JOIN run_texts"
+    found = stack.sql(
+        f"{query} USING (run_id) WHERE run_id = ANY(%s)", [each["run_id"] for each in turns]
+    )
     return {each["run_id"]: (each["size"], each["trimmed"]) for each in found}
 
 

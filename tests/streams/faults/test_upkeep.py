@@ -51,7 +51,7 @@ async def test_a_horizon_in_the_future_drops_nothing_and_is_taken_back(trial, li
     )
     await trial.store(await admitted(trial, [trial.turn("a", 0, input="Text.")], **limits))
     await purge(trial, **limits)
-    assert await trial.sql("SELECT input FROM runs") == [{"input": "Text."}]
+    assert await trial.sql("SELECT input FROM analytics.runs") == [{"input": "Text."}]
     assert await trial.sql("SELECT FROM retention WHERE greatest(rows_before, text_before) < now()")
 
 
@@ -71,7 +71,7 @@ async def test_a_judgment_that_ends_after_its_runs_text_was_purged_keeps_no_quot
     own = trial.turn(None, "a0", kind="eval-judge", input="Text.")
     await trial.call(queue.finish, [queue.Finished(job, Judgment("failed", "Text."), "m", own)])
     assert await trial.sql("SELECT reason FROM judgments") == [{"reason": "its reason was purged"}]
-    assert await trial.sql("SELECT input FROM runs") == [{"input": None}] * 2
+    assert await trial.sql("SELECT input FROM analytics.runs") == [{"input": None}] * 2
 
 
 async def test_old_minutes_give_way_to_their_hours_and_the_totals_stay_exact(trial):

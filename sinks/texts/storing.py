@@ -1,0 +1,103 @@
+"""Writes runs' text. Each day, or each few days, take the next slot of a ring of partitions."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import timedelta
+from operator import attrgetter
+from typing import LiteralString
+
+from msgspec import Raw
+
+from ...schemas.runs import Run
+from ..database import Connection, as_json, copying, rows
+from .sharing import Pieces
+
+# As many as the migration made.
+SLOTS = 17
+_DAY = timedelta(days=1)
+# A shared piece is written again only when a run needs it for so much longer. So it may outlast
+# its last run's text by as much: an hour, or a 24th of a limit that is under a day.
+_GRACE_SHARE = 24
+
+_WHOLE: dict[LiteralString, str] = {
+    "time": "timestamptz",
+    **dict.fromkeys(("run_id", "input", "output", "reference"), "text"),
+    **dict.fromkeys(("tool_calls", "variables"), "jsonb"),
+}
+_COLUMNS: dict[LiteralString, str] = {
+    **_WHOLE,
+    "slot": "int2",
+    **dict.fromkeys(("contexts", "history"), "jsonb"),
+    **dict.fromkeys(("context_digests", "history_digests"), "bytea[]"),
+}
+_KEYS = len(("time", "run_id", "slot"))
+_whole = attrgetter(*_WHOLE)
+
+_HELD = """
+    SELECT digest, needed_until FROM shared_texts WHERE slot = %s AND digest = ANY(ARRAY(
+        SELECT substr(%b, first, %s) FROM generate_series(1, %s, %s) first
+    ))
+"""
+_KEEP = """
+    INSERT INTO shared_texts AS stored
+    SELECT (r->>1)::timestamptz, %s, decode(r->>0, 'base64'), r->>2, nullif(r->3, 'null'), nullif(
+        ARRAY(SELECT decode(jsonb_array_elements_text(r->4), 'base64')), '{}'
+    )
+    FROM jsonb_array_elements(%s::jsonb) r
+    ON CONFLICT (digest, slot) DO UPDATE SET needed_until = excluded.needed_until
+    WHERE stored.needed_until < excluded.needed_until
+"""
+
+
+@dataclass
+class Texts:
+    """The text of some new runs. The transaction must hold off erasure."""
+
+    # How long text is kept, if there is a limit.
+    limit: timedelta | None
+    _rows: list[tuple] = field(default_factory=list)
+    _pieces: dict[int, Pieces] = field(default_factory=lambda: defaultdict(Pieces))
+
+    def add(self, turns: Iterable[Run]) -> list[int]:
+        """Returns each one's slot."""
+        # A slot's days have expired before its turn comes again. If not, only its emptying is lost.
+        seconds = (1 + (self.limit or _DAY).days // (SLOTS - 2)) * _DAY.total_seconds()
+        slots = []
+        for turn in turns:
+            slots.append(slot := int(turn.time.timestamp() // seconds) % SLOTS)
+            pieces = self._pieces[slot]
+            contexts, history = pieces.of_contexts(turn), pieces.of_history(turn)
+            unshared = None if contexts else turn.contexts, None if history else turn.history
+            row = (*_whole(turn), slot, *unshared, contexts, history)
+            if row.count(None) < len(row) - _KEYS:
+                self._rows.append(row)
+        return slots
+
+    async def store(self, db: Connection) -> None:
+        async with copying(db, "texts", _COLUMNS, self._rows):
+            pass
+        for slot, pieces in sorted(self._pieces.items()):
+            if pieces:
+                await self._keep(db, slot, pieces)
+
+    async def _keep(self, db: Connection, slot: int, pieces: Pieces) -> None:
+        # Writers that take rows in one order cannot deadlock.
+        digests = sorted(pieces)
+        joined, size = b"".join(digests), len(digests[0])
+        found = await rows(db, _HELD, [slot, joined, size, len(joined), size])
+        held = {each["digest"]: each["needed_until"] for each in found}
+        grace = min(self.limit or _DAY, _DAY) / _GRACE_SHARE
+        wanted = [
+            (
+                id,
+                piece.last_used + grace,
+                piece.user_id,
+                Raw(piece.items or b"null"),
+                piece.parts or (),
+            )
+            for id, piece in zip(digests, map(pieces.__getitem__, digests), strict=True)
+            if id not in held or held[id] < piece.last_used
+        ]
+        if wanted:
+            await db.execute(_KEEP, [slot, as_json(wanted)])
