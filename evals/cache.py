@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from collections.abc import Mapping
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -11,7 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from ..judges.evaluators.base import Evaluator, evaluator
-from ..judges.evaluators.rubric import instructions
+from ..judges.evaluators.rubric import RubricGrader
 from ..schemas.config.rubrics import RubricSpec
 from ..schemas.results.judgments import Judgment, Sample
 from ..schemas.settings import Settings
@@ -22,7 +23,9 @@ _JUDGMENT = TypeAdapter(Judgment)
 class JudgmentCache:
     """Without a folder it keeps nothing. `fault` says why a write failed, if one did."""
 
-    def __init__(self, folder: Path | None, settings: Settings, rubric: RubricSpec) -> None:
+    def __init__(
+        self, folder: Path | None, settings: Settings, rubrics: Mapping[str, RubricSpec]
+    ) -> None:
         self.fault: str | None = None
         self._folder = folder
         self._judge = [
@@ -34,9 +37,10 @@ class JudgmentCache:
         ragas = None if evaluator("faithfulness").unavailable(settings) else version("ragas")
         self._ragas = ragas
         self._particulars = {
-            "rubric": [rubric, instructions(rubric, with_context=True)],
-            "answer_relevancy": [ragas, settings.embedding_model],
-        }
+            name: [rubric, grader.instructions(rubric)]
+            for name, rubric in rubrics.items()
+            if isinstance(grader := evaluator(name), RubricGrader)
+        } | {"answer_relevancy": [ragas, settings.embedding_model]}
 
     def key(self, chosen: Evaluator, sample: Sample, repeat: int) -> str:
         particulars = self._particulars.get(chosen.name, self._ragas)

@@ -81,10 +81,10 @@ def evaluate(
     settings = load_settings()
     data = inputs.load_dataset(dataset, columns)
     before = None if baseline is None else inputs.load_baseline(baseline, options.agent, settings)
-    judged_by = inputs.load_rubric(rubric, options.agent)
+    judged_by = inputs.load_rubrics(rubric, options.agent)
     required = _required(options, before)
     pins = pin_evaluators(required, checks or rubric, before)
-    inputs.check_minimums(options.minimums, judged_by, pins)
+    inputs.check_minimums(options.minimums, judged_by.values(), pins)
     answerer = _choose_target(target, prompt, agent, settings)
     chosen = inputs.choose_metrics(
         required, metrics is not None, data.cases, _given(data, answerer), settings, pins
@@ -99,8 +99,7 @@ def evaluate(
     scorer.prices = prices_in(checks or rubric)
     cases = _score(scorer, data)
     chosen = _drop_unanswerable(chosen, required, cases)
-    parts = [f"rubric.{criterion.key}" for criterion in judged_by.criteria]
-    shown = [name for each in chosen for name in ([each, *parts] if each == "rubric" else [each])]
+    shown = [name for each in chosen for name in scorer.metrics_of(each)]
     report = Report(
         time=datetime.now(UTC),
         agent=options.agent,
@@ -110,7 +109,7 @@ def evaluate(
         repeats=options.repeats,
         judge_model=settings.judge_model,
         embedding_model=settings.embedding_model,
-        rubric=judged_by if "rubric" in chosen else None,
+        rubric=judged_by["rubric"] if "rubric" in chosen else None,
         evaluator_versions=dict(sorted(scorer.versions.items())),
         outcome="could_not_judge",
         metrics={name: summarise(name, cases) for name in shown},

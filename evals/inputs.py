@@ -24,6 +24,8 @@ from ..schemas.config.file import ConfigFile
 from ..schemas.config.rubrics import Rubric, RubricSpec
 from ..schemas.errors import Refusal, explain
 from ..schemas.metrics import (
+    BY_RUBRIC,
+    CONVERSATION,
     JUDGED_METRICS,
     EvaluatorName,
     family,
@@ -68,21 +70,29 @@ def load_baseline(baseline: Report | PathLike, agent: str, settings: Settings) -
         raise Refusal(f"the baseline {baseline}: {error}") from None
 
 
-def load_rubric(source: Mapping[str, Any] | PathLike | None, agent: str) -> Rubric:
-    """One rubric, or the agent's in a configuration file. By default, the built-in one."""
-    if source is None:
-        built_in = (each.rubric for each in catalogue() if each.agent == agent)
-        return Rubric(**next(built_in, default_rubric()).model_dump(), version=1)
+def load_rubrics(source: Mapping[str, Any] | PathLike | None, agent: str) -> dict[str, Rubric]:
+    """By evaluator: one rubric, or the agent's in a configuration file, or else the built-in."""
+    built_in = [
+        *map(default_rubric, BY_RUBRIC),
+        *(e.rubric for e in catalogue() if e.agent == agent),
+    ]
+    given = [] if source is None else _given_rubrics(source, agent)
+    return {each.evaluator: Rubric(**each.model_dump(), version=1) for each in built_in + given}
+
+
+def _given_rubrics(source: Mapping[str, Any] | PathLike, agent: str) -> list[RubricSpec]:
+    """The agent's own come last."""
     content = source if isinstance(source, Mapping) else read_yaml(Path(source))[0]
     try:
-        if "rubrics" in content:
-            rubrics = {each.id: each for each in ConfigFile.model_validate(content).rubrics}
-            content = rubrics.get(f"rubric_{agent}") or rubrics.get("rubric_default")
-            if content is None:
-                raise Refusal(f"there is no rubric_{agent} or rubric_default: name the --agent")
-        return Rubric(**RubricSpec.model_validate(content).model_dump(), version=1)
+        if "rubrics" not in content:
+            return [RubricSpec.model_validate(content)]
+        listed = ConfigFile.model_validate(content).rubrics
     except ValidationError as error:
         raise Refusal(f"the rubric: {explain(error.errors())}") from None
+    found = [e for of in ("default", agent) for e in listed if e.id == f"{e.evaluator}_{of}"]
+    if not found:
+        raise Refusal(f"there is no rubric_{agent} or rubric_default: name the --agent")
+    return found
 
 
 def as_if_answered(case: Sample, has_contexts: bool = True) -> Sample:
@@ -114,7 +124,7 @@ def choose_metrics(
             obstacles[name] = obstacle
             if name in required:
                 raise Refusal(f"{required[name]} asks for {name}, but {obstacle}")
-        elif name in required or not only_required:
+        elif name in required or not (only_required or name == CONVERSATION):
             chosen.append(name)
     if not chosen:
         told = (f"for {name}, {obstacles[name]}" for name in ("rubric", "context_overlap"))
@@ -122,11 +132,13 @@ def choose_metrics(
     return chosen
 
 
-def check_minimums(minimums: Mapping[str, float], rubric: Rubric, pinned: Iterable[str]) -> None:
+def check_minimums(
+    minimums: Mapping[str, float], rubrics: Iterable[Rubric], pinned: Iterable[str]
+) -> None:
     known = [
         *JUDGED_METRICS,
         *pinned,
-        *(f"rubric.{criterion.key}" for criterion in rubric.criteria),
+        *(metric for each in rubrics for metric in each.metrics),
     ]
     for metric, least in minimums.items():
         if metric not in known:

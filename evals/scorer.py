@@ -21,6 +21,7 @@ from ..schemas.config.evaluators import EvaluatorPin
 from ..schemas.config.rubrics import Rubric
 from ..schemas.config.served import PromptVersion
 from ..schemas.metrics import (
+    CONVERSATION,
     EvaluatorName,
     Stage,
     needs_model,
@@ -44,7 +45,8 @@ class Scorer:
     settings: Settings
     target: Target
     metrics: list[EvaluatorName]
-    rubric: Rubric
+    # By evaluator.
+    rubrics: dict[str, Rubric]
     cache: JudgmentCache
     repeats: int
     concurrency: int
@@ -60,6 +62,9 @@ class Scorer:
         """The id under which a case of the dataset appears in the report."""
         return self._blank(case).id
 
+    def metrics_of(self, evaluator: str) -> list[str]:
+        return [evaluator, *(self.rubrics[evaluator].metrics if evaluator in self.rubrics else ())]
+
     def estimate(self, cases: list[Sample]) -> str | None:
         """What the judge will cost, in words. Answers yet to come are guessed from the dataset."""
         paid: list[EvaluatorName] = [each for each in self.metrics if needs_model(each)]
@@ -71,7 +76,7 @@ class Scorer:
             chosen = evaluator(metric, self.pins.get(metric))
             if chosen.lacks(sample) or self.cache.get(self.cache.key(chosen, sample, repeat)):
                 continue
-            read, written = chosen.tokens(sample, self.rubric)
+            read, written = chosen.tokens(sample, self.rubrics.get(metric))
             judgments, tokens_in, tokens_out = judgments + 1, tokens_in + read, tokens_out + written
         if not judgments:
             return "Every judgment is in the cache."
@@ -148,8 +153,14 @@ class Scorer:
             if judgment.status != "scored":
                 result.unscored[metric] = _UNSCORED.get(judgment.status, "failed")
             if judgment.evaluator_version:
-                self.versions[metric] = judgment.evaluator_version
+                self.versions[metric] = self._version(metric, judgment.evaluator_version)
         return result
+
+    def _version(self, metric: str, given: str) -> str:
+        """A report has no copy of the rubric for conversations, and a file numbers none."""
+        if metric != CONVERSATION:
+            return given
+        return hashlib.sha256(to_json(self.rubrics[metric].criteria)).hexdigest()[:12]
 
     async def _judge(
         self, metric: EvaluatorName, sample: Sample, repeat: int, judge: Judge
@@ -162,7 +173,7 @@ class Scorer:
         if judgment := self.cache.get(key):
             self.usage.cached += 1
             return judgment
-        judgment = await judge.evaluate(metric, sample, rubric=self.rubric, pin=pin)
+        judgment = await judge.evaluate(metric, sample, rubric=self.rubrics.get(metric), pin=pin)
         self._count(judgment.calls)
         self.cache.put(key, judgment)
         return judgment
@@ -181,8 +192,7 @@ class Scorer:
         return CaseResult(id=digest, question=case.input or "", ground_truth=case.reference)
 
     def _lowest(self, metric: EvaluatorName) -> dict[str, float]:
-        parts = [f"rubric.{each.key}" for each in self.rubric.criteria if metric == "rubric"]
-        return dict.fromkeys([metric, *parts], scale(metric)[0])
+        return dict.fromkeys(self.metrics_of(metric), scale(metric)[0])
 
     def _unreached(self, case: Sample) -> CaseResult:
         result = self._blank(case)

@@ -23,12 +23,14 @@ rubrics:
     criteria:                # each is scored from 1 to 5; weights are relative
       - {key: accuracy, description: Agrees with the documents., weight: 0.6}
       - {key: relevance, description: Answers the question asked., weight: 0.4}
+  # For whole threads, conversation_<agent>; else conversation_default, with resolved and effort.
 
 judging:                     # an agent without an entry is not judged
   - agent: support
-    # Also faithfulness, answer_relevancy, context_precision and context_recall.
+    # Also conversation, faithfulness, answer_relevancy, context_precision and context_recall.
     evaluators: [rubric, context_overlap]
     sample_rate: 0.1
+    idle: PT30M              # for `conversation`: a thread is judged whole after so long a silence
     model: null              # this agent's own judge; by default SPLITJUDGE_JUDGE_MODEL
     tags: {}                 # with {plan: paid}, only runs that carry this tag are sampled
     daily_tokens: 2000000    # budgets hold across all judge processes, and reset at 00:00 UTC

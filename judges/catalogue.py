@@ -28,8 +28,8 @@ class BuiltInAgent(Strict):
 
 
 @cache
-def default_rubric() -> RubricSpec:
-    return RubricSpec.model_validate(_read(_HERE / "rubric_default.yaml"))
+def default_rubric(evaluator: str = "rubric") -> RubricSpec:
+    return RubricSpec.model_validate(_read(_HERE / f"{evaluator}_default.yaml"))
 
 
 @cache

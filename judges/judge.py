@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Self
 
 from ..events.prices import NO_OWN_PRICES, OwnPrices
+from ..policy.history import with_conversation
 from ..schemas.characters import clean_text
 from ..schemas.config.evaluators import EvaluatorPin
 from ..schemas.config.rubrics import Rubric, RubricSpec
@@ -54,6 +55,8 @@ class Judge:
     ) -> Judgment:
         """A bad reply gives a failed judgment. Only JudgeUnavailable is raised."""
         chosen, calls = evaluator(name, pin), [] if calls is None else calls
+        if chosen.of_conversations:
+            sample = with_conversation(sample)
         if reason := chosen.lacks(sample):
             return Judgment("not_applicable", reason)
         if reason := chosen.unavailable(self._settings, model):

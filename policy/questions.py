@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..schemas.config.evaluators import EvaluatorPin
 from ..schemas.config.rubrics import Rubric
-from ..schemas.metrics import needs_model
+from ..schemas.metrics import CONVERSATION, needs_model
 from .snapshot import Snapshot
 
 
@@ -25,9 +25,12 @@ def question_of(snapshot: Snapshot, agent: str, experiment: str | None, evaluato
         snapshot.judge_for(agent, experiment),
         snapshot.experiments.get(experiment or ""),
     )
+    rubric = judge.rubric_for(evaluator)
+    if evaluator == CONVERSATION:
+        rubric = rubric or snapshot.rubric_of(agent, CONVERSATION)
     return Question(
         evaluator,
-        judge.rubric if evaluator == "rubric" else None,
+        rubric,
         judge.model if needs_model(evaluator) else None,
         launched.evaluator_pins.get(evaluator) if launched and agent in launched.agents else None,
     )

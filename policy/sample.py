@@ -1,5 +1,6 @@
 """Which runs are judged. The choice is blind to variant and outcome."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from enum import Enum, auto
 from hashlib import blake2b
@@ -15,6 +16,9 @@ from .budget import has_budget
 QUIET = timedelta(minutes=2)
 LONGEST_HOLD = timedelta(minutes=4)
 
+# Where runs stand for the conversations that they end, the priorities of those, by run id.
+Priorities = Mapping[str, float] | None
+
 
 class Unsampled(Enum):
     NOT_LIVE = auto()
@@ -27,7 +31,10 @@ class Unsampled(Enum):
 
 
 def why_unsampled(
-    run: Run, policy: JudgingPolicy | None, experiment: Experiment | None = None
+    run: Run,
+    policy: JudgingPolicy | None,
+    experiment: Experiment | None = None,
+    priorities: Priorities = None,
 ) -> Unsampled | None:
     """None for a run that is judged."""
     if run.kind not in LIVE_KINDS:
@@ -40,7 +47,7 @@ def why_unsampled(
         return Unsampled.OTHER_TAGS
     if is_counted(run, experiment):
         return Unsampled.BY_USER
-    return None if is_sampled(run.run_id, policy.rate) else Unsampled.RATE
+    return None if is_sampled(run.run_id, policy.rate, priorities) else Unsampled.RATE
 
 
 def is_counted(run: Run, experiment: Experiment | None) -> bool:
@@ -54,14 +61,27 @@ def is_counted(run: Run, experiment: Experiment | None) -> bool:
     )
 
 
-def is_sampled(run_id: str, rate: float) -> bool:
+def is_sampled(run_id: str, rate: float, priorities: Priorities = None) -> bool:
     """The runs sampled at one rate are among those sampled at any higher rate."""
-    return priority_of(run_id) < rate
+    return priority_in(priorities, run_id) < rate
 
 
 def priority_of(run_id: str) -> float:
     """From 0 to 1. A user's turns are judged lowest first."""
     return int.from_bytes(blake2b(run_id.encode(), digest_size=6).digest()) / 2**48
+
+
+def priority_in(priorities: Priorities, run_id: str) -> float:
+    return priority_of(run_id) if priorities is None else priorities[run_id]
+
+
+def panel_of(experiment: str, of_conversations: bool) -> str:
+    """An experiment's conversations have a panel of their own. No id has a tab."""
+    return f"{experiment}\tconversations" if of_conversations else experiment
+
+
+def experiment_of(panel: str) -> str:
+    return panel.partition("\t")[0]
 
 
 def priority_of_user(agent: str, user_id: str) -> float:

@@ -269,6 +269,7 @@ class OutcomeRecorded(Unattributed):
     metric: OwnMetric
     value: Annotated[Number, NullIsDefault] = 1
     environment: Environment = None
+    thread_id: OptionalId = Field(default=None, description="The conversation that it concerns.")
 
 
 class AssignmentMade(BaseEvent):

@@ -48,6 +48,8 @@ class JudgedMetric(Metric):
     needs_model: bool = True
     # Whether a turn can have what it needs, or only a dataset.
     live: bool = True
+    # Whether a rubric says what it scores. Each criterion is then a metric too.
+    by_rubric: bool = False
 
 
 def _tokens(turn: Any) -> int | None:
@@ -97,6 +99,15 @@ _DECLARED = (
         "the weighted mean of the rubric's criteria, each of which is `rubric.<key>`",
         scale=(1, 5),
         evaluator="rubric.RubricGrader",
+        by_rubric=True,
+    ),
+    JudgedMetric(
+        "conversation",
+        "Conversation score",
+        "the weighted mean of a whole thread's criteria, each of which is `conversation.<key>`",
+        scale=(1, 5),
+        evaluator="conversation.ConversationGrader",
+        by_rubric=True,
     ),
     JudgedMetric(
         "context_overlap",
@@ -147,6 +158,8 @@ TURN_METRICS = [each for each in _DECLARED if isinstance(each, TurnMetric)]
 JUDGED_METRICS: dict[str, JudgedMetric] = {
     each.name: each for each in _DECLARED if isinstance(each, JudgedMetric)
 }
+CONVERSATION = "conversation"
+BY_RUBRIC = [name for name, each in JUDGED_METRICS.items() if each.by_rubric]
 LIVE_METRICS: dict[str, Direction] = {
     each.name: each.better for each in _DECLARED if not isinstance(each, JudgedMetric) or each.live
 }
@@ -166,7 +179,8 @@ def is_check_or_plugin(evaluator: str) -> bool:
 
 def family(metric: str) -> str:
     """A criterion, such as `rubric.accuracy`, belongs to `rubric`."""
-    return "rubric" if metric.startswith("rubric.") else metric
+    evaluator = metric.partition(".")[0]
+    return evaluator if evaluator in BY_RUBRIC else metric
 
 
 def declared(metric: str) -> Metric | None:

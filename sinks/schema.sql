@@ -81,6 +81,20 @@ CREATE FUNCTION environment_key(environment text)
  IMMUTABLE
 RETURN CASE WHEN (lower((COALESCE(environment, ''::text) COLLATE "C")) = ANY (ARRAY[''::text, 'production'::text, 'prod'::text])) THEN ''::text ELSE lower((environment COLLATE "C")) END;
 
+CREATE FUNCTION ids_of(id text)
+ RETURNS text[]
+ LANGUAGE plpgsql
+ STABLE
+AS $$
+DECLARE
+    own text COLLATE "C" := id;
+    account text COLLATE "C" := coalesce((SELECT user_id FROM links WHERE guest_id = own), own);
+BEGIN
+    RETURN ARRAY(SELECT guest_id FROM links WHERE user_id IN (account, own) ORDER BY time, 1)
+        || account;
+END
+$$;
+
 CREATE FUNCTION is_among(agent text, patterns text[])
  RETURNS boolean
  LANGUAGE sql
@@ -321,12 +335,15 @@ CREATE TABLE outcomes (
     group_id text COLLATE "C",
     only_agents text[],
     written_at timestamptz NOT NULL DEFAULT now(),
+    thread_id text COLLATE "C",
     PRIMARY KEY (outcome_id, metric)
 );
 CREATE INDEX outcomes_by_arrival ON outcomes (stored_at);
 CREATE INDEX outcomes_by_group ON outcomes (group_id) WHERE group_id IS NOT NULL;
 CREATE INDEX outcomes_by_metric ON outcomes (metric, user_id);
+CREATE INDEX outcomes_by_thread ON outcomes (thread_id) WHERE thread_id IS NOT NULL;
 CREATE INDEX outcomes_by_writing ON outcomes (written_at);
+CREATE INDEX outcomes_with_a_thread ON outcomes ("time") WHERE thread_id IS NOT NULL;
 
 -- The user that each guest first logged in as. The two ids are one user.
 CREATE TABLE links (
@@ -968,13 +985,15 @@ CREATE TABLE picks (
     scores jsonb NOT NULL DEFAULT '{}'::jsonb,
     tokens bigint,
     cost_usd float8,
+    began timestamptz,
     PRIMARY KEY (run_id, experiment, evaluator)
 ) WITH (fillfactor=80);
 CREATE INDEX picks_by_priority ON picks (account_id, experiment, priority);
 CREATE INDEX picks_by_user ON picks (user_id, experiment);
 CREATE INDEX picks_scored ON picks (experiment, variant) WHERE status = 'scored'::text;
 
--- The sampler's account for each experiment. `earned` and `paid` count turns.
+-- The sampler's account for each experiment. `earned` and `paid` count turns. An experiment's
+-- conversations have an account and users of their own, under its id, a tab and `conversations`.
 CREATE TABLE panels (
     experiment text COLLATE "C" NOT NULL,
     earned float8 NOT NULL DEFAULT 0,
@@ -1054,10 +1073,23 @@ CREATE TABLE judge_spend (
     PRIMARY KEY (day, agent, of_trials)
 ) WITH (fillfactor=20);
 
+-- The conversations that have had a turn since they were last sampled, until they go quiet.
+CREATE TABLE open_conversations (
+    id uuid NOT NULL,
+    ended timestamptz NOT NULL,
+    stored_at timestamptz NOT NULL,
+    agent text COLLATE "C" NOT NULL,
+    user_id text COLLATE "C" NOT NULL,
+    run_id text COLLATE "C" NOT NULL,
+    PRIMARY KEY (id)
+) WITH (autovacuum_vacuum_scale_factor=0.02);
+CREATE INDEX open_conversations_by_end ON open_conversations (agent, ended);
+
 -- The checks and plug-ins that have ever scored an agent.
 CREATE TABLE own_evaluators (
     agent text COLLATE "C" NOT NULL,
     name text COLLATE "C" NOT NULL,
+    of_conversations boolean NOT NULL DEFAULT false,
     PRIMARY KEY (agent, name)
 );
 
@@ -1331,12 +1363,13 @@ AS $$
 BEGIN
     INSERT INTO reranked_users (experiment, user_id)
     SELECT DISTINCT experiment, account_id FROM written pick
-    WHERE status IN ('scored', 'not_applicable') AND (TG_OP = 'INSERT' OR NOT EXISTS (
-        SELECT FROM panel_users
-        WHERE (experiment, user_id, variant, group_id)
-            = (pick.experiment, pick.account_id, pick.variant, pick.group_id) AND threshold = 1
-        OFFSET 0
-    ));
+    WHERE status IN ('scored', 'not_applicable')
+        AND (TG_OP = 'INSERT' OR began IS NOT NULL OR NOT EXISTS (
+            SELECT FROM panel_users
+            WHERE (experiment, user_id, variant, group_id)
+                = (pick.experiment, pick.account_id, pick.variant, pick.group_id) AND threshold = 1
+            OFFSET 0
+        ));
     RETURN NULL;
 END
 $$;
@@ -1623,7 +1656,15 @@ CREATE VIEW ranked_picks AS
                   WHERE lower.experiment = pick.experiment AND lower.account_id = pick.account_id AND lower.variant = pick.variant AND lower.group_id = pick.group_id AND lower.evaluator = pick.evaluator AND lower.priority < pick.priority AND (lower.status = ANY (ARRAY['scored'::text, 'not_applicable'::text]))
                  OFFSET 0))
            FROM panel_users
-          WHERE panel_users.experiment = pick.experiment AND panel_users.user_id = pick.account_id AND panel_users.variant = pick.variant AND panel_users.group_id = pick.group_id AND panel_users.admitted), false)) AS superseded
+          WHERE panel_users.experiment = (pick.experiment ||
+                CASE
+                    WHEN pick.began IS NULL THEN ''::text
+                    ELSE '	conversations'::text
+                END) AND panel_users.user_id = pick.account_id AND panel_users.variant = pick.variant AND panel_users.group_id = pick.group_id AND panel_users.admitted), false) OR pick.began IS NOT NULL AND (EXISTS ( SELECT
+           FROM picks later
+          WHERE later.account_id = pick.account_id AND later.experiment = pick.experiment AND later.priority = pick.priority AND later.evaluator = pick.evaluator AND later.judgment_id > pick.judgment_id AND (later.status = ANY (ARRAY['scored'::text, 'not_applicable'::text]))
+         OFFSET 0))) AS superseded,
+    pick.began
    FROM picks pick;
 
 CREATE VIEW judged_scores AS
@@ -1667,14 +1708,18 @@ CREATE VIEW analytics.scores AS
     COALESCE(own.experiment, r.experiment) AS experiment,
     COALESCE(own.variant, r.variant) AS variant, s.metric, s.value, s.source, s.counted,
     s.evaluator_version, s.reason,
-    s.source = 'judge'::text AND s.counted AND (EXISTS ( SELECT
-           FROM counted_turns turn
-             JOIN panels USING (experiment, agent)
-          WHERE turn.run_id = s.run_id AND turn.experiment = COALESCE(own.experiment, r.experiment) AND NOT (EXISTS ( SELECT
-                   FROM judged_scores
-                  WHERE judged_scores.run_id = s.run_id AND judged_scores.experiment = turn.experiment AND judged_scores.metric = s.metric
-                 OFFSET 0))
-         OFFSET 0)) AS superseded,
+    s.source = 'judge'::text AND
+        CASE
+            WHEN NOT s.counted THEN s.author <> 'request'::text
+            ELSE (EXISTS ( SELECT
+               FROM counted_turns turn
+                 JOIN panels USING (experiment, agent)
+              WHERE turn.run_id = s.run_id AND turn.experiment = COALESCE(own.experiment, r.experiment) AND NOT (EXISTS ( SELECT
+                       FROM judged_scores
+                      WHERE judged_scores.run_id = s.run_id AND judged_scores.experiment = turn.experiment AND judged_scores.metric = s.metric
+                     OFFSET 0))
+             OFFSET 0))
+        END AS superseded,
     md5(ROW(s.run_id, s.metric, s.author)::text) AS id, commits.stored_at
    FROM scores s
      JOIN runs r USING (run_id)
@@ -1720,7 +1765,8 @@ CREATE VIEW analytics.minutes AS
 
 CREATE VIEW analytics.outcomes AS
  SELECT outcomes.outcome_id, outcomes."time", outcomes.user_id, outcomes.metric,
-    outcomes.value, outcomes.environment, outcomes.group_id, commits.stored_at
+    outcomes.value, outcomes.environment, outcomes.group_id, commits.stored_at,
+    outcomes.thread_id
    FROM outcomes
      LEFT JOIN commits USING (written_at);
 

@@ -53,6 +53,7 @@ class Check(StrEnum):
     TOTAL_OPPOSED = auto()
     UNEQUAL_DEPTH = auto()
     UNEQUAL_DEPTH_UNSAID = auto()
+    STILL_OPEN = auto()
     OVER_LIMIT = auto()
     OTHER_HARM = auto()
     HARMFUL_TOGETHER = auto()

@@ -76,6 +76,13 @@ class AtEqualDepth(NamedTuple):
     is_an_event: bool
 
 
+class Settled(NamedTuple):
+    """One metric in two arms, over the conversations that began early enough to be over."""
+
+    control: ByEpoch
+    variant: ByEpoch
+
+
 @dataclass(frozen=True)
 class Design:
     """The parts of an experiment's plan that the mathematics needs."""
@@ -100,6 +107,8 @@ class Design:
     watched: Mapping[str, Scale] = field(default_factory=dict)
     # Those of all these whose value for a user is a mean of turns.
     per_turn: Collection[str] = ()
+    # Those of which it is a mean of whole conversations.
+    per_conversation: Collection[str] = ()
     # The team's own metrics that have no `per_user`.
     unsaid: Collection[str] = ()
     # What earlier looks at this challenger have shown, and whether that was announced.

@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import log1p, sqrt
 
 from .checks import Check, Finding
-from .design import Arm, AtEqualDepth, Design, Pair, values_of
+from .design import Arm, AtEqualDepth, Design, Pair, Settled, values_of
 from .effects import ByEpoch, Effect, Unknown, compare
 from .guardrails import Margin, State, differs, is_worse, read_guardrail
 from .limits import (
@@ -118,6 +118,29 @@ def depth_doubt(
         # A flag on a conversation's last turn comes sooner in a shorter one, at any depth.
         agree = holds(levelled.all_turns) and (state == "breached" or holds(levelled.first_turns))
     return None if agree else Finding(Check.UNEQUAL_DEPTH_UNSAID, metric)
+
+
+def open_doubt(
+    metric: str, margin: Margin, state: State, ended: Pair, settled: Settled, test: Confidence
+) -> Finding | None:
+    """Unless `state` also holds among the settled conversations. `ended` are all that have a score.
+
+    Where it took audits or earlier values to show it, the others must be few and change little.
+    """
+
+    def holds(arms: Pair) -> bool:
+        return read_guardrail(*arms, margin, test, test).state == state
+
+    whole, part = compare(*ended), compare(*settled)
+    is_alike = (
+        isinstance(whole, Effect)
+        and isinstance(part, Effect)
+        and whole.variance >= _NEARLY_EVERYONE * part.variance
+        and abs(whole.difference - part.difference) <= sqrt(whole.variance) / 2
+    )
+    if holds(settled) or (is_alike and not holds(ended)):
+        return None
+    return Finding(Check.STILL_OPEN, metric)
 
 
 def over_limits(design: Design, control: Arm, variant: Arm) -> Iterator[Finding]:

@@ -9,7 +9,7 @@ from math import ceil
 from . import doubts
 from .checks import Check, Finding
 from .correction import MIN_AUDITS, Correction, as_if_audited, correction_of
-from .design import Arm, AtEqualDepth, Claim, Design, Pair, adjusted_values_of
+from .design import Arm, AtEqualDepth, Claim, Design, Pair, Settled, adjusted_values_of, values_of
 from .effects import Effect, Unknown, compare
 from .forecast import growth_to_decide
 from .guardrails import Margin, Reading, Scale, State, is_worse, read_guardrail
@@ -19,7 +19,7 @@ from .moments import total
 _MOST_NAMED = 5
 
 # It is asked only where a decision turns on it. None for a metric that turns do not carry.
-Leveller = Callable[[str], AtEqualDepth | None]
+Leveller = Callable[[str], AtEqualDepth | Settled | None]
 
 
 @dataclass(frozen=True)
@@ -175,7 +175,8 @@ class _Weighing:
         if over.audited:
             return doubts.proves_limit(design, metric, correction.arms, design.audit_confidence)
         # A user's total grows with time, so the whole experiment's is not what its limit is for.
-        if correction.judge_biased or metric not in (*design.per_turn, design.of_any_turn):
+        means = *design.per_turn, *design.per_conversation, design.of_any_turn
+        if correction.judge_biased or metric not in means:
             return False
         by_means = doubts.proves_limit(design, metric, self._values(metric), design.confidence)
         return by_means or doubts.shares_prove_limit(design, metric, self.control, self.variant)
@@ -236,15 +237,28 @@ class _Weighing:
     def _levelled(self, metric: str) -> AtEqualDepth | None:
         is_asked = metric in self.design.per_turn and self.fewest_users >= self.design.min_users
         stays_differ = is_asked and doubts.stays_differ(self.control, self.variant)
-        return self.at_equal_depth(metric) if stays_differ else None
+        levelled = self.at_equal_depth(metric) if stays_differ else None
+        return levelled if isinstance(levelled, AtEqualDepth) else None
 
     def _depth_doubt(self, metric: str, margin: Margin, state: State) -> Finding | None:
         design, control, variant = self.design, self.control, self.variant
+        if metric in design.per_conversation and self.fewest_users >= design.min_users:
+            return self._open_doubt(metric, margin, state)
         if not (levelled := self._levelled(metric)):
             return None
         is_unsaid = metric in control.totals and metric in variant.totals
         totals = (control.totals[metric], variant.totals[metric]) if is_unsaid else None
         return doubts.depth_doubt(metric, margin, state, levelled, totals, design.confidence)
+
+    def _open_doubt(self, metric: str, margin: Margin, state: State) -> Finding | None:
+        if not isinstance(settled := self.at_equal_depth(metric), Settled):
+            return None
+        claim = Claim(metric, "better" if state == "safe" else "worse")
+        if margin is self.design.margins.get(metric):
+            claim = Claim(metric, "safe" if state == "safe" else "breached")
+        test = self.design.test_of(claim, self._share(metric))
+        ended = values_of(metric, self.control, self.variant)
+        return doubts.open_doubt(metric, margin, state, ended, settled, test)
 
     def _harmed_metrics(self) -> Iterator[Finding]:
         confidence = self.design.confidence.shared_by(len(self.design.watched))

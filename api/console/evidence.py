@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from ...schemas.config.experiments import Experiment
 from ...schemas.metrics import (
+    BY_RUBRIC,
     Direction,
     family,
     is_judged,
@@ -40,7 +41,9 @@ class Evidence:
 
     def groups(self) -> dict[str, list[str]]:
         """The metrics that have a value, by the part of the agent that they speak of."""
-        groups = {name: [] for name in ("Rubric", "Retrieval", "Generation", _OWN, _REST)}
+        groups = {
+            name: [] for name in ("Conversation", "Rubric", "Retrieval", "Generation", _OWN, _REST)
+        }
         for metric in sorted({name for each in self._results.variants for name in each.metrics}):
             groups[self._group(metric)].append(metric)
         return {name: metrics for name, metrics in groups.items() if metrics}
@@ -63,8 +66,7 @@ class Evidence:
 
         names = {name for each in (variant, self.control) for name in each.metrics}
         judged = {name for name in names if family(name) in self.evaluators}
-        if any(name.startswith("rubric.") for name in judged):
-            judged.discard("rubric")
+        judged -= {family(name) for name in judged if name != family(name)}
         return {name: better(name) for name in sorted(judged, key=lead)}
 
     def has_scores(self) -> bool:
@@ -108,6 +110,6 @@ class Evidence:
         return charts
 
     def _group(self, metric: str) -> str:
-        if family(metric) == "rubric":
-            return "Rubric"
+        if family(metric) in BY_RUBRIC:
+            return family(metric).capitalize()
         return (stage_of(metric) or (_OWN if metric in self.evaluators else _REST)).capitalize()

@@ -11,6 +11,7 @@ from math import floor, inf, log10
 from ...schemas.config.prompts import TemplateVersion
 from ...schemas.config.served import PromptVersion
 from ...schemas.metrics import (
+    BY_RUBRIC,
     JUDGED_METRICS,
     METRICS,
     family,
@@ -29,7 +30,7 @@ def title(metric: str) -> str:
     """A user's own metrics keep the names that they were given."""
     if metric in METRICS:
         return METRICS[metric].title
-    return words(metric.partition(".")[2]) if family(metric) == "rubric" else metric
+    return words(metric.partition(".")[2]) if family(metric) in BY_RUBRIC else metric
 
 
 def meaning(metric: str) -> str:
@@ -59,7 +60,7 @@ def amount(number: float | None, metric: str = "") -> str:
             return f"{sign}${size:,.2f}" if size >= 0.1 else f"{sign}${_digits(size, 2)}"
         case "error_rate":
             return f"{sign}{_fixed(100 * size, 2)}%" if 0 < size < 0.01 else sign + percent(size)
-        case "rubric" | "rating":
+        case "rubric" | "conversation" | "rating":
             return sign + _fixed(size, 2)
         case judged if judged in JUDGED_METRICS:
             return sign + _fixed(size, 3)

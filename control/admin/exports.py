@@ -11,11 +11,13 @@ from typing import Literal
 from ...dataset.writers import CASE_LAYOUT, Format, Layout, write
 from ...events.masks import Masker
 from ...events.texts import rewritten
+from ...policy.history import shown_history
 from ...schemas.errors import Refusal
 from ...schemas.events import LIVE_KINDS
 from ...schemas.results.runs import RunFilter
 from ...sinks.database import Database, Row
 from ...sinks.events.scores import counted_scores
+from ...sinks.judgments.context import read_samples
 from ...sinks.runs.search import find_runs, strands_of
 from ..experiments.changes import get_experiment
 from ..verdicts.users import user_values
@@ -85,8 +87,13 @@ async def _spooled(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
             filling.cancel()
 
 
-async def _runs(database: Database, masker: Masker, wanted: RunFilter) -> AsyncIterator[list[Row]]:
-    """Each page has its own transaction, so that a slow reader holds no connection."""
+async def _runs(
+    database: Database, masker: Masker, wanted: RunFilter, with_threads: bool = False
+) -> AsyncIterator[list[Row]]:
+    """Each page has its own transaction, so that a slow reader holds no connection.
+
+    `with_threads` gives a run that has no history its thread's, as a judge is given it.
+    """
     async with database.transaction() as db:
         strands = await strands_of(db, wanted)
     for strand in strands:
@@ -95,11 +102,15 @@ async def _runs(database: Database, masker: Masker, wanted: RunFilter) -> AsyncI
             async with database.transaction() as db:
                 page = await find_runs(db, strand, before, _PAGE)
                 scores = await counted_scores(db, [run["run_id"] for run in page])
+                bare = [e["run_id"] for e in page if e["thread_id"] and e["history"] is None]
+                earlier = await read_samples(db, bare if with_threads else (), wanted.agents)
             if not page:
                 break
             before = page[-1]["time"], page[-1]["run_id"]
             for run in page:
                 run["scores"] = scores.get(run["run_id"])
+                if run["run_id"] in earlier:
+                    run["history"] = shown_history(earlier[run["run_id"]].history).messages or None
                 # It may have been stored before the masking was turned on.
                 for name in (*_TEXT, *_JSON_TEXT) if masker else ():
                     run[name] = rewritten(run[name], masker.text)
@@ -107,7 +118,7 @@ async def _runs(database: Database, masker: Masker, wanted: RunFilter) -> AsyncI
 
 
 async def _cases(database: Database, masker: Masker, wanted: RunFilter) -> AsyncIterator[list[Row]]:
-    async for page in _runs(database, masker, wanted):
+    async for page in _runs(database, masker, wanted, with_threads=True):
         yield [
             run
             | {"question": run["input"], "ground_truth": run["reference"], "answer": run["output"]}

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ...judges.catalogue import catalogue, default_rubric
 from ...schemas.config.prompts import PromptSpec
+from ...schemas.metrics import BY_RUBRIC
 from ...schemas.settings import Settings
 from ...sinks.config.configuration import add_rubric_version, begin_change, read_rubric
 from ...sinks.config.prefix import claim_prefix, require_prefix
@@ -40,7 +41,7 @@ async def install_tables(db: Connection) -> None:
     await migrate_tables(db)
     await begin_change(db)
     agents = catalogue()
-    for rubric in (default_rubric(), *(each.rubric for each in agents)):
+    for rubric in (*map(default_rubric, BY_RUBRIC), *(each.rubric for each in agents)):
         if await read_rubric(db, rubric.id) is None:
             await add_rubric_version(db, rubric, 1, BUILT_IN)
     installed = {each.agent for each in await list_templates(db, name=BUILT_IN)}

@@ -7,16 +7,16 @@ from ...schemas.config.experiments import (
     Epoch,
     Experiment,
     ExperimentSpec,
+    JudgePin,
     StoredVariant,
     VariantSpec,
 )
 from ...schemas.config.plans import Plan
 from ...schemas.config.prompts import named
 from ...schemas.config.rollouts import ExposureChange
-from ...schemas.config.rubrics import Rubric
 from ...schemas.config.served import Resolution
 from ...schemas.errors import Conflict, NotFound, Refusal
-from ...schemas.metrics import LIVE_METRICS, Direction
+from ...schemas.metrics import CONVERSATION, LIVE_METRICS, Direction
 from ...sinks.analysis.measures import read_measures
 from ...sinks.config import configuration
 from ...sinks.config.audit_log import log_change
@@ -43,8 +43,9 @@ async def launch(
     if twin := twin_of(spec.id, snapshot.experiments):
         raise Conflict(f"id: {twin} is taken; experiment ids are never reused")
     judges = {agent: snapshot.judge_for(agent, None) for agent in agents}
-    for pin in judges.values():
+    for agent, pin in judges.items():
         pin.model = pin.model or judge_model
+        pin.conversation = snapshot.rubric_of(agent, CONVERSATION)
     if await was_judged_otherwise(db, spec.id, spec.agent, judges[spec.agent]):
         raise Conflict(
             f"id: turns of {spec.id} were already judged with another rubric or model, and their"
@@ -65,7 +66,7 @@ async def launch(
         adjusts=spec.adjust,
         hypothesis=spec.hypothesis,
         better={
-            metric: _direction(metric, own, judges[spec.agent].rubric)
+            metric: _direction(metric, own, judges[spec.agent])
             for metric in (spec.primary, *(guardrail.metric for guardrail in spec.guardrails))
         },
         auto_rollback=spec.auto_rollback,
@@ -158,8 +159,9 @@ async def pin_variant(
     )
 
 
-def _direction(metric: str, own: dict[str, Direction], rubric: Rubric) -> Direction:
-    criteria: dict[str, Direction] = {f"rubric.{each.key}": "higher" for each in rubric.criteria}
+def _direction(metric: str, own: dict[str, Direction], pin: JudgePin) -> Direction:
+    rubrics = filter(None, [pin.rubric, pin.conversation])
+    criteria: dict[str, Direction] = {name: "higher" for each in rubrics for name in each.metrics}
     known = LIVE_METRICS | criteria | own
     if metric not in known:
         raise Refusal(

@@ -38,8 +38,8 @@ async def widen(db: Connection, actor: str, id: str, plan: Plan, last: Plan) -> 
     if (after.environments, after.counts_from) != (before.environments, before.counts_from):
         snapshot = await read_snapshot(db)
         await widen_scope(db, before, after, snapshot)
-        if after.agent in snapshot.policies:
-            await start_scan(db, after)
+        for each in snapshot.subjects_of(after.agent):
+            await start_scan(db, each, after)
 
 
 def _add_environments(experiment: Experiment, plan: Plan) -> None:

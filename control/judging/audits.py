@@ -18,6 +18,7 @@ from ...sinks.database import Connection, Row
 from ...sinks.events.offsets import hold_off_erasure
 from ...sinks.judgments import audits
 from ...sinks.judgments.context import read_samples
+from ...sinks.judgments.threads import read_conversations
 from ...sinks.runs.details import read_run
 from ...stats.sequences import Interval
 from ..admin.callers import Caller
@@ -147,7 +148,11 @@ async def _task(
     run = await read_run(db, audit["run_id"])
     if run is None:
         return None
+    whole = [run["run_id"]] * experiment.is_of_conversations(audit["metric"])
+    sample = (await read_conversations(db, whole, reviewer.agents)).get(run["run_id"], Sample())
     return AuditTask(
+        conversation=sample.conversation,
+        conversation_cut=sample.conversation_cut,
         audit_id=audit["id"],
         metric=audit["metric"],
         scale=_scale(experiment, audit["metric"]),
@@ -158,11 +163,9 @@ async def _task(
 
 
 def _criteria(experiment: Experiment, metric: str) -> list[Criterion]:
-    evaluator, _, key = metric.partition(".")
-    pin = experiment.judges.get(experiment.agent)
-    if evaluator != "rubric" or not pin:
-        return []
-    return [each for each in pin.rubric.criteria if key in ("", each.key)]
+    key, pin = metric.partition(".")[2], experiment.judges.get(experiment.agent)
+    rubric = pin and pin.rubric_for(metric)
+    return [each for each in rubric.criteria if key in ("", each.key)] if rubric else []
 
 
 async def context_of(db: Connection, run_id: str, agents: Agents = EVERY_AGENT) -> dict[str, Any]:

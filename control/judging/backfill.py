@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import chain, cycle, islice
 
 from pydantic import BaseModel
 
 from ...policy.questions import asked_by, question_of
-from ...policy.sample import Unsampled, why_unsampled
+from ...policy.sample import Priorities, Unsampled, why_unsampled
 from ...policy.snapshot import Snapshot
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.config.strict import Strict
@@ -26,6 +26,7 @@ from ...sinks.judgments.panel_users import count_admitted
 from ...sinks.judgments.panels import read_earned, start_scan
 from ...sinks.judgments.picks import Pick, counting_picks, queue_picks
 from ...sinks.judgments.queue import Wanted, enqueue
+from .conversations import subjects_in
 from .costs import default_model, estimate_cost
 from .judgments import wanted
 from .panels import taking_part
@@ -69,10 +70,32 @@ async def backfill(
     db: Connection, settings: Settings, request: BackfillRequest, actor: str
 ) -> Backfill:
     snapshot = await read_snapshot(db)
-    policy = snapshot.policies.get(request.agent)
-    if policy is None:
+    if request.agent not in snapshot.policies:
         raise Refusal(f"the agent {request.agent} has no judging entry: apply one first")
     room = max(0, settings.judge_backlog - await count_pending(db))
+    asked, more = list[Wanted](), False
+    for each in snapshot.subjects_of(request.agent):
+        own, has_more = await _backfill(db, request, each, max(room - len(asked), 0))
+        asked, more = asked + own, more or has_more
+    cost = await estimate_cost(db, asked, await default_model(db, settings))
+    if request.start:
+        await log_change(db, actor, "backfill", request.agent, judgments=len(asked))
+    return Backfill(
+        judgments=len(asked),
+        tokens=round(cost.tokens),
+        cost_usd=cost.usd,
+        more=more,
+        started=request.start,
+    )
+
+
+async def _backfill(
+    db: Connection, request: BackfillRequest, snapshot: Snapshot, room: int
+) -> tuple[list[Wanted], bool]:
+    """Of turns, or of conversations: what it takes, and whether more is left."""
+    policy = snapshot.policies[request.agent]
+    if not policy.evaluators:
+        return [], False
     due = await _due(db, request, policy, snapshot, room)
     by_panel = {id: await _unpaid(db, id, policy, snapshot) for id in due.picks}
     # Experiments that ask the same come to pick the same turns.
@@ -83,25 +106,17 @@ async def backfill(
             part = [each for each in own if each.evaluator == name]
             unpaid[key] = max(unpaid.get(key, []), part, key=len)
     asked = [*due.by_turn, *due.of_picks.values(), *chain.from_iterable(unpaid.values())]
-    cost = await estimate_cost(db, asked, await default_model(db, settings))
     if request.start:
         await hold_off_erasure(db)
         for start in range(0, len(due.by_turn), _PAGE):
             await enqueue(db, due.by_turn[start : start + _PAGE], requested=False)
         # A sampler takes its panel before any judgment, and so does this.
         for id in sorted(filter(by_panel.get, by_panel)):
-            await start_scan(db, snapshot.experiments[id])
+            await start_scan(db, snapshot, snapshot.experiments[id])
         for id, picks in sorted(due.picks.items()):
             experiment, again = snapshot.experiments[id], ("skipped", "failed")
             await queue_picks(db, snapshot, experiment, picks, live=timedelta(0), again=again)
-        await log_change(db, actor, "backfill", request.agent, judgments=len(asked))
-    return Backfill(
-        judgments=len(asked),
-        tokens=round(cost.tokens),
-        cost_usd=cost.usd,
-        more=due.more,
-        started=request.start,
-    )
+    return asked, due.more
 
 
 async def _due(
@@ -109,11 +124,13 @@ async def _due(
 ) -> _Due:
     """Newest first, until there is no more room. Each panel that it touches is among its picks."""
     due = _Due()
-    async for page in _pages(db, request):
+    async for page, priorities in _pages(db, snapshot, request):
         drawn, by_panel = [], defaultdict[str, dict[str, Run]](dict)
         for exposed in page:
             whys = [
-                why_unsampled(run, policy, snapshot.experiments.get(run.experiment or ""))
+                why_unsampled(
+                    run, policy, snapshot.experiments.get(run.experiment or ""), priorities
+                )
                 for run in exposed
             ]
             for run, why in zip(exposed, whys, strict=True):
@@ -134,7 +151,8 @@ async def _due(
         for id, runs in by_panel.items():
             picks = due.picks[id]
             alike = {name: _oldest_alike(snapshot, id, name) for name in policy.evaluators}
-            for pick, answered in (await counting_picks(db, id, runs)).items():
+            counting = await counting_picks(db, id, runs, snapshot.is_of_conversations)
+            for pick, answered in counting.items():
                 lacking = {
                     (alike[name], pick.run_id, name): wanted(runs[pick.run_id], name, snapshot)
                     for name in alike.keys() - answered
@@ -162,21 +180,22 @@ async def _unpaid(
     All of its turns take part, whatever the range, or a user's would not be drawn uniformly.
     """
     experiment, turns, users, examples = snapshot.experiments[id], 0, set[str](), []
-    async for page in _pages(db, BackfillRequest(agent=experiment.agent), experiment.id):
-        runs = taking_part(page, policy, experiment)
+    panel, everything = snapshot.panel_of(id), BackfillRequest(agent=experiment.agent)
+    async for page, priorities in _pages(db, snapshot, everything, id):
+        runs = taking_part(page, policy, experiment, priorities)
         turns, examples = turns + len(runs), examples or runs
         users.update(run.user_id for run in runs)
-    unpaid = round(policy.rate * turns - await read_earned(db, id))
+    unpaid = round(policy.rate * turns - await read_earned(db, panel))
     if unpaid > 0:
-        unpaid = max(unpaid, min(len(users) - await count_admitted(db, id), policy.allowance))
+        unpaid = max(unpaid, min(len(users) - await count_admitted(db, panel), policy.allowance))
     typical = [wanted(run, name, snapshot) for run in examples for name in policy.evaluators]
     return list(islice(cycle(typical), max(unpaid, 0) * len(policy.evaluators)))
 
 
 async def _pages(
-    db: Connection, request: BackfillRequest, experiment: str | None = None
-) -> AsyncIterator[list[list[Run]]]:
+    db: Connection, snapshot: Snapshot, request: BackfillRequest, experiment: str | None = None
+) -> AsyncIterator[tuple[list[list[Run]], Priorities]]:
     before = request.until and (request.until, "")
     while page := await past_runs(db, request.agent, request.since, before, _PAGE, experiment):
         before = page[-1][0].time, page[-1][0].run_id
-        yield page
+        yield await subjects_in(db, snapshot, page, datetime.now(UTC))

@@ -8,7 +8,7 @@ from itertools import product
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.rubrics import RubricSpec
 from ...schemas.errors import Conflict
-from ...schemas.metrics import family, is_judged, needs_model, range_of
+from ...schemas.metrics import CONVERSATION, family, is_judged, needs_model, range_of
 from ...schemas.results.calibrations import (
     Bias,
     Calibration,
@@ -84,13 +84,16 @@ def _setups(
     experiment: Experiment, request: CalibrationRequest, default: str | None
 ) -> dict[str, Setup]:
     pin, primary = experiment.judges[experiment.agent], family(first_audited(experiment))
-    pinned = RubricSpec(id=pin.rubric.id, criteria=pin.rubric.criteria)
+    # People who scored whole conversations can only be set against a judge of those.
+    by_rubric = CONVERSATION if primary == CONVERSATION else "rubric"
+    own = pin.rubric_for(by_rubric) or pin.rubric
+    pinned = RubricSpec(id=own.id, criteria=own.criteria)
     setups = {}
     for model, rubric in list(product([None, *request.models], [None, *request.rubrics]))[1:]:
         if not (model := model or pin.model or default):
             raise Conflict("no judge model is known to try the rubrics with: name one")
-        if rubric or primary == "rubric" or not needs_model(primary):
-            setup = Setup(experiment.id, experiment.agent, "rubric", model, rubric or pinned)
+        if rubric or primary == by_rubric or not needs_model(primary):
+            setup = Setup(experiment.id, experiment.agent, by_rubric, model, rubric or pinned)
         else:
             setup = Setup(experiment.id, experiment.agent, primary, model, None)
         setups[setup.id] = setup
@@ -107,7 +110,7 @@ async def _rank(
         pinned=True,
         evaluator=family(metric),
         model=pin.model if is_paid else None,
-        rubric_id=pin.rubric.id if family(metric) == "rubric" else None,
+        rubric_id=(rubric := pin.rubric_for(metric)) and rubric.id,
         tokens=total(turn["tokens"] for turn in turns) if is_paid else 0,
         cost_usd=total(turn["cost_usd"] for turn in turns) if is_paid else 0,
     )

@@ -10,13 +10,13 @@ from ...events.prices import OwnPrices, price
 from ...judges.judge import estimate_tokens
 from ...policy.budget import Spend, over_budget
 from ...schemas.config.policies import JudgingPolicy
-from ...schemas.metrics import needs_model
+from ...schemas.metrics import CONVERSATION, needs_model
 from ...schemas.results.judgments import Sample
 from ...schemas.settings import Settings
 from ...sinks.database import Connection
-from ...sinks.judgments.context import read_samples
 from ...sinks.judgments.processes import judge_state, spend_today
 from ...sinks.judgments.queue import Wanted
+from ...sinks.judgments.threads import read_subjects
 from ...sinks.traces.prices import read_prices
 
 RUNS_MEASURED = 200
@@ -54,7 +54,9 @@ async def estimate_cost(
     cost, now, prices = Cost(), datetime.now(UTC), prices or await read_prices(db)
     for evaluator, group in by_evaluator.items():
         chosen = random.Random(0).sample(group, min(len(group), RUNS_MEASURED))
-        samples = await read_samples(db, [each.run_id for each in chosen])
+        samples = await read_subjects(
+            db, [each.run_id for each in chosen], evaluator == CONVERSATION
+        )
         for each in chosen:
             sample = samples.get(each.run_id, Sample())
             read, written = estimate_tokens(evaluator, sample, each.rubric)

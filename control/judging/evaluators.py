@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import Iterable
 
 from ...judges.evaluators.checks import compile_check
-from ...judges.evaluators.plugins import installed_plugins, pin_plugin
+from ...judges.evaluators.plugins import describe, installed_plugins, pin_plugin
 from ...schemas.config.evaluators import CheckSpec, EvaluatorPin, rubric_pin_of
 from ...schemas.config.plans import Plan
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.errors import Conflict, Refusal
 from ...schemas.metrics import CHECK, PLUGIN, is_check_or_plugin
 from ...sinks.config.audit_log import log_change
-from ...sinks.config.configuration import read_own_metrics, read_snapshot
+from ...sinks.config.configuration import begin_change, read_own_metrics, read_snapshot
 from ...sinks.database import Connection
 from ...sinks.judgments import checks
 
@@ -32,6 +32,10 @@ async def vet_evaluators(db: Connection) -> list[str]:
     for agent, name in named:
         await claim_name(db, agent, name)
     plugins = {name for _, name in named if name.startswith(PLUGIN)}
+    for name in sorted(plugins):
+        found = await asyncio.to_thread(describe, name)
+        if not found.fault and await checks.note_subject(db, name, found.of_conversations):
+            await begin_change(db)
     return [
         f"no package on this server offers {name}; a judge without it skips its judgments"
         for name in sorted(plugins and plugins - set(installed_plugins()))

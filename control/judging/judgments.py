@@ -1,7 +1,7 @@
 """A run's judgments, with a reason for every score that is missing; and judging on request."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from math import inf
 
 from pydantic import BaseModel
@@ -9,7 +9,14 @@ from pydantic import BaseModel
 from ...judges.evaluators.base import evaluator
 from ...policy.budget import has_budget
 from ...policy.questions import question_of
-from ...policy.sample import Unsampled, is_counted, judges_at_once, priority_of, why_unsampled
+from ...policy.sample import (
+    Priorities,
+    Unsampled,
+    is_counted,
+    judges_at_once,
+    priority_in,
+    why_unsampled,
+)
 from ...policy.snapshot import Snapshot
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.errors import NotFound
@@ -22,11 +29,15 @@ from ...schemas.results.judgments import JudgmentStatus
 from ...schemas.runs import Run, run_of
 from ...sinks.config.configuration import read_snapshot
 from ...sinks.database import Connection, Row
+from ...sinks.events.scores import counted_scores
 from ...sinks.judgments.history import read_exposed, read_judgments
+from ...sinks.judgments.open_conversations import is_open
 from ...sinks.judgments.panel_users import read_user
 from ...sinks.judgments.processes import JudgeState, judge_state
 from ...sinks.judgments.queue import Wanted, enqueue
+from ...sinks.judgments.threads import conversations_of
 from ...sinks.runs.details import read_run
+from .conversations import subjects_in
 
 _UNASKED = {
     Unsampled.NOT_LIVE: "runs of kind {run.kind} are judged only on request",
@@ -49,7 +60,7 @@ class ShownJudgment(BaseModel):
     reasons: dict[str, str] = {}
     # Asked for by a person: shown, and never counted.
     requested: bool = False
-    # Another turn of its user counts in their experiment, in its place.
+    # Another turn of its user counts in its place, or a later judgment of its conversation.
     superseded: bool = False
     # The experiments that count it.
     counts_in: list[str] = []
@@ -66,13 +77,12 @@ async def judgments_of(db: Connection, run: Row) -> list[ShownJudgment]:
     """The stored judgments, then one for each evaluator that was never asked."""
     stored, snapshot = await read_judgments(db, run["run_id"]), await read_snapshot(db)
     policy, exposed = snapshot.policies.get(run["agent"]), await read_exposed(db, run["run_id"])
-    by_user = [
-        each
-        for each in exposed
-        if is_counted(each, snapshot.experiments.get(each.experiment or ""))
-    ]
+    by_user, counted = _counted(exposed, snapshot), await counted_scores(db, [run["run_id"]])
     for each in stored:
-        each["superseded"] = bool(by_user) and not (each["requested"] or each["counts_in"])
+        is_replaced = each["scores"] and each["evaluator"] not in counted.get(run["run_id"], ())
+        each["superseded"] = bool(by_user or is_replaced) and not (
+            each["requested"] or each["counts_in"]
+        )
     if waiting := [each for each in stored if each["status"] == "pending"]:
         state = await judge_state(db)
         for each in waiting:
@@ -83,14 +93,32 @@ async def judgments_of(db: Connection, run: Row) -> list[ShownJudgment]:
     stored.sort(key=lambda e: inf if e["requested"] else place.get(e["evaluator"], len(place)))
     shown = [ShownJudgment.model_validate(each) for each in stored]
     asked = {each.evaluator for each in shown}
-    # Of several experiments, one that is about to have it judged has the most to say.
-    reasons = [await _why_unasked(db, each, snapshot) for each in by_user or exposed[:1]]
-    status, reason = min(reasons, key=lambda each: each[0] != "pending", default=("skipped", None))
-    return shown + [
-        ShownJudgment(evaluator=name, status=status, reason=reason)
-        for name in expected or ([] if shown else ["rubric"])
-        if name not in asked
-    ]
+    for name in expected or ([] if shown else ["rubric"]):
+        if name not in asked:
+            if name in snapshot.conversational and exposed:
+                status, reason = await _why_no_conversation(db, exposed, snapshot.of_conversations)
+            else:
+                status, reason = await _why_none(db, exposed, snapshot.of_turns)
+            shown.append(ShownJudgment(evaluator=name, status=status, reason=reason))
+    return shown
+
+
+async def judgments_of_conversations(
+    db: Connection, run_ids: Sequence[str]
+) -> list[tuple[Row, ShownJudgment]]:
+    """What stands for each conversation of these turns, with the turn that it was judged under.
+
+    Of one that has gone on, that is its latest score and also why it has no newer one.
+    """
+    names, shown = (await read_snapshot(db)).conversational, []
+    found = await conversations_of(db, run_ids)
+    for whole in {each.last_run: each for each in found.values()}.values():
+        scores = await counted_scores(db, whole.run_ids)
+        scored = [id for id in whole.run_ids[:-1] if names & scores.get(id, {}).keys()]
+        for run_id in (*scored[-1:], whole.last_run):
+            if run := await read_run(db, run_id):
+                shown += [(run, e) for e in await judgments_of(db, run) if e.evaluator in names]
+    return shown
 
 
 async def request_judgments(
@@ -109,8 +137,10 @@ async def request_judgments(
     chosen: Sequence[EvaluatorName] = evaluators or (policy and policy.evaluators) or ["rubric"]
     asked = [wanted(run_of(run), each, snapshot) for each in chosen]
     if latest_rubric:
-        latest = snapshot.rubric_of(run["agent"])
-        asked = [each._replace(rubric=each.rubric and latest) for each in asked]
+        asked = [
+            each._replace(rubric=each.rubric and snapshot.rubric_of(run["agent"], each.evaluator))
+            for each in asked
+        ]
     await enqueue(db, asked, requested=True)
     return await judgments_of(db, run)
 
@@ -132,17 +162,52 @@ def _why_waiting(name: str, model: str | None, state: JudgeState) -> str:
     return "waiting for the judge"
 
 
-async def _why_unasked(db: Connection, run: Run, snapshot: Snapshot) -> tuple[JudgmentStatus, str]:
+def _counted(exposed: list[Run], snapshot: Snapshot) -> list[Run]:
+    return [e for e in exposed if is_counted(e, snapshot.experiments.get(e.experiment or ""))]
+
+
+async def _why_no_conversation(
+    db: Connection, exposed: list[Run], snapshot: Snapshot
+) -> tuple[JudgmentStatus, str | None]:
+    run, now = exposed[0], datetime.now(UTC)
+    whole = (await conversations_of(db, [run.run_id])).get(run.run_id)
+    if whole and await is_open(db, run.agent, whole.run_ids):
+        idle = snapshot.policies[run.agent].idle.total_seconds()
+        quiet = f"{idle / 60:g} min" if idle >= 60 else f"{idle:g} s"
+        waits = f"waiting: its conversation is sampled once it has been quiet for {quiet}"
+        return "pending", waits if whole.thread_id else "waiting for the sampler"
+    if whole and whole.last_run != run.run_id:
+        return "skipped", f"its conversation is judged whole, under its last turn, {whole.last_run}"
+    last, priorities = await subjects_in(db, snapshot, [exposed], now)
+    if not last:
+        return "skipped", f"not sampled: {_UNASKED[None]}"
+    return await _why_none(db, last[0], snapshot, priorities)
+
+
+async def _why_none(
+    db: Connection, exposed: list[Run], snapshot: Snapshot, priorities: Priorities = None
+) -> tuple[JudgmentStatus, str | None]:
+    """Of several experiments, one that is about to have it judged has the most to say."""
+    seen = _counted(exposed, snapshot) or exposed[:1]
+    reasons = [await _why_unasked(db, each, snapshot, priorities) for each in seen]
+    return min(reasons, key=lambda each: each[0] != "pending", default=("skipped", None))
+
+
+async def _why_unasked(
+    db: Connection, run: Run, snapshot: Snapshot, priorities: Priorities
+) -> tuple[JudgmentStatus, str]:
     policy, experiment = (
         snapshot.policies.get(run.agent),
         snapshot.experiments.get(run.experiment or ""),
     )
-    why = why_unsampled(run, policy, experiment)
+    why = why_unsampled(run, policy, experiment, priorities)
     if policy and experiment and why is Unsampled.BY_USER:
-        user, running = await read_user(db, experiment, run), experiment.status == "running"
+        user = await read_user(db, snapshot.panel_of(experiment.id), experiment, run)
+        running = experiment.status == "running"
         is_picked = not (running and judges_at_once(policy))
-        if user and is_picked and priority_of(run.run_id) >= user["lowest_priority"]:
-            return _why_unpicked(run, user, policy, running)
+        if user and is_picked and priority_in(priorities, run.run_id) >= user["lowest_priority"]:
+            noun = "conversation" if snapshot.is_of_conversations else "turn"
+            return _why_unpicked(run, user, policy, running, noun)
         why = None
     wanted_tags = policy.tags.items() if policy else ()
     return "skipped", "not sampled: " + _UNASKED[why].format(
@@ -151,7 +216,7 @@ async def _why_unasked(db: Connection, run: Run, snapshot: Snapshot) -> tuple[Ju
 
 
 def _why_unpicked(
-    run: Run, user: Row, policy: JudgingPolicy, running: bool
+    run: Run, user: Row, policy: JudgingPolicy, running: bool, noun: str
 ) -> tuple[JudgmentStatus, str]:
     by_user = f"not sampled: {run.experiment} is judged by user, and"
     budget = ", and the budget, which is paced over the day," * has_budget(policy)
@@ -159,13 +224,14 @@ def _why_unpicked(
     if is_pick and not user["owed"]:
         return "skipped", f"not sampled: {_UNASKED[None]}"
     if is_pick and running:
-        return "pending", _HELD + " It also waits for the budget." * has_budget(policy)
+        waits = _HELD if noun == "turn" else "waiting: it is its user's pick so far."
+        return "pending", waits + " It also waits for the budget." * has_budget(policy)
     if is_pick:
-        return "skipped", f"{by_user} ended before this turn was picked"
+        return "skipped", f"{by_user} ended before this {noun} was picked"
     if running and policy.rate == 1:
         return "skipped", "over budget: the budget is paced over the day, and may pay for it later"
     if user["admitted"]:
-        return "skipped", f"{by_user} other turns of this user stand for them"
+        return "skipped", f"{by_user} other {noun}s of this user stand for them"
     if running and policy.allowance and not has_budget(policy):
         return "skipped", f"{by_user} the default sample has not reached this user yet"
     paid_by = f"the sample rate of {policy.rate:g}{budget}"

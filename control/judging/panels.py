@@ -6,7 +6,7 @@ from math import ceil
 
 from ...policy.budget import Day, Spend, has_budget, paced_room
 from ...policy.panel import Account
-from ...policy.sample import Unsampled, judges_at_once, why_unsampled
+from ...policy.sample import Priorities, Unsampled, experiment_of, judges_at_once, why_unsampled
 from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.policies import JudgingPolicy
@@ -14,7 +14,7 @@ from ...schemas.runs import Run
 from ...sinks.config.configuration import SnapshotCache
 from ...sinks.database import Connection, Database
 from ...sinks.events.offsets import hold_off_erasure
-from ...sinks.judgments import panel_users, panels
+from ...sinks.judgments import open_conversations, panel_users, panels
 from ...sinks.judgments.history import past_runs
 from ...sinks.judgments.panel_users import Arrivals
 from ...sinks.judgments.panels import Panel
@@ -22,6 +22,7 @@ from ...sinks.judgments.picks import queue_picks
 from ...sinks.judgments.processes import spend_today
 from ...sinks.judgments.superseded import announce, announce_reranked
 from ...telemetry.clock import REAL_TIME, Clock
+from .conversations import sample_quiet, subjects_in
 
 # Ingestion waits for the users that a round holds, so a round is short.
 _AT_ONCE = 500
@@ -37,33 +38,41 @@ class Sampler:
     def __init__(self, database: Database, backlog: int, clock: Clock = REAL_TIME) -> None:
         self._database, self._backlog, self._clock = database, backlog, clock
         self._snapshots = SnapshotCache()
+        self._revision, self._rounds = -1, 0
 
     async def sample(self) -> bool:
         """One round for each experiment. True if there is more to do at once."""
         async with self._database.transaction() as db:
             snapshot = await self._snapshots.get(db)
             ended = [each.id for each in snapshot.experiments.values() if each.status != "running"]
+            of_conversations = snapshot.of_conversations
+            ended += [of_conversations.panel_of(id) for id in ended]
             unfinished = await panels.close_panels(db, ended) if ended else []
-        more = False
-        for experiment in (
-            each for each in snapshot.experiments.values() if each.agent in snapshot.policies
-        ):
-            if experiment.status == "running" or experiment.id in unfinished:
-                async with self._database.transaction() as db:
-                    more |= await self._round(db, snapshot, experiment)
+            if self._revision != snapshot.revision:
+                await open_conversations.forget_others(db, of_conversations.policies)
+        self._revision, self._rounds, more = snapshot.revision, self._rounds + 1, False
+        if of_conversations.policies:
+            async with self._database.transaction() as db:
+                more = await sample_quiet(db, of_conversations, self._clock.now(), _AT_ONCE)
+        for experiment in snapshot.experiments.values():
+            # Turns and conversations share one budget, so neither is always first.
+            for each in snapshot.subjects_of(experiment.agent)[:: 1 if self._rounds % 2 else -1]:
+                if experiment.status == "running" or each.panel_of(experiment.id) in unfinished:
+                    async with self._database.transaction() as db:
+                        more |= await self._round(db, each, experiment)
         async with self._database.transaction() as db:
             await hold_off_erasure(db)
             return await announce_reranked(db, snapshot, _AT_ONCE) or more
 
     async def _round(self, db: Connection, snapshot: Snapshot, experiment: Experiment) -> bool:
         await hold_off_erasure(db)
-        if not (panel := await panels.open_panel(db, experiment)):
+        if not (panel := await panels.open_panel(db, experiment, snapshot.panel_of(experiment.id))):
             return False
         before, policy = replace(panel), snapshot.policies[experiment.agent]
         await _follow_links(db, panel)
         fresh, more = await panels.collect(db, panel), False
         if panel.scan_time:
-            await _scan(db, snapshot, panel)
+            await _scan(db, snapshot, panel, self._clock.now())
             more = True
         elif policy.evaluators and policy.rate:
             more = await self._pick(db, snapshot, panel, fresh)
@@ -73,7 +82,7 @@ class Sampler:
 
     async def _pick(self, db: Connection, snapshot: Snapshot, panel: Panel, fresh: float) -> bool:
         """True if more can be admitted or picked at once."""
-        experiment, now = snapshot.experiments[panel.experiment], self._clock.now()
+        experiment, now = snapshot.experiments[experiment_of(panel.experiment)], self._clock.now()
         policy = snapshot.policies[experiment.agent]
         if panel.day < now.date():
             panel.day, panel.paid_that_day = now.date(), 0
@@ -82,7 +91,7 @@ class Sampler:
             earned=panel.earned,
             paid=panel.paid,
             fresh=fresh,
-            owed=await panel_users.count_owed(db, experiment.id),
+            owed=await panel_users.count_owed(db, panel.experiment),
             room=await self._room(db, experiment, policy, now),
             allowance=policy.allowance - panel.paid_that_day,
         )
@@ -90,7 +99,7 @@ class Sampler:
         if judges_at_once(policy):
             panel.threshold = 1
         most = min(ceil(account.room), _AT_ONCE)
-        users, picks = await panel_users.pick(db, experiment.id, panel.threshold, most, now)
+        users, picks = await panel_users.pick(db, panel.experiment, panel.threshold, most, now)
         queued = await queue_picks(db, snapshot, experiment, picks)
         panel.paid += queued
         panel.paid_that_day += queued
@@ -122,27 +131,30 @@ async def _follow_links(db: Connection, panel: Panel) -> None:
 async def _spend(db: Connection, experiment: Experiment, panel: Panel, account: Account) -> bool:
     """Admits users, and moves the threshold. True if more can be admitted at once."""
     most, admitted = min(account.admissions, _AT_ONCE), 0
-    if (left_out := await panel_users.is_anyone_left_out(db, experiment.id)) and most:
+    if (left_out := await panel_users.is_anyone_left_out(db, panel.experiment)) and most:
         by_group = await panels.goes_by_group(db, experiment)
-        admitted = await panel_users.admit(db, experiment.id, most, by_group)
-        left_out = await panel_users.is_anyone_left_out(db, experiment.id)
+        admitted = await panel_users.admit(db, panel.experiment, most, by_group)
+        left_out = await panel_users.is_anyone_left_out(db, panel.experiment)
     account = replace(account, owed=account.owed + admitted)
     if (surplus := account.surplus(left_out)) and panel.threshold < account.rate:
-        affordable = await panel_users.threshold_for(db, experiment.id, surplus)
+        affordable = await panel_users.threshold_for(db, panel.experiment, surplus)
         panel.threshold = max(panel.threshold, affordable)
     panel.threshold = account.lowered(panel.threshold, left_out)
     # It is short of the users whom a batch has just changed.
     return most == _AT_ONCE and admitted > most / 2
 
 
-async def _scan(db: Connection, snapshot: Snapshot, panel: Panel) -> None:
+async def _scan(db: Connection, snapshot: Snapshot, panel: Panel, now: datetime) -> None:
     """Enters one page of the stored runs. After the last, they earn what they had not."""
     assert panel.scan_time
-    experiment, policy = snapshot.experiments[panel.experiment], snapshot.policies[panel.agent]
+    experiment = snapshot.experiments[experiment_of(panel.experiment)]
+    policy = snapshot.policies[panel.agent]
     before = panel.scan_time, panel.scan_run
     page = await past_runs(db, experiment.agent, None, before, _PAGE, experiment.id)
-    runs = taking_part(page, policy, experiment)
-    await panel_users.enter(db, [Arrivals(experiment, runs, policy.rate)], again=True)
+    subjects, priorities = await subjects_in(db, snapshot, page, now)
+    runs = taking_part(subjects, policy, experiment, priorities)
+    arrivals = Arrivals(experiment, runs, policy.rate, priorities=priorities)
+    await panel_users.enter(db, [arrivals], again=True)
     # Those that were judged before the launch count only once they are picked.
     await announce(db, snapshot, [(experiment.id, run.run_id) for run in runs])
     panel.scanned += len(runs)
@@ -153,11 +165,13 @@ async def _scan(db: Connection, snapshot: Snapshot, panel: Panel) -> None:
         panel.scan_time, panel.scan_run, panel.scanned = None, "", 0
 
 
-def taking_part(page: list[list[Run]], policy: JudgingPolicy, experiment: Experiment) -> list[Run]:
+def taking_part(
+    page: list[list[Run]], policy: JudgingPolicy, experiment: Experiment, priorities: Priorities
+) -> list[Run]:
     return [
         run
         for exposed in page
         for run in exposed
         if run.experiment == experiment.id
-        and why_unsampled(run, policy, experiment) is Unsampled.BY_USER
+        and why_unsampled(run, policy, experiment, priorities) is Unsampled.BY_USER
     ]

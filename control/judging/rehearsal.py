@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from ...judges.evaluators.base import no_model
 from ...judges.judge import Judge, JudgeUnavailable
+from ...policy.history import with_conversation
 from ...policy.questions import question_of
 from ...policy.snapshot import Snapshot
 from ...schemas.config.evaluators import LATEST_RUBRIC, EvaluatorPin
@@ -71,11 +72,8 @@ def _configured(
             judge = snapshot.judge_for(agent, experiment and experiment.id)
             for name in policy.evaluators:
                 model = (judge.model or settings.judge_model) if needs_model(name) else None
-                rubric = judge.rubric if name == "rubric" else None
-                pin = question_of(
-                    snapshot, agent, experiment and experiment.id, name
-                ).pin or latest.get(name)
-                yield agent, _Request(name, model, rubric, pin)
+                asked = question_of(snapshot, agent, experiment and experiment.id, name)
+                yield agent, _Request(name, model, asked.rubric, asked.pin or latest.get(name))
 
 
 async def _try(judge: Judge, settings: Settings, request: _Request) -> Finding:
@@ -83,7 +81,9 @@ async def _try(judge: Judge, settings: Settings, request: _Request) -> Finding:
     if needs_model(name) and (reason := no_model(settings, model)):
         return Finding("-", reason)
     try:
-        judgment = await judge.evaluate(name, _TURN, rubric=rubric, model=model, pin=pin)
+        judgment = await judge.evaluate(
+            name, with_conversation(_TURN), rubric=rubric, model=model, pin=pin
+        )
     except JudgeUnavailable as error:
         return Finding("FAILED", error.reason)
     by = f"{model}: " if model else ""

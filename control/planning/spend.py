@@ -36,7 +36,7 @@ async def cost_of_a_turn(
         if charged:
             cost += sum(charged, Cost()) * (1 / len(charged))
         elif runs:
-            rubric = snapshot.rubric_of(policy.agent) if name == "rubric" else None
+            rubric = question_of(snapshot, policy.agent, None, name).rubric
             due = [Wanted(run_id, name, rubric, model) for run_id in runs]
             cost += await estimate_cost(db, due, model, snapshot.prices) * (1 / len(runs))
     return cost

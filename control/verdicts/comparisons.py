@@ -39,6 +39,7 @@ def design_of(
         if metric not in (plan.primary, *margins) and family(metric) not in margins
     }
     must_audit = audited_metrics(experiment) if plan.require_audits else experiment.model_judged
+    whole = set(filter(experiment.is_of_conversations, (*plan.deciding_metrics, *watched)))
     design = Design(
         primary=plan.primary,
         scale=scale_of(experiment, plan.primary),
@@ -61,9 +62,11 @@ def design_of(
             metric
             for metric in (*plan.deciding_metrics, *watched)
             if not (
-                metric in ("turns", "error_rate") or measure_of(experiment, metric).counts_everyone
+                metric in ("turns", "error_rate", *whole)
+                or measure_of(experiment, metric).counts_everyone
             )
         },
+        per_conversation=whole,
     )
     if not (sums and sums.by_group):
         return design

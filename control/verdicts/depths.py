@@ -10,10 +10,11 @@ from ...sinks.analysis.figures import Kind
 from ...sinks.analysis.plans import own_metrics
 from ...sinks.database import Connection
 from ...stats.depth import Turns, at_equal_depth
-from ...stats.design import AtEqualDepth
+from ...stats.design import AtEqualDepth, Settled
 from ...stats.doubts import stays_differ
 from ...stats.evidence import weigh
 from .comparisons import arm_of, design_of, for_challenger
+from .conversations import read_settled
 from .facts import Facts
 
 
@@ -23,7 +24,7 @@ async def with_depths(db: Connection, experiment: Experiment, facts: Facts) -> F
     # A disabled variant's users add no more turns, and nothing is left to decide about it.
     for label in (each.label for each in experiment.variants[1:] if not each.disabled):
         variant, asked = arm_of(experiment, label, facts), set[str]()
-        if stays_differ(control, variant):
+        if design.per_conversation or stays_differ(control, variant):
             weigh(
                 for_challenger(design, label, facts), control, variant, facts.sums.units, asked.add
             )
@@ -35,7 +36,9 @@ async def with_depths(db: Connection, experiment: Experiment, facts: Facts) -> F
 
 async def _read(
     db: Connection, experiment: Experiment, facts: Facts, label: str, metric: str
-) -> AtEqualDepth | None:
+) -> AtEqualDepth | Settled | None:
+    if experiment.is_of_conversations(metric):
+        return await read_settled(db, experiment, facts, label, metric)
     sums, is_own = facts.sums, metric in own_metrics(experiment, [metric])
     count = sum(sums.variants[each].counts["turns"] for each in (experiment.control.label, label))
     found = await turns_by_depth(db, experiment, label, metric, count, is_own)

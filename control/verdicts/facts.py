@@ -16,7 +16,7 @@ from ...sinks.events.scope import LeftOut, left_out
 from ...sinks.judgments import audits
 from ...sinks.totals.buckets import agent_totals
 from ...stats.checks import Finding
-from ...stats.design import AtEqualDepth
+from ...stats.design import AtEqualDepth, Settled
 from ..experiments.clients import other_environments
 from .limits import passed_limits
 
@@ -45,7 +45,7 @@ class Facts:
     # For every metric seen or named in the plan.
     better: dict[str, Direction]
     # By variant and metric, where a decision turns on it.
-    depths: dict[str, dict[str, AtEqualDepth | None]] = field(default_factory=dict)
+    depths: dict[str, dict[str, AtEqualDepth | Settled | None]] = field(default_factory=dict)
 
 
 async def gather(db: Connection, experiment: Experiment, now: datetime, complete: bool) -> Facts:

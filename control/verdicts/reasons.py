@@ -58,6 +58,8 @@ _CLAUSES = {
     " shows is not seen between turns that are as far into a conversation",
     Check.UNEQUAL_DEPTH_UNSAID: "users stay for more turns in one variant, which alone can move"
     " the mean of {metric}, so set its `per_user` to sum, any or mean, and restart the experiment",
+    Check.STILL_OPEN: "many conversations may still go on, and what the mean of {metric} shows is"
+    " not yet seen among those that began early enough to be over",
     Check.OTHER_HARM: "{metric} is worse by {shown[0]} in {label}, which no guardrail's margin"
     " accepts",
     Check.HARMFUL_TOGETHER: "{label} and {segment} do harm together: {metric} is worse by"

@@ -35,7 +35,7 @@ class Evaluator:
     version = "1"
     # The lowest and the highest score. Higher is better.
     scale: tuple[float, float] = (0, 1)
-    # The fields of a sample that must not be empty.
+    # The fields of a sample that must not be empty. With `conversation`, it judges whole threads.
     needs: tuple[str, ...] = ("output",)
     # Whether a model gives the score, which then is an opinion and no measurement.
     needs_model = False
@@ -45,6 +45,7 @@ class Evaluator:
     needs_embeddings = False
     # Whether it reads the history, which costs a query.
     reads_context = False
+    of_conversations = False
 
     def score(self, sample: Sample) -> Score | Awaitable[Score]:
         """A number, or None where it does not apply; either alone or in a pair with its reason."""

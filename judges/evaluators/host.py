@@ -34,7 +34,10 @@ def main(name: str, start_seconds: float, seconds: float) -> None:
     try:
         plugin = _load(name)
         description = Description(
-            version=plugin.version, scale=plugin.scale, needs_model=plugin.needs_model
+            version=plugin.version,
+            scale=plugin.scale,
+            needs_model=plugin.needs_model,
+            of_conversations="conversation" in plugin.needs,
         )
     except (Exception, SystemExit) as error:
         fault = f"{name} cannot be loaded: {type(error).__name__}: {str(error)[:300]}"

@@ -38,6 +38,7 @@ class Description(BaseModel):
     version: str = ""
     scale: tuple[float, float] = (0, 1)
     needs_model: bool = False
+    of_conversations: bool = False
     fault: str | None = None
 
 
@@ -70,7 +71,7 @@ def pin_plugin(name: str) -> EvaluatorPin:
     found = describe(name)
     if found.fault:
         raise Refusal(found.fault)
-    return EvaluatorPin(version=found.version, scale=found.scale, needs_model=found.needs_model)
+    return EvaluatorPin(**found.model_dump(exclude={"fault"}))
 
 
 class Plugin(Evaluator):
@@ -82,6 +83,7 @@ class Plugin(Evaluator):
     def __init__(self, name: str, pin: EvaluatorPin | None) -> None:
         self.name, self._pin = name, pin
         self.scale = pin.scale if pin else self.scale
+        self.of_conversations = bool(pin and pin.of_conversations)
 
     async def judge(self, sample: Sample, means: Means | None) -> Judgment:
         assert means

@@ -5,7 +5,14 @@ from collections.abc import Iterable
 from hashlib import sha256
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, JsonValue, StringConstraints, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    JsonValue,
+    StringConstraints,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from ..metrics import CHECK, OWN_EVALUATOR_NAME
@@ -65,6 +72,8 @@ class EvaluatorPin(BaseModel):
     scale: tuple[float, float] = (0, 1)
     # Of a plug-in: whether its scores are the opinion of a model.
     needs_model: bool = False
+    # Of a plug-in: whether it judges whole conversations.
+    of_conversations: bool = Field(default=False, exclude_if=lambda chosen: not chosen)
     check: CheckSpec | None = None
 
     @classmethod

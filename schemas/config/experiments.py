@@ -12,7 +12,7 @@ from pydantic import (
 
 from ..errors import Refusal
 from ..fields import Id
-from ..metrics import Direction, needs_model
+from ..metrics import CONVERSATION, Direction, family, needs_model
 from .evaluators import EvaluatorPin
 from .plans import Measure, Plan
 from .prompts import named
@@ -104,6 +104,12 @@ class JudgePin(BaseModel):
     rubric: Rubric
     # None until the launch, or else the first judge process, knows a model.
     model: str | None
+    # The rubric for conversations. An experiment of a release that had none uses today's.
+    conversation: Rubric | None = Field(default=None, exclude_if=lambda rubric: rubric is None)
+
+    def rubric_for(self, metric: str) -> Rubric | None:
+        """The one that a metric comes from, if any does."""
+        return {"rubric": self.rubric, CONVERSATION: self.conversation}.get(family(metric))
 
 
 class Experiment(BaseModel):
@@ -158,6 +164,10 @@ class Experiment(BaseModel):
         """The deciding metrics that a model scores."""
         pinned = {name for name, pin in self.evaluator_pins.items() if pin.needs_model}
         return [each for each in self.plan.deciding_metrics if needs_model(each) or each in pinned]
+
+    def is_of_conversations(self, metric: str) -> bool:
+        pin = self.evaluator_pins.get(metric)
+        return pin.of_conversations if pin else family(metric) == CONVERSATION
 
     @property
     def requires_audits(self) -> bool:

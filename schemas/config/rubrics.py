@@ -30,8 +30,19 @@ Criteria = Annotated[
 
 
 class RubricSpec(Strict):
-    id: Annotated[str, StringConstraints(pattern=r"^rubric_[\s\S]+$", max_length=263)]
+    id: Annotated[
+        str, StringConstraints(pattern=r"^(rubric|conversation)_[\s\S]+$", max_length=269)
+    ]
     criteria: Criteria
+
+    @property
+    def evaluator(self) -> str:
+        return self.id.partition("_")[0]
+
+    @property
+    def metrics(self) -> list[str]:
+        """Those of its criteria."""
+        return [f"{self.evaluator}.{each.key}" for each in self.criteria]
 
 
 class Rubric(RubricSpec):

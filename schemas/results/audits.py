@@ -1,5 +1,7 @@
 """A turn for a person to score, and their score."""
 
+from typing import Any
+
 from pydantic import BaseModel
 
 from ..config.rubrics import Criterion
@@ -24,6 +26,9 @@ class AuditTask(BaseModel):
     history: list[Message] = []
     history_cut: bool = False
     tool_calls: list[ToolCall] = []
+    # Where the metric is of whole conversations, the one that this turn ends, as the judge saw it.
+    conversation: list[dict[str, Any]] | None = None
+    conversation_cut: bool = False
 
 
 class AuditAnswer(Strict):

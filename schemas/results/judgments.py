@@ -24,6 +24,11 @@ class Sample:
     tool_calls: list[dict[str, Any]] | None = None
     # What the prompt was rendered with. No model that judges is shown them.
     variables: dict[str, Any] | None = None
+    # For an evaluator of conversations, all that this turn ends. Each is {role, content}, with an
+    # `error` if its turn failed, or else a tool call with the role `tool`.
+    conversation: list[dict[str, Any]] | None = None
+    # It was too long, and its middle is left out.
+    conversation_cut: bool = False
 
     def rewritten(self, rewrite: Callable[[str], str]) -> Self:
         """With each text rewritten. Roles, and the names of tools and variables, are no text."""
@@ -45,6 +50,7 @@ class Sample:
             history=self.history and [values(each, "role") for each in self.history],
             tool_calls=self.tool_calls and [values(each, "name") for each in self.tool_calls],
             variables=self.variables and values(self.variables),
+            conversation=self.conversation and [values(each, "role") for each in self.conversation],
         )
 
 

@@ -76,6 +76,10 @@ class RunFilter(BaseModel):
     def only_agents(self) -> list[str] | None:
         return self._agents.listed
 
+    @property
+    def agents(self) -> Agents:
+        return self._agents
+
     def hold_to(self, agents: Agents) -> Self:
         self._agents = agents
         return self

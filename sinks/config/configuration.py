@@ -11,7 +11,7 @@ from ...schemas.config.experiments import Experiment
 from ...schemas.config.plans import MetricSpec
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.config.rubrics import Rubric, RubricSpec
-from ...schemas.metrics import Direction, is_built_in
+from ...schemas.metrics import CONVERSATION, Direction, is_built_in
 from ..database import Connection, as_arrays, as_json, row, rows, value
 from ..traces.prices import read_prices
 
@@ -50,6 +50,7 @@ async def read_snapshot(db: Connection) -> Snapshot:
     rubrics = await rows(
         db, "SELECT DISTINCT ON (id) id, version, criteria FROM rubrics ORDER BY id, version DESC"
     )
+    plugins = await rows(db, "SELECT name FROM own_evaluators WHERE of_conversations")
     return Snapshot(
         revision=revision,
         experiments={each.id: each for each in await list_experiments(db)},
@@ -57,6 +58,7 @@ async def read_snapshot(db: Connection) -> Snapshot:
         rubrics={each["id"]: Rubric.model_validate(each, extra="ignore") for each in rubrics},
         erased_users=await _erased_users(db),
         prices=await read_prices(db),
+        conversational=frozenset([CONVERSATION, *(each["name"] for each in plugins)]),
     )
 
 

@@ -11,14 +11,6 @@ _STORE = f"""
     ON CONFLICT (guest_id) DO UPDATE SET time = excluded.time, user_id = excluded.user_id
     WHERE (excluded.time, excluded.user_id) < (stored.time, stored.user_id)
 """
-_OF_ONE_USER = """
-    WITH account AS (
-        SELECT coalesce((SELECT user_id FROM links WHERE guest_id = %(id)s), %(id)s) AS id
-    )
-    SELECT ARRAY(SELECT guest_id FROM links WHERE user_id IN (id, %(id)s) ORDER BY time, 1)
-        || id
-    FROM account
-"""
 
 
 class Link(NamedTuple):
@@ -35,7 +27,7 @@ async def store_links(db: Connection, links: Iterable[Link]) -> None:
 
 async def ids_of(db: Connection, user_id: str) -> list[str]:
     """All the ids of whoever has this one. Their guests' by time, and then the account's."""
-    return await value(db, _OF_ONE_USER, {"id": user_id})
+    return await value(db, "SELECT ids_of(%s)", [user_id])
 
 
 async def is_linked(db: Connection, guest_id: str) -> bool:

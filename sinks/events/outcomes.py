@@ -1,10 +1,10 @@
 """What users did outside any turn. The first stored with an id and a metric stands."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from operator import attrgetter
 
 from ...schemas.events import OutcomeRecorded
-from ..database import Connection, as_json, rows
+from ..database import Connection, Row, as_json, rows
 
 _key_of = attrgetter("outcome_id", "metric")
 
@@ -15,9 +15,11 @@ async def store_outcomes(db: Connection, outcomes: Sequence[OutcomeRecorded]) ->
         return 0
     inserted = await db.execute(
         """
-        INSERT INTO outcomes
-            (outcome_id, user_id, metric, value, time, environment, group_id, only_agents)
-        SELECT outcome_id, user_id, metric, value, time, environment, group_id, only_agents
+        INSERT INTO outcomes (
+            outcome_id, user_id, metric, value, time, environment, group_id, only_agents, thread_id
+        )
+        SELECT
+            outcome_id, user_id, metric, value, time, environment, group_id, only_agents, thread_id
         FROM jsonb_populate_recordset(NULL::outcomes, %s::jsonb) ON CONFLICT DO NOTHING
         """,
         [as_json([vars(each) for each in sorted(outcomes, key=_key_of)])],
@@ -43,6 +45,22 @@ async def _add_agents(db: Connection, outcomes: Sequence[OutcomeRecorded]) -> No
             AND NOT only_agents @> again.agents
         """,
         [as_json([vars(each) for each in outcomes])],
+    )
+
+
+async def outcomes_of_thread(
+    db: Connection, thread: str, users: Collection[str], agents: Collection[str], limit: int
+) -> list[Row]:
+    """Those of these users, under any of their ids, that count for one of these agents."""
+    return await rows(
+        db,
+        """
+        SELECT time, metric, value, user_id FROM outcomes WHERE thread_id = %s
+            AND user_id IN (SELECT unnest(ids_of(id)) FROM unnest(%s::text[]) id)
+            AND EXISTS (SELECT FROM unnest(%s::text[]) agent WHERE is_among(agent, only_agents))
+        ORDER BY time, outcome_id, metric LIMIT %s
+        """,
+        [thread, list(users), list(agents), limit],
     )
 
 

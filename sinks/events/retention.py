@@ -139,6 +139,13 @@ _PURGE_RUNS = (
     """
 )
 
+# An outcome stays, and its thread goes with the runs.
+_PURGE_THREADS = """
+    UPDATE outcomes SET thread_id = NULL WHERE ctid = ANY(ARRAY(
+        SELECT ctid FROM outcomes WHERE thread_id IS NOT NULL AND time < %(before)s LIMIT %(slice)s
+    ))
+"""
+
 _COUNTING = """
     SELECT coalesce(array_agg(id), '{}') FROM experiments
     WHERE body->>'status' = 'running' OR (body->>'ended_at')::timestamptz >= %(before)s
@@ -224,4 +231,5 @@ async def purge_rows(db: Connection) -> bool:
             limits,
         )
         most = max(most, deleted.rowcount)
+    most = max(most, (await db.execute(_PURGE_THREADS, limits)).rowcount)
     return most == SLICE or await purge_segments(db, limits["counting"])

@@ -32,6 +32,8 @@ class Score(NamedTuple):
     in_turn: float | None = None
     # The experiments that it is a score for, unless it is for all of the run's.
     only: Collection[str | None] | None = None
+    # Its conversation went on, and was judged again.
+    is_replaced: bool = False
 
     @property
     def is_taken_back(self) -> bool:
@@ -39,7 +41,7 @@ class Score(NamedTuple):
 
     @property
     def counted(self) -> bool:
-        return self.is_of_live_traffic and not self.is_taken_back
+        return self.is_of_live_traffic and not (self.is_taken_back or self.is_replaced)
 
     @property
     def is_of_live_traffic(self) -> bool:
@@ -134,7 +136,8 @@ def score_record(score: Score, revision: int, exposures: Collection[RunFacts]) -
         value=None if score.is_taken_back else score.value,
         source=score.source,
         evaluator_version=score.evaluator_version,
-        counted=score.is_of_live_traffic and run.kind != SHADOW,
+        counted=score.is_of_live_traffic and run.kind != SHADOW and not score.is_replaced,
+        superseded=score.is_replaced,
     )
 
 

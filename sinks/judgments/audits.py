@@ -7,6 +7,16 @@ from ...schemas.config.experiments import Experiment
 from ..analysis.plans import scope
 from ..database import Connection, Row, row, rows
 
+# A conversation that ends with no answer is judged too.
+_HAS_TEXT = """(
+    output IS NOT NULL OR EXISTS (
+        SELECT FROM picks JOIN runs own USING (run_id), retention
+        WHERE (run_id, picks.experiment) = ({of}.run_id, %(experiment)s) AND began IS NOT NULL
+            AND evaluator IN ({metric}, split_part({metric}, '.', 1)) AND own.time >= text_before
+        OFFSET 0
+    )
+)"""
+
 
 async def take_turns_drawing(db: Connection, experiment: str) -> None:
     """Waits for other draws in this experiment to commit."""
@@ -19,11 +29,12 @@ async def offer_again(
     """The longest wait for a review: past its hold, or the holder's own if they hold too many."""
     return await row(
         db,
-        """
+        f"""
         WITH open AS (
             SELECT id, offered_at, coalesce(holder = %(holder)s, true) AS own
             FROM audits JOIN run_texts USING (run_id)
-            WHERE audits.experiment = %(experiment)s AND value IS NULL AND output IS NOT NULL
+            WHERE audits.experiment = %(experiment)s AND value IS NULL
+                AND {_HAS_TEXT.format(of="audits", metric="metric")}
         ), oldest AS (
             SELECT id FROM open
             WHERE offered_at <= now() - %(hold)s
@@ -53,7 +64,7 @@ async def draw(
     """
     return await row(
         db,
-        """
+        f"""
         WITH candidates AS MATERIALIZED (
             SELECT user_id, group_id, CASE WHEN by_group THEN group_id ELSE '' END AS cluster
             FROM user_turns LEFT JOIN tallies USING (experiment)
@@ -76,7 +87,8 @@ async def draw(
                         = (%(experiment)s, shuffled.user_id, %(variant)s, %(metric)s)
                     OFFSET 0
                 ) scored JOIN runs USING (run_id) JOIN run_texts USING (run_id)
-                WHERE coalesce(group_id, '') = shuffled.group_id AND output IS NOT NULL
+                WHERE coalesce(group_id, '') = shuffled.group_id
+                    AND {_HAS_TEXT.format(of="scored", metric="%(metric)s")}
                     AND EXISTS (
                         SELECT FROM assignments WHERE experiment = %(experiment)s
                             AND user_id = shuffled.user_id AND first_variant = %(variant)s
@@ -98,7 +110,7 @@ async def draw(
             holder
         )
         SELECT %(experiment)s, %(metric)s, %(variant)s, user_id, group_id, run_id, value,
-            length(output), %(holder)s
+            coalesce(length(output), 0), %(holder)s
         FROM chosen RETURNING *
         """,
         scope(experiment) | {"metric": metric, "variant": variant, "holder": holder},

@@ -40,6 +40,15 @@ async def note_own_evaluator(db: Connection, agent: str, name: str) -> None:
     await db.execute(query, [agent, name])
 
 
+async def note_subject(db: Connection, name: str, of_conversations: bool) -> bool:
+    """What a plug-in judges. True if that is news."""
+    query = (
+        "UPDATE own_evaluators SET of_conversations = %(is)s"
+        " WHERE name = %(name)s AND of_conversations <> %(is)s"
+    )
+    return (await db.execute(query, {"name": name, "is": of_conversations})).rowcount > 0
+
+
 async def versions_used(db: Connection, experiment: str, evaluator: str) -> set[str]:
     """Those of the scores that already count in an experiment."""
     query = """

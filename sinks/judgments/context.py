@@ -22,7 +22,8 @@ _SAMPLES = """
                     SELECT time, run_id,
                         coalesce(parent_message_id, message_id, run_id) AS exchange
                     FROM runs
-                    WHERE thread_id = run.thread_id AND user_id = run.user_id AND time < run.time
+                    WHERE thread_id = run.thread_id AND user_id = ANY(ids_of(run.user_id))
+                        AND time < run.time
                         AND kind IN ('chat', 'kb') AND (message_id = run.message_id) IS NOT TRUE
                         AND (parent_message_id = run.parent_message_id) IS NOT TRUE
                         AND is_among(agent, %(agents)s)

@@ -65,8 +65,9 @@ async def worst_judgments(
         f"""
         SELECT worst.*, input, output FROM (
             SELECT {_COLUMNS} FROM judgments WHERE id IN (
-                SELECT judgment_id FROM picks
+                SELECT judgment_id FROM ranked_picks
                 WHERE experiment = %s AND variant = %s AND evaluator = %s AND status = 'scored'
+                    AND (began IS NULL OR NOT superseded)
                     AND EXISTS (SELECT FROM judgments WHERE id = judgment_id OFFSET 0)
                 ORDER BY (scores -> evaluator)::float8, judgment_id LIMIT %s
             )
@@ -101,9 +102,9 @@ async def past_runs(
     return list(map(_with_repeats, found))
 
 
-async def read_exposed(db: Connection, run_id: str) -> list[Run]:
-    """The run and its repeats, or nothing."""
-    found = await rows(db, f"{_EXPOSED} WHERE run_id = %s", [run_id])
+async def read_exposed(db: Connection, *run_ids: str) -> list[Run]:
+    """Each run that is stored, and its repeats."""
+    found = await rows(db, f"{_EXPOSED} WHERE run_id = ANY(%s)", [list(run_ids)])
     return [each for run in found for each in _with_repeats(run)]
 
 

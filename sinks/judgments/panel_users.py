@@ -4,7 +4,16 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from ...policy.sample import LONGEST_HOLD, QUIET, group_in, priority_of, priority_of_user
+from ...policy.sample import (
+    LONGEST_HOLD,
+    QUIET,
+    Priorities,
+    experiment_of,
+    group_in,
+    panel_of,
+    priority_in,
+    priority_of_user,
+)
 from ...schemas.config.experiments import Experiment
 from ...schemas.runs import Run
 from ..database import Connection, Row, as_arrays, as_json, in_key_order, row, rows, unnested, value
@@ -15,10 +24,13 @@ _COLUMNS = f"""
     {_KEY}, priority, lowest_priority, lowest_run, first_turn, last_turn, waiting_since, ceiling,
     threshold, admitted, owed
 """
-_OF_BOTH = """
+# A conversation that goes on keeps its priority, and has another last turn.
+_IS_LOWER = """(
+    excluded.lowest_priority <= stored.lowest_priority AND excluded.lowest_run <> stored.lowest_run
+)"""
+_OF_BOTH = f"""
     lowest_priority = least(stored.lowest_priority, excluded.lowest_priority),
-    lowest_run = CASE WHEN excluded.lowest_priority < stored.lowest_priority
-        THEN excluded.lowest_run ELSE stored.lowest_run END,
+    lowest_run = CASE WHEN {_IS_LOWER} THEN excluded.lowest_run ELSE stored.lowest_run END,
     first_turn = least(stored.first_turn, excluded.first_turn),
     last_turn = greatest(stored.last_turn, excluded.last_turn)
 """
@@ -32,11 +44,9 @@ _ENTER = f"""
         FROM ({unnested("text " * 4 + "float8 float8 text timestamptz timestamptz float8 bool")})
             given ({_KEY}, priority, lowest, run_id, first, last, rate, queued)
         ON CONFLICT ({_KEY}) DO UPDATE SET {_OF_BOTH},
-            owed = CASE WHEN excluded.lowest_priority < stored.lowest_priority
-                THEN excluded.owed ELSE stored.owed END,
+            owed = CASE WHEN {_IS_LOWER} THEN excluded.owed ELSE stored.owed END,
             waiting_since = coalesce(stored.waiting_since, CASE
-                WHEN excluded.lowest_priority < stored.lowest_priority OR stored.threshold > 0
-                THEN excluded.waiting_since
+                WHEN {_IS_LOWER} OR stored.threshold > 0 THEN excluded.waiting_since
             END),
             ceiling = least(excluded.ceiling, CASE WHEN NOT %s THEN stored.ceiling END)
     )
@@ -75,7 +85,7 @@ _MERGE_GUESTS = f"""
         ON CONFLICT DO NOTHING
     ), of_picks AS (
         UPDATE picks SET account_id = guests.account_id FROM guests
-        WHERE experiment = %(experiment)s AND picks.account_id IN (guest_id, guests.account_id)
+        WHERE experiment = %(of)s AND picks.account_id IN (guest_id, guests.account_id)
     )
     SELECT EXISTS (TABLE guests)
 """
@@ -123,11 +133,11 @@ _DUE = f"""
     ), reranked AS (
         -- Another threshold makes other picks count.
         INSERT INTO reranked_users (experiment, user_id)
-        SELECT %(experiment)s, user_id FROM locked WHERE threshold <> least(%(threshold)s, ceiling)
+        SELECT %(of)s, user_id FROM locked WHERE threshold <> least(%(threshold)s, ceiling)
         RETURNING user_id
     ), noted AS (
         INSERT INTO changes (experiment, size, users)
-        SELECT %(experiment)s, count(*), array_agg(user_id) FROM reranked HAVING count(*) > 0
+        SELECT %(of)s, count(*), array_agg(user_id) FROM reranked HAVING count(*) > 0
     )
     UPDATE panel_users
     SET threshold = least(%(threshold)s, ceiling), owed = false, waiting_since = NULL
@@ -164,6 +174,11 @@ class Arrivals(NamedTuple):
     rate: float
     # The caller queues every one of the runs.
     queued: bool = False
+    priorities: Priorities = None
+
+    @property
+    def panel(self) -> str:
+        return panel_of(self.experiment.id, self.priorities is not None)
 
 
 async def enter(
@@ -189,12 +204,14 @@ async def _accounts_of(db: Connection, ids: set[str]) -> dict[str, str]:
 def _entries(arrivals: Sequence[Arrivals], accounts: Mapping[str, str]) -> tuple[list, list]:
     """Each user with their lowest priority, and as spares the turns under the rate."""
     listed, spares = [], []
-    for experiment, runs, rate, queued in arrivals:
+    for arrived in arrivals:
+        (experiment, runs, rate, queued, priorities), panel = arrived, arrived.panel
         # The lowest priority, its run, and the first and the last time.
         users: dict[tuple[str, str, Any, str], list[Any]] = {}
         for run in runs:
-            user, priority = accounts.get(run.user_id, run.user_id), priority_of(run.run_id)
-            key = experiment.id, user, run.variant, group_in(experiment, run.group_id)
+            user = accounts.get(run.user_id, run.user_id)
+            priority = priority_in(priorities, run.run_id)
+            key = panel, user, run.variant, group_in(experiment, run.group_id)
             if priority < rate and not queued:
                 spares.append((*key, run.run_id, priority))
             if (seen := users.get(key)) is None:
@@ -213,64 +230,68 @@ def _entries(arrivals: Sequence[Arrivals], accounts: Mapping[str, str]) -> tuple
     return listed, spares
 
 
-async def merge_guests(db: Connection, experiment: str, since: datetime) -> bool:
+async def merge_guests(db: Connection, panel: str, since: datetime) -> bool:
     """Lists guests under the accounts that they were linked to since then. True if it found any."""
-    return await value(db, _MERGE_GUESTS, {"experiment": experiment, "since": since})
+    given = {"experiment": panel, "of": experiment_of(panel), "since": since}
+    return await value(db, _MERGE_GUESTS, given)
 
 
-async def count_owed(db: Connection, experiment: str) -> int:
+async def count_owed(db: Connection, panel: str) -> int:
     return await value(
         db,
         "SELECT count(*) FROM panel_users"
         " WHERE experiment = %s AND admitted AND waiting_since IS NOT NULL AND owed",
-        [experiment],
+        [panel],
     )
 
 
-async def count_admitted(db: Connection, experiment: str) -> int:
+async def count_admitted(db: Connection, panel: str) -> int:
     query = "SELECT count(*) FROM panel_users WHERE experiment = %s AND admitted"
-    return await value(db, query, [experiment])
+    return await value(db, query, [panel])
 
 
-async def admit(db: Connection, experiment: str, most: int, by_group: bool = False) -> int:
+async def admit(db: Connection, panel: str, most: int, by_group: bool = False) -> int:
     """Lets the users with the lowest priorities join, for good. Returns how many did."""
     admitted = await db.execute(
         f"""
         UPDATE panel_users SET admitted = true, waiting_since = coalesce(waiting_since, first_turn)
         WHERE ctid = ANY(ARRAY({_NEXT_BY_GROUP if by_group else _NEXT}))
         """,
-        {"experiment": experiment, "most": most},
+        {"experiment": panel, "most": most},
     )
     return admitted.rowcount
 
 
-async def is_anyone_left_out(db: Connection, experiment: str) -> bool:
+async def is_anyone_left_out(db: Connection, panel: str) -> bool:
     query = f"SELECT true {_LEFT_OUT} ORDER BY priority LIMIT 1"
-    return bool(await value(db, query, {"experiment": experiment}))
+    return bool(await value(db, query, {"experiment": panel}))
 
 
-async def threshold_for(db: Connection, experiment: str, spares: int) -> float:
+async def threshold_for(db: Connection, panel: str, spares: int) -> float:
     """The one that has so many spare turns under it."""
     query = "SELECT priority FROM spare_turns WHERE experiment = %s ORDER BY 1 OFFSET %s LIMIT 1"
-    priority = await value(db, query, [experiment, spares])
+    priority = await value(db, query, [panel, spares])
     return 1 if priority is None else priority
 
 
 async def pick(
-    db: Connection, experiment: str, threshold: float, most: int, now: datetime
+    db: Connection, name: str, threshold: float, most: int, now: datetime
 ) -> tuple[int, list[Pick]]:
     """The turns to judge of at most so many users, after how many those were."""
-    panel = {"experiment": experiment, "threshold": float(threshold)}
+    panel = {"experiment": name, "of": experiment_of(name), "threshold": float(threshold)}
     hold = {"quiet_since": now - QUIET, "held_since": now - LONGEST_HOLD}
+    if name != panel["of"]:
+        # A conversation has been quiet already.
+        hold = dict.fromkeys(hold, now)
     users = await rows(db, _DUE, panel | hold | {"most": most})
     turns = await rows(db, _TAKE_TURNS, panel | {"users": as_json(users)}) if users else []
     return len(users), [Pick(*each.values()) for each in turns]
 
 
-async def read_user(db: Connection, experiment: Experiment, run: Run) -> Row | None:
+async def read_user(db: Connection, panel: str, experiment: Experiment, run: Run) -> Row | None:
     user = (await _accounts_of(db, {run.user_id})).get(run.user_id, run.user_id)
     return await row(
         db,
         f"SELECT * FROM panel_users WHERE ({_KEY}) = (%s, %s, %s, %s)",
-        [experiment.id, user, run.variant, group_in(experiment, run.group_id)],
+        [panel, user, run.variant, group_in(experiment, run.group_id)],
     )

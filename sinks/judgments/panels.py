@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
+from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import Experiment
 from ..database import Connection, as_json, row, rows, value
 from .panel_users import Arrivals
@@ -17,7 +18,7 @@ _IS_OWN = """EXISTS (
 
 @dataclass
 class Panel:
-    """A row of `panels`."""
+    """A row of `panels`. Here and in its other tables, `experiment` is its name: see `panel_of`."""
 
     experiment: str
     agent: str
@@ -39,7 +40,7 @@ class Pending(NamedTuple):
 
 
 async def earn(db: Connection, arrivals: Iterable[Arrivals]) -> None:
-    sums = [(e.experiment.id, e.rate * len(e.runs), e.queued * len(e.runs)) for e in arrivals]
+    sums = [(e.panel, e.rate * len(e.runs), e.queued * len(e.runs)) for e in arrivals]
     await db.execute(
         "INSERT INTO panel_earnings"
         " SELECT r->>0, (r->1)::float8, (r->2)::integer FROM jsonb_array_elements(%s::jsonb) r",
@@ -47,7 +48,7 @@ async def earn(db: Connection, arrivals: Iterable[Arrivals]) -> None:
     )
 
 
-async def open_panel(db: Connection, experiment: Experiment) -> Panel | None:
+async def open_panel(db: Connection, experiment: Experiment, name: str) -> Panel | None:
     """Holds it until the transaction ends. None while another process does.
 
     Turns that were judged before the launch were sampled one by one, so they are read again.
@@ -55,20 +56,25 @@ async def open_panel(db: Connection, experiment: Experiment) -> Panel | None:
     await db.execute(
         """
         INSERT INTO panels (experiment, agent, scan_time)
-        SELECT %(id)s, %(agent)s, (
+        SELECT %(name)s, %(agent)s, (
             SELECT now() + interval '1 day' FROM exposures JOIN judgments USING (run_id)
             WHERE exposures.experiment = %(id)s AND NOT requested AND created_at < %(launch)s
             LIMIT 1
         )
-        WHERE NOT EXISTS (SELECT FROM panels WHERE experiment = %(id)s)
+        WHERE NOT EXISTS (SELECT FROM panels WHERE experiment = %(name)s)
         ON CONFLICT DO NOTHING
         """,
-        {"id": experiment.id, "agent": experiment.agent, "launch": experiment.started_at},
+        {
+            "id": experiment.id,
+            "name": name,
+            "agent": experiment.agent,
+            "launch": experiment.started_at,
+        },
     )
     # A round only looks up keys, but the statistics of a fast-growing table suggest otherwise.
     await db.execute("SET LOCAL enable_bitmapscan = off; SET LOCAL enable_hashjoin = off")
     query = "SELECT * FROM panels WHERE experiment = %s FOR UPDATE SKIP LOCKED"
-    found = await row(db, query, [experiment.id])
+    found = await row(db, query, [name])
     return Panel(**found) if found else None
 
 
@@ -101,17 +107,17 @@ async def save_panel(db: Connection, panel: Panel) -> None:
     )
 
 
-async def read_earned(db: Connection, experiment: str) -> float:
+async def read_earned(db: Connection, panel: str) -> float:
     query = """
         SELECT coalesce(sum(earned), 0) FROM (
             SELECT earned FROM panels WHERE experiment = %(id)s
             UNION ALL SELECT earned FROM panel_earnings WHERE experiment = %(id)s
         ) each_part
     """
-    return await value(db, query, {"id": experiment})
+    return await value(db, query, {"id": panel})
 
 
-async def start_scan(db: Connection, experiment: Experiment) -> None:
+async def start_scan(db: Connection, snapshot: Snapshot, experiment: Experiment) -> None:
     """Has a worker enter all the experiment's stored turns, and earn what they have not."""
     await db.execute(
         """
@@ -120,7 +126,7 @@ async def start_scan(db: Connection, experiment: Experiment) -> None:
         ON CONFLICT (experiment) DO UPDATE
         SET scan_time = excluded.scan_time, scan_run = '', scanned = 0, reopened = excluded.reopened
         """,
-        [experiment.id, experiment.agent, experiment.status != "running"],
+        [snapshot.panel_of(experiment.id), experiment.agent, experiment.status != "running"],
     )
 
 

@@ -10,6 +10,7 @@ from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import Experiment
 from ...schemas.metrics import needs_model
 from ..database import Connection, as_json, rows, value
+from .threads import conversations_of
 
 # An older turn waits behind live ones, of which a hard limit may be in need.
 _LIVE = timedelta(hours=1)
@@ -20,7 +21,8 @@ _QUEUE = """
     WITH wanted AS MATERIALIZED (
         SELECT turn.*, run.*, question.*, filed.*
         FROM jsonb_to_recordset(%(turns)s::jsonb) turn (
-            run_id text COLLATE "C", account_id text, variant text, group_id text, priority float8
+            run_id text COLLATE "C", account_id text, variant text, group_id text, priority float8,
+            began timestamptz
         ), LATERAL (
             SELECT user_id, agent, time FROM runs WHERE run_id = turn.run_id OFFSET 0
         ) run, jsonb_to_recordset(%(questions)s::jsonb) question (
@@ -63,10 +65,10 @@ _QUEUE = """
     ), picked AS (
         INSERT INTO picks (
             judgment_id, priority, experiment, run_id, evaluator, user_id, account_id, variant,
-            group_id, status, scores, tokens, cost_usd
+            group_id, status, scores, tokens, cost_usd, began
         )
         SELECT id, priority, %(experiment)s, run_id, evaluator, user_id, account_id, variant,
-            group_id, status, scores, tokens, cost_usd
+            group_id, status, scores, tokens, cost_usd, began
         FROM judged JOIN wanted USING (run_id, evaluator)
         ON CONFLICT (run_id, experiment, evaluator) DO UPDATE
         SET priority = CASE WHEN picks.priority IS NOT NULL THEN excluded.priority END
@@ -99,6 +101,14 @@ async def queue_picks(
         | {"group_id": group_in(experiment, each.group_id), "priority": priority_of(each.run_id)}
         for each in {each.run_id: each for each in picks}.values()
     ]
+    if turns and snapshot.is_of_conversations:
+        found = await conversations_of(db, (each["run_id"] for each in turns))
+        # One that has gone on is sampled again once it is quiet.
+        turns = [
+            each | {"priority": whole.priority, "began": whole.began}
+            for each in turns
+            if (whole := found.get(each["run_id"])) and whole.last_run == each["run_id"]
+        ]
     if not turns:
         return 0
     questions = []
@@ -119,7 +129,7 @@ async def queue_picks(
 
 
 async def counting_picks(
-    db: Connection, experiment: str, run_ids: Collection[str]
+    db: Connection, experiment: str, run_ids: Collection[str], of_conversations: bool
 ) -> dict[Pick, set[str]]:
     """Those of these turns that count, each with the evaluators that have answered or will."""
     found = await rows(
@@ -128,8 +138,9 @@ async def counting_picks(
         SELECT run_id, account_id, variant, group_id,
             array_agg(evaluator) FILTER (WHERE status NOT IN ('skipped', 'failed')) AS settled
         FROM (SELECT * FROM ranked_picks WHERE run_id = ANY(%s) OFFSET 0) picks
-        WHERE experiment = %s GROUP BY 1, 2, 3, 4 HAVING NOT bool_and(superseded)
+        WHERE experiment = %s AND (began IS NOT NULL) = %s
+        GROUP BY 1, 2, 3, 4 HAVING NOT bool_and(superseded)
         """,
-        [list(run_ids), experiment],
+        [list(run_ids), experiment, of_conversations],
     )
     return {Pick(*key): set(settled or ()) for *key, settled in (e.values() for e in found)}

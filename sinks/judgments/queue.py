@@ -1,7 +1,7 @@
 """Pending judgments as a queue: adding them, leasing them, and finishing each once."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from ...schemas.config.rubrics import Rubric
@@ -21,6 +21,7 @@ from ..totals.fold import Totals
 from ..totals.slices import add_slices
 from ..totals.sums import add_totals
 from .leases import LEASE_SECONDS, TAKE, as_array
+from .threads import conversations_of
 
 _LEASE_BYTES = 32_000_000
 
@@ -42,6 +43,7 @@ class Finished(NamedTuple):
     spans: Sequence[SpanRecorded] = ()
     # The experiments that ask just what it answers.
     asked_by: Collection[str] = ()
+    of_conversation: bool = False
 
 
 _ADD = """
@@ -50,7 +52,7 @@ _ADD = """
         evaluator, rubric_id, rubric_version, model, needs_model, requested, backfilled
     )
     SELECT run_id, user_id, agent, experiment, variant,
-        r->>1, r->>2, (r->>3)::int, r->>4, (r->5)::boolean, %(requested)s, NOT %(requested)s
+        r->>1, r->>2, (r->>3)::int, r->>4, (r->5)::boolean, %(requested)s, %(backfilled)s
     FROM jsonb_array_elements(%(wanted)s::jsonb) r JOIN runs ON run_id = r->>0
     ORDER BY run_id, r->>1
 """
@@ -125,16 +127,43 @@ _FINISH = """
     ) AS has_lost_its_text, run_id
 """
 
+# An experiment keeps its pick of a conversation that went on without it.
+_REPLACED = """
+    WITH judged AS (
+        SELECT run_id, experiment, scores, array_position(%(runs)s, run_id) AS place, id
+        FROM judgments WHERE run_id = ANY(%(runs)s) AND evaluator = %(evaluator)s
+            AND NOT requested AND status = 'scored'
+    )
+    SELECT DISTINCT run.*, metric, value, author, evaluator_version, s.time AS scored_at
+    FROM judged old, LATERAL (
+        SELECT run_id, user_id, group_id, agent, experiment, variant, kind, fallback, environment,
+            time
+        FROM runs WHERE run_id = old.run_id OFFSET 0
+    ) run, LATERAL (SELECT * FROM scores WHERE run_id = old.run_id OFFSET 0) s
+    WHERE source = 'judge' AND counted AND old.scores ? metric
+        AND old.experiment IS NOT DISTINCT FROM
+            CASE WHEN author = '' THEN run.experiment ELSE substr(author, 5) END
+        AND EXISTS (
+            SELECT FROM judged later WHERE place > old.place AND (
+                experiment IS NOT DISTINCT FROM old.experiment
+                OR NOT EXISTS (SELECT FROM picks WHERE run_id = old.run_id AND judgment_id = old.id)
+            )
+        )
+"""
 
-async def enqueue(db: Connection, wanted: Iterable[Wanted], *, requested: bool) -> int:
-    """Queues judgments on request, or else as a backfill. Returns how many are new to the queue."""
+
+async def enqueue(
+    db: Connection, wanted: Iterable[Wanted], *, requested: bool, is_live: bool = False
+) -> int:
+    """Queues judgments on request, live, or else as a backfill. Returns how many are new."""
     entries = [
         (run_id, name, rubric and rubric.id, rubric and rubric.version, model, needs_model(name))
         for run_id, name, rubric, model in wanted
     ]
     await hold_off_erasure(db)
     query = _ADD + (_UNLESS_WAITING if requested else _OR_TAKE_UP)
-    return (await db.execute(query, {"wanted": as_json(entries), "requested": requested})).rowcount
+    how = {"requested": requested, "backfilled": not (requested or is_live)}
+    return (await db.execute(query, {"wanted": as_json(entries), **how})).rowcount
 
 
 def line_of(job: Row) -> str:
@@ -177,6 +206,9 @@ async def finish(db: Connection, finished: Sequence[Finished]) -> list[Finished]
     if not finished:
         return []
     await hold_off_erasure(db)
+    if any(each.of_conversation for each in finished):
+        # Two judgments of one conversation must not each miss the other.
+        await db.execute("SELECT pg_advisory_xact_lock(hashtext('conversations'), 0)")
     await db.execute(_LOCK, [as_array(each.job["id"] for each in finished)])
     updated = await rows(db, _FINISH, [as_json([_columns(each) for each in finished])])
     if orphans := [each["id"] for each in updated if not each["has_run"]]:
@@ -190,9 +222,32 @@ async def finish(db: Connection, finished: Sequence[Finished]) -> list[Finished]
     await purge_quotes(db, [each["run_id"] for each in updated if each["has_lost_its_text"]])
     # Hard limits read each score as it comes. A verdict reads those of the picks that count.
     await add_slices(db, totals)
+    if of_conversations := [each for each in counted if each.of_conversation]:
+        await store_scores(db, await _replaced(db, of_conversations, now), totals)
     totals.user_scores.clear()
     await add_totals(db, totals)
     return counted
+
+
+async def _replaced(db: Connection, finished: list[Finished], now: datetime) -> list[Score]:
+    """The scores of these conversations that a judgment of a later turn has replaced."""
+    found, replaced = await conversations_of(db, (each.job["run_id"] for each in finished)), []
+    for each in finished:
+        if whole := found.get(each.job["run_id"]):
+            given = {"runs": whole.run_ids, "evaluator": each.job["evaluator"]}
+            for old in await rows(db, _REPLACED, given) if len(whole.run_ids) > 1 else ():
+                own = old["author"].removeprefix(FOR_EXPERIMENT) or old["experiment"]
+                score = Score(facts_of(old), old["metric"], old["value"], "judge", now)
+                replaced.append(
+                    score._replace(
+                        time=max(now, old["scored_at"]) + timedelta(microseconds=1),
+                        author=old["author"],
+                        evaluator_version=old["evaluator_version"],
+                        only={*each.asked_by} - {old["experiment"]} | {own},
+                        is_replaced=True,
+                    )
+                )
+    return replaced
 
 
 def _columns(finished: Finished) -> tuple[object, ...]:

@@ -23,7 +23,7 @@ _COMMONEST = r"""
     ORDER BY count DESC, example LIMIT %(limit)s
 """
 _OF_THREAD = """
-    thread_id = %(thread)s AND (%(user)s::text IS NULL OR user_id = %(user)s)
+    thread_id = %(thread)s AND (%(user)s::text IS NULL OR user_id = ANY(ids_of(%(user)s)))
         AND kind IN ('chat', 'kb') AND is_among(agent, %(agents)s)
 """
 
@@ -48,8 +48,9 @@ async def worst_turns(
         db,
         """
         WITH judged AS MATERIALIZED (
-            SELECT judgment_id AS id, evaluator, scores FROM picks
+            SELECT judgment_id AS id, evaluator, scores FROM ranked_picks
             WHERE experiment = %(experiment)s AND variant = %(variant)s AND status = 'scored'
+                AND (began IS NULL OR NOT superseded)
         )
         SELECT metric, worst.score, run_id, input, output,
             coalesce(reasons ->> metric, reason) AS reason
@@ -128,7 +129,8 @@ async def scores_of(db: Connection, run_ids: Collection[str]) -> dict[str, dict[
     for each in await rows(
         db,
         "SELECT run_id, metric, value FROM scores"
-        " WHERE run_id = ANY(%s) AND (metric, value) <> ('rating', 0) ORDER BY counted, time",
+        " WHERE run_id = ANY(%s) AND (metric, value) <> ('rating', 0)"
+        " AND (counted OR source <> 'judge' OR author = 'request') ORDER BY counted, time",
         [list(run_ids)],
     ):
         scores[each["run_id"]][each["metric"]] = each["value"]

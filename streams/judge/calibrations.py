@@ -11,8 +11,8 @@ from ...schemas.settings import Settings
 from ...sinks.config.configuration import SnapshotCache
 from ...sinks.database import Connection, Database, Row
 from ...sinks.judgments import candidates, leases
-from ...sinks.judgments.context import read_samples
 from ...sinks.judgments.processes import charge
+from ...sinks.judgments.threads import read_subjects
 from ...sinks.traces.prices import read_prices
 from .jobs import count_spend, question_in
 
@@ -70,10 +70,10 @@ class Calibrator:
             return []
         snapshot, trials = await self._snapshots.get(db), []
         self._judge.prices = await read_prices(db)
-        samples = await read_samples(db, [each["run_id"] for each in leased])
         for each in leased:
             reason = await why_no_trial(db, snapshot.policies.get(each["agent"]))
-            sample = samples.get(each["run_id"], Sample())
+            run_id, is_whole = each["run_id"], each["evaluator"] in snapshot.conversational
+            sample = (await read_subjects(db, [run_id], is_whole)).get(run_id, Sample())
             skipped = Judgment("skipped", reason) if reason else None
             trials.append(_Trial(each, sample, question_in(each, snapshot).pin, skipped))
         return trials

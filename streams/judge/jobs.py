@@ -27,6 +27,7 @@ from ...sinks.judgments.checks import read_check_pins
 from ...sinks.judgments.context import read_samples
 from ...sinks.judgments.processes import charge, spend_today
 from ...sinks.judgments.queue import Finished
+from ...sinks.judgments.threads import read_conversations
 from ...sinks.traces.prices import read_prices
 from ...telemetry import metrics
 
@@ -48,6 +49,7 @@ class Job:
     pin: EvaluatorPin | None = None
     # The experiments that ask just what it answers.
     asked_by: Collection[str] = ()
+    of_conversation: bool = False
     # Set where the outcome is known without judging.
     settled: Judgment | None = None
     # Set by `perform`. A job that is not finished goes back to the queue.
@@ -71,7 +73,17 @@ class Preparer:
         """Gives each job all that it is judged with, or the reason why it is not judged."""
         if not leased:
             return []
-        snapshot, jobs = await self._snapshots.get(db), [_job_for(row) for row in leased]
+        snapshot = await self._snapshots.get(db)
+        whole = await read_conversations(
+            db, [row["run_id"] for row in leased if row["evaluator"] in snapshot.conversational]
+        )
+        jobs = [
+            _job_for(
+                row,
+                whole.get(row["run_id"]) if row["evaluator"] in snapshot.conversational else None,
+            )
+            for row in leased
+        ]
         if snapshot.revision != self._revision:
             self._checks, self._judge.prices = await read_check_pins(db), await read_prices(db)
             self._revision = snapshot.revision
@@ -88,7 +100,8 @@ class Preparer:
         readers = [
             job
             for job in unsettled
-            if not job.settled and evaluator(job.row["evaluator"], job.pin).reads_context
+            if not (job.settled or job.of_conversation)
+            and evaluator(job.row["evaluator"], job.pin).reads_context
         ]
         samples = await read_samples(db, [job.row["run_id"] for job in readers])
         for job in readers:
@@ -128,8 +141,10 @@ class Preparer:
         return self._rubrics[id, version]
 
 
-def _job_for(row: Row) -> Job:
+def _job_for(row: Row, conversation: Sample | None) -> Job:
     job = Job(row, Sample(row["input"], row["output"], row["contexts"], row["reference"]))
+    if conversation:
+        job.sample, job.of_conversation = conversation, True
     if reason := evaluator(row["evaluator"]).lacks(job.sample):
         job.settled = Judgment("not_applicable", f"the run {reason}")
     elif row["attempts"] > _MOST_LEASES:
@@ -179,9 +194,9 @@ def _finished(job: Job, judgment: Judgment) -> Finished:
     if row["trimmed"] and judgment.status == "scored":
         judgment = replace(judgment, reason=f"{judgment.reason}; {_TRIMMED}")
     if not judgment.calls:
-        return Finished(row, judgment, asked_by=job.asked_by)
+        return Finished(row, judgment, asked_by=job.asked_by, of_conversation=job.of_conversation)
     own = judge_run(judgment, row["evaluator"], row["run_id"], row["user_id"], datetime.now(UTC))
-    return Finished(row, judgment, job.model, *own, job.asked_by)
+    return Finished(row, judgment, job.model, *own, job.asked_by, job.of_conversation)
 
 
 async def store(database: Database, jobs: Collection[Job]) -> None:

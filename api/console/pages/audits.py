@@ -10,6 +10,7 @@ from ....control.judging.review_queue import review_queue
 from ....schemas.config.rubrics import RubricSpec
 from ....schemas.errors import Refusal, explain
 from ....schemas.results.calibrations import CalibrationRequest
+from ....sinks.analysis.plans import audited_metrics
 from ....sinks.config.configuration import read_snapshot
 from ....sinks.totals.overview import count_reviews
 from ...access import REVIEW_QUEUE, WithCaller, WithServices
@@ -53,7 +54,9 @@ async def show_calibration(
     """With `models` or today's `rubric`, it says what trying them would cost. It starts nothing."""
     async with services.database.transaction() as db:
         experiment, calibration = await get_experiment(db, id), await read_calibration(db, id)
-        today = (await read_snapshot(db)).rubric_of(experiment.agent)
+        pin = experiment.judges[experiment.agent]
+        pinned = pin.rubric_for(next(iter(audited_metrics(experiment)), "")) or pin.rubric
+        today = (await read_snapshot(db)).rubric_of(experiment.agent, pinned.evaluator)
         trial = estimate = fault = None
         try:
             if calibration.audits and (rubric or models.strip(", ")):
@@ -71,9 +74,7 @@ async def show_calibration(
         "calibration",
         experiment=experiment,
         calibration=calibration,
-        edited=today
-        if today.criteria != experiment.judges[experiment.agent].rubric.criteria
-        else None,
+        edited=today if today.criteria != pinned.criteria else None,
         models=models,
         with_rubric=rubric,
         trial=trial,

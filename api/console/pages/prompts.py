@@ -85,7 +85,7 @@ async def show_launch(
         agent = agent.strip()
     policy = snapshot.policies.get(agent)
     evaluators = policy.evaluators if policy else []
-    criteria = [f"rubric.{each.key}" for each in snapshot.rubric_of(agent).criteria]
+    criteria = snapshot.criteria_of(agent)
     running = services.agents.own(e for e in snapshot.experiments.values() if e.status == "running")
     return page(
         request,

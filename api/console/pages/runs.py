@@ -7,12 +7,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import ValidationError
 
+from ....control.judging.judgments import judgments_of_conversations
 from ....schemas.errors import NotFound, Refusal, explain
-from ....schemas.metrics import LIVE_METRICS, METRICS, TurnMetric
+from ....schemas.metrics import CONVERSATION, LIVE_METRICS, METRICS, TurnMetric, family
 from ....schemas.results.runs import RunFilter
 from ....schemas.runs import run_of
 from ....sinks.config.configuration import read_own_metrics, read_snapshot
 from ....sinks.database import Database, Row
+from ....sinks.events.outcomes import outcomes_of_thread
 from ....sinks.events.scores import feedback_on
 from ....sinks.runs.causes import place_in_thread, read_thread, scores_of
 from ....sinks.runs.details import spans_of
@@ -26,6 +28,7 @@ router = APIRouter()
 
 _PAGE = 25
 _MOST_SPANS = 5000
+_MOST_OUTCOMES = 100
 _LABELS = {
     "q": "Text",
     "agent": "Agent",
@@ -63,7 +66,6 @@ async def show_runs(request: Request, services: WithServices, cursor: str = "") 
     async with services.database.transaction() as db:
         agents, snapshot = await list_agents(db), await read_snapshot(db)
         own = await read_own_metrics(db)
-    rubric = snapshot.rubric_of(asked.get("agent", ""))
     return page(
         request,
         "runs",
@@ -75,7 +77,7 @@ async def show_runs(request: Request, services: WithServices, cursor: str = "") 
         labels=_LABELS,
         agents=[each["agent"] for each in services.agents.own(agents)],
         experiments={each.id: each for each in services.agents.own(snapshot.experiments.values())},
-        metrics=sorted({*LIVE_METRICS, *own, *(f"rubric.{each.key}" for each in rubric.criteria)}),
+        metrics=sorted({*LIVE_METRICS, *own, *snapshot.criteria_of(asked.get("agent", ""))}),
     )
 
 
@@ -112,6 +114,9 @@ async def show_thread(
         found = await read_thread(db, id, user, services.agents, start, _PAGE + 1)
         ids = [each["run_id"] for each in found]
         scores, feedback = await scores_of(db, ids), await feedback_on(db, ids)
+        users, agents = ({each[name] for each in found} for name in ("user_id", "agent"))
+        outcomes = await outcomes_of_thread(db, id, users, agents, _MOST_OUTCOMES)
+        judged = await judgments_of_conversations(db, ids)
     if not found:
         raise NotFound(f"the thread {id} has no {'further ' if start else ''}turns")
     here = partial(link, "thread", id=id, user=user)
@@ -122,7 +127,12 @@ async def show_thread(
         runs=found[:_PAGE],
         start=start,
         chosen=run,
-        scores=scores,
+        scores={
+            id: {m: score for m, score in own.items() if m == family(m) != CONVERSATION}
+            for id, own in ((id, scores[id]) for id in ids)
+        },
+        outcomes=outcomes,
+        judged=judged,
         ratings=[each for each in feedback if each["metric"] == "rating"],
         first=here() if start else None,
         earlier=here(start=start - _PAGE) if start > _PAGE else None,

@@ -60,6 +60,8 @@ export interface Outcome {
   value?: number;
   /** Give one, such as an order's id, so that a repeat for the same metric counts once. */
   outcomeId?: Id;
+  /** The conversation that it concerns. */
+  threadId?: Id;
   environment?: string;
   time?: TurnFields["time"];
 }

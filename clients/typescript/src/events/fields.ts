@@ -212,6 +212,7 @@ export const EVENTS = {
       outcomeId: id,
       userId: id,
       groupId: id,
+      threadId: id,
       metric: id,
       value: number,
       environment,
