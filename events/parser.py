@@ -21,6 +21,7 @@ JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+(?:"|\\?\Z)', re.DOTALL)
 _Dated = TypeVar("_Dated", bound=Event)
 _MOST_AHEAD = timedelta(days=1)
 _MODELS = {model.model_fields["type"].default: model for model in TOPIC_OF}
+_TYPE = re.compile(rb'"type": ?"([a-z]+\.[a-z]+)"')
 
 
 def parse_record(raw: bytes, topic: Topic, stamped: datetime) -> Event:
@@ -28,14 +29,22 @@ def parse_record(raw: bytes, topic: Topic, stamped: datetime) -> Event:
     if len(raw) > MAX_EVENT_BYTES:
         raise Refusal(f"the event has {len(raw):,} bytes; the limit is {MAX_EVENT_BYTES:,}")
     raw = clean_json(raw)
-    try:
-        # Nearly every record is of its topic's first type.
-        return dated(topic.events[0].__pydantic_validator__.validate_json(raw), stamped)
-    except ValidationError:
-        event = parse_value(read_json(raw), stamped, topic)
+    event = _as_guessed(raw, topic)
+    event = dated(event, stamped) if event else parse_value(read_json(raw), stamped, topic)
     if TOPIC_OF[type(event)] is not topic:
         raise Refusal(f"type: {event.type} belongs on the {TOPIC_OF[type(event)].name} topic")
     return event
+
+
+def _as_guessed(raw: bytes, topic: Topic) -> Event | None:
+    """Nearly every record is of the first type that it names, or else of its topic's first."""
+    named = (found := _TYPE.search(raw)) and _MODELS.get(found[1].decode())
+    try:
+        event = (named or topic.events[0]).__pydantic_validator__.validate_json(raw)
+    except ValidationError:
+        return None
+    # The name may have stood in one of its values.
+    return None if named and "type" not in event.model_fields_set else event
 
 
 def parse_value(value: Any, now: datetime, topic: Topic | None = None) -> Event:

@@ -74,8 +74,9 @@ _NAMES = {*TurnCompleted.model_fields, "outside"}
 
 def run_of(turn: TurnCompleted | Mapping[str, Any]) -> Run:
     """Of an event that has its time, or of some columns of a stored run."""
-    fields = vars(turn) if isinstance(turn, TurnCompleted) else turn
-    return Run(**{name: fields[name] for name in _NAMES.intersection(fields)})
+    if isinstance(turn, TurnCompleted):
+        return Run(**vars(turn))
+    return Run(**{name: turn[name] for name in _NAMES.intersection(turn)})
 
 
 def repeats_of(run: Run) -> Iterator[Run]:
@@ -86,9 +87,3 @@ def repeats_of(run: Run) -> Iterator[Run]:
             repeat.experiment, repeat.variant, repeat.epoch = experiment, variant, None
             repeat.is_repeat = True
             yield repeat
-
-
-def turn_of(run: Run) -> TurnCompleted:
-    return TurnCompleted.model_construct(
-        **{name: getattr(run, name) for name in TurnCompleted.model_fields}
-    )

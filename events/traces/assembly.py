@@ -182,7 +182,7 @@ class _Assembler:
         answered = sum("result" in call for call in draft.told_tool_calls)
         if head.is_sum and sum(span.role == "tool" for span in draft.own) < answered:
             return False
-        top, labels = [head, *self._trace.above(head)][-1], draft.labels()
+        top, labels = [head, *self._trace.above(head)][-1], draft.labels
         return (
             not top.parent_id or "variant" in labels or labels["agent"] not in self._experimenting
         )

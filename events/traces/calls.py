@@ -15,12 +15,15 @@ def usage_of(span: Span) -> Usage:
 
 
 def counts_of(calls: Sequence[Usage]) -> tuple[int, int]:
-    given, produced = (sum(call.get(name, 0) for call in calls) for name in COUNTS)
+    given = produced = 0
+    for call in calls:
+        given += call.get("input_tokens", 0)
+        produced += call.get("output_tokens", 0)
     return given, produced
 
 
 def has_counts(usage: Usage) -> bool:
-    return not usage.keys().isdisjoint(COUNTS)
+    return "input_tokens" in usage or "output_tokens" in usage
 
 
 def model_calls(trace: Trace, spans: Sequence[Span]) -> list[Usage]:
@@ -28,7 +31,8 @@ def model_calls(trace: Trace, spans: Sequence[Span]) -> list[Usage]:
 
     The spans are some turn's, with parents before their children.
     """
-    calls = {span for span in spans if span.role == "model"}
+    if not (calls := {span for span in spans if span.role == "model"}):
+        return []
     inside: dict[Span | None, list[Usage]] = {}
     usages = _own_usages(trace, calls)
     calls -= _twins(trace, calls)
@@ -114,7 +118,8 @@ def add_up(calls: list[Usage], stated: Usage) -> bool:
 
 def tool_calls(trace: Trace, spans: Sequence[Span], told: list[Usage]) -> list[Usage]:
     """Those with a span, and those that only the messages tell of."""
-    tools = {span for span in spans if span.role == "tool"}
+    if not (tools := {span for span in spans if span.role == "tool"}):
+        return told
     outermost = (span for span in in_order(tools) if tools.isdisjoint(trace.above(span)))
     calls = [call for span in outermost for call in span.said.get("tool_calls", ())]
     spanned: dict[str, deque[int]] = defaultdict(deque)

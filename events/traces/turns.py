@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from typing import Any
 
 from ...schemas.events import TurnCompleted
@@ -24,13 +25,14 @@ from .values import agreed_variants
 
 Fields = dict[str, Any]
 
+_LABELS = frozenset(LABELS)
 _DRAW = ("experiment", "variant", "epoch", "prompt_version", "experiments")
 _OF_ONE_USER = ("group_id", "guest_id")
 
 
 @dataclass
 class Draft:
-    """The spans that make one turn."""
+    """The spans that make one turn. It must be read before any of them is used up."""
 
     trace: Trace
     head: Span
@@ -41,20 +43,20 @@ class Draft:
     wrappers: list[Span]
     outer_turns: set[Span]
 
-    @property
+    @cached_property
     def stated(self) -> Usage:
         usages = [usage_of(span) for span in (self.head, *self.wrappers)]
         return next(filter(has_counts, usages), usages[0]) if self.head.role != "model" else {}
 
-    @property
+    @cached_property
     def calls(self) -> list[Usage]:
         return model_calls(self.trace, [self.head, *self.own])
 
-    @property
+    @cached_property
     def told_tool_calls(self) -> list[Fields]:
         """From the messages that go furthest."""
         # A module's calls also tell of the tool by which it answers.
-        calls = [] if self._outermost("module") else self._main_calls()
+        calls = [] if self._outermost("module") else self._main_calls
         spans = [self.head, *self.wrappers, *calls]
         told = (span.said.get("tool_calls", []) for span in spans)
         return max(told, key=lambda calls: (len(calls), sum("result" in c for c in calls)))
@@ -64,7 +66,7 @@ class Draft:
         fields: Fields = {}
         for span in reversed((head, *self.wrappers)):
             fields |= {name: each for name, each in span.said.items() if name not in CALL_FIELDS}
-        fields |= self.labels() | self._texts() | self._gathered()
+        fields |= self.labels | self._texts() | self._gathered()
         fields |= self._status(fields)
         if "model_calls" in fields:
             fields |= self.stated
@@ -78,6 +80,7 @@ class Draft:
         fields.setdefault("run_id", run_id_of(self.trace.id, head.id))
         return salvage(TurnCompleted, fields | {"trace_id": self.trace.id, "span_id": head.id})[0]
 
+    @cached_property
     def labels(self) -> Fields:
         """From its own span, then those above, its resource, and what those below agree on."""
         head, above = self.head, list(self.trace.above(self.head))
@@ -90,12 +93,12 @@ class Draft:
             layers.append({k: each for k, each in span.said.items() if k not in private})
         layers += [head.shared, *(span.shared for span in above), self._agreed()]
         labels: Fields = {}
+        layers = list(filter(None, layers))
         for layer in layers:
             foreign = _DRAW if _differ(layer, labels, "experiment") else ()
             foreign += _OF_ONE_USER if _differ(layer, labels, "user_id") else ()
-            for name in LABELS:
-                if name in layer and name not in foreign:
-                    labels.setdefault(name, layer[name])
+            for name in _LABELS.intersection(layer).difference(foreign, labels):
+                labels[name] = layer[name]
             if "tags" in layer:
                 labels["tags"] = layer["tags"] | labels.get("tags", {})
         labels.setdefault("agent", head.source if head.role == "model" else name_of(head.name))
@@ -113,6 +116,8 @@ class Draft:
         return labels | {"experiments": variants if len(variants) > 1 else None}
 
     def _agreed(self) -> Fields:
+        if all(_LABELS.isdisjoint(each.said) for each in self.own):
+            return {}
         names = set(LABELS) - {"experiments"} - ({"agent"} if self.head.role == "agent" else set())
         values = {
             name: {each.said[name] for each in self.own if name in each.said} for name in names
@@ -132,6 +137,7 @@ class Draft:
             stated = {name: stated[name] for name in stated.keys() & {"model", "cost_usd"}}
         return turn_usage(stated, calls, model_calls(self.trace, self.nested), self.own)
 
+    @cached_property
     def _main_calls(self) -> list[Span]:
         """The model calls that no tool made."""
         tools = {span for span in self.own if span.role == "tool"}
@@ -140,12 +146,13 @@ class Draft:
 
     def _outermost(self, role: str) -> list[Span]:
         """Without those inside a tool."""
-        holders = {span for span in (self.head, *self.own) if span.role in (role, "tool")}
+        if not (holders := {s for s in (self.head, *self.own) if s.role in (role, "tool")}):
+            return []
         found = (span for span in holders if holders.isdisjoint(self.trace.above(span)))
         return in_order(span for span in found if span.role == role)
 
     def _texts(self) -> Fields:
-        calls = self._main_calls()
+        calls = self._main_calls
         modules = self._outermost("module")
         sources = [span.said for span in (self.head, *self.wrappers, *modules[:1], *calls)]
         texts = {"input": _unwrapped([said["input"] for said in sources if said.get("input")])}
@@ -180,7 +187,7 @@ class Draft:
     def _status(self, fields: Fields) -> Fields:
         if "status" in fields:
             return {}
-        calls = self._main_calls()
+        calls = self._main_calls
         # A pause may be marked only on the step that asked for it.
         last = calls[-1] if calls else self.head
         paused = (span for span in self.own if span.said.get("status") == "interrupted")

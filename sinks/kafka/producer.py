@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, MessageSizeTooLargeError, RecordListTooLargeError
@@ -25,6 +25,8 @@ TooLarge = (MessageSizeTooLargeError, RecordListTooLargeError)
 
 # A topic's limit is found by trying, since reading it takes a privilege that few are given.
 _SHARE_KEPT = 0.8
+# In a shared batch each record has a future, which costs more than all else in sending it.
+_WORTH_OWN_BATCHES = 100
 _TOO_LARGE = "the event is larger than its Kafka topic allows, even without its text"
 
 
@@ -97,7 +99,9 @@ class Producer:
                     await producer.partitions_for(topic)
                 async with self._one_request:
                     # One that may well be refused must not be overtaken by later ones.
-                    send = _send_apart if max(sizes[request]) > BATCH_BYTES else _send_with_others
+                    is_large = max(sizes[request]) > BATCH_BYTES
+                    is_many = len(sizes[request]) >= _WORTH_OWN_BATCHES
+                    send = _send_apart if is_large or is_many else _send_with_others
                     await send(producer, records[request])
         if any(each.error and not isinstance(each.error, TooLarge) for each in records):
             self.client.renew()
@@ -131,10 +135,17 @@ async def _send_with_others(producer: AIOKafkaProducer, records: Sequence[Outgoi
 
 async def _send_apart(producer: AIOKafkaProducer, records: Sequence[Outgoing]) -> None:
     """In batches of their own, one after another for each partition."""
+    topics = {each.topic for each in records}
+    partitions = {topic: sorted(await producer.partitions_for(topic)) for topic in topics}
     lines, choose = defaultdict(list), DefaultPartitioner()
+
+    # The hash is plain Python, and a trace's spans share their key.
+    @cache
+    def partition_of(topic: str, key: bytes | None) -> int:
+        return choose(key, partitions[topic], partitions[topic])
+
     for each in records:
-        partitions = list(await producer.partitions_for(each.topic))
-        lines[each.topic, choose(each.key, partitions, partitions)].append(each)
+        lines[each.topic, partition_of(each.topic, each.key)].append(each)
     await asyncio.gather(
         *(_send_line(producer, topic, number, line) for (topic, number), line in lines.items())
     )

@@ -5,7 +5,6 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
 import msgspec
-from pydantic_core import to_json
 
 from ...events.traces.assembly import GRACE_SECONDS, MEMORY_SECONDS, Assembly, StoredRun
 from ...events.traces.trace import Span
@@ -19,6 +18,12 @@ _TRACES_AT_ONCE = 300
 _RUNS_A_TRACE = 5000
 _SLICE = 5000
 _IDS = "ANY(ARRAY(SELECT jsonb_array_elements_text(%s::jsonb)))"
+_INSERT = """
+    INSERT INTO traces AS old
+    SELECT r->>0, to_timestamp((r->>1)::float8), now(), to_timestamp((r->2)::float8),
+        ARRAY(SELECT jsonb_array_elements_text(r->3)), (r->4)::bigint, (r->5)::boolean
+    FROM jsonb_array_elements(%s::jsonb) r
+"""
 
 
 async def clock_time(db: Connection) -> float:
@@ -36,22 +41,15 @@ async def add_spans(db: Connection, traces: Mapping[str, list[Span]]) -> list[Ro
     parts = {id: _dumped(spans) for id, spans in traces.items()}
     added = [
         (
-            id,
-            spans[0].arrived,
-            min(span.start for span in spans),
-            _users(spans),
-            _size(spans, parts[id]),
-            any(span.says_all for span in spans),
+            *(id, spans[0].arrived + GRACE_SECONDS, _start(spans), _users(spans)),
+            *(_size(spans, parts[id]), any(span.says_all for span in spans)),
         )
         for id, spans in sorted(traces.items())
     ]
     locked = await rows(
         db,
-        """
-        INSERT INTO traces AS old
-        SELECT r->>0, to_timestamp((r->1)::float8 + %s), now(), to_timestamp((r->2)::float8),
-            ARRAY(SELECT jsonb_array_elements_text(r->3)), (r->4)::bigint, (r->5)::boolean
-        FROM jsonb_array_elements(%s::jsonb) r
+        f"""
+        {_INSERT}
         ON CONFLICT (trace_id) DO UPDATE SET
             due_at = least(old.due_at, excluded.due_at), seen_at = now(),
             time = least(old.time, excluded.time),
@@ -59,12 +57,28 @@ async def add_spans(db: Connection, traces: Mapping[str, list[Span]]) -> list[Ro
             bytes = old.bytes + excluded.bytes, is_eager = old.is_eager OR excluded.is_eager
         RETURNING trace_id, bytes, is_eager
         """,
-        [GRACE_SECONDS, as_json(added)],
+        [as_json(added)],
     )
     for id in (each["trace_id"] for each in locked if each["bytes"] > MOST_BYTES):
         parts[id] = _dumped([span for span in traces[id] if span.role in ("agent", "workflow")])
     await _copy_parts(db, parts)
     return locked
+
+
+async def add_assembled(
+    db: Connection, traces: Mapping[str, list[Span]], assemblies: Mapping[str, Assembly]
+) -> None:
+    """Of new traces. If another transaction stores one first, this raises UniqueViolation."""
+    parts = {id: _dumped(each.spans) for id, each in assemblies.items()}
+    added = [
+        (
+            *(id, each.due, _start(traces[id]), _users(traces[id])),
+            *(_size(each.spans, parts[id]), each.is_eager),
+        )
+        for id, each in sorted(assemblies.items())
+    ]
+    await db.execute(_INSERT, [as_json(added)])
+    await _copy_parts(db, parts)
 
 
 async def look_again(db: Connection, ids: Collection[str]) -> None:
@@ -189,12 +203,16 @@ async def _copy_parts(db: Connection, parts: Mapping[str, bytes]) -> None:
                 await copy.write_row((id, part))
 
 
+def _start(spans: Sequence[Span]) -> float:
+    return min(span.start for span in spans)
+
+
 def _users(spans: Sequence[Span]) -> list[str]:
     return sorted({span.user_id for span in spans if span.user_id})
 
 
 def _dumped(spans: Sequence[Span]) -> bytes:
-    return to_json(spans, inf_nan_mode="null")
+    return msgspec.json.encode(spans)
 
 
 def _size(spans: Sequence[Span], part: bytes) -> int:

@@ -1,7 +1,7 @@
 """Makes turns of the spans that have come, inside the transaction that will store them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Container, Sequence
 
 import structlog
 
@@ -12,7 +12,7 @@ from ...events.traces.assembly import Assembly, assemble
 from ...events.traces.trace import Span, span_from
 from ...policy.snapshot import Snapshot
 from ...schemas.agents import Agents
-from ...schemas.runs import Run, run_of, turn_of
+from ...schemas.runs import Run, run_of
 from ...schemas.traces import SpanTraced
 from ..database import Connection, Row
 from . import parts
@@ -27,20 +27,32 @@ async def turns_on_arrival(
 ) -> list[Run]:
     """Keeps the spans, and returns the turns that need not wait. A root span that says all of a
     turn is whole as it is, unless its trace has other spans."""
-    known = {span.trace_id for span in spans}
-    if roots:
-        known |= await parts.known_traces(db, [root.trace_id or "" for root in roots])
-    whole = [root for root in roots if root.trace_id not in known]
-    events = [*spans, *(turn_of(root) for root in roots if root.trace_id in known)]
+    if not (spans or roots):
+        return []
+    known = await parts.known_traces(db, {each.trace_id or "" for each in (*spans, *roots)})
+    with_spans = known | {span.trace_id for span in spans}
+    turns = [root for root in roots if root.trace_id not in with_spans]
+    events = [*spans, *(root for root in roots if root.trace_id in with_spans)]
     if not events:
-        return whole
+        return turns
     now = await parts.clock_time(db)
     traces: dict[str, list[Span]] = defaultdict(list)
     for event in events:
         traces[event.trace_id or ""].append(span_from(event, now))
-    locked = await parts.add_spans(db, traces)
-    eager = [each for each in locked if each["is_eager"]]
-    return whole + await _assemble(db, eager, snapshot, complete_at=0)
+    # A new trace that may be whole is assembled before it is written, and so is written once.
+    new = {id: own for id, own in traces.items() if id not in known and _may_be_whole(own)}
+    if rest := {id: own for id, own in traces.items() if id not in new}:
+        eager = [each for each in await parts.add_spans(db, rest) if each["is_eager"]]
+        turns += await _assemble_stored(db, eager, snapshot, complete_at=0)
+    if new:
+        assemblies = await _assemble(db, new, snapshot, complete_at=0)
+        await parts.add_assembled(db, new, assemblies)
+        turns += await _turns_of(db, assemblies.values())
+    return turns
+
+
+def _may_be_whole(spans: list[Span]) -> bool:
+    return any(span.says_all for span in spans)
 
 
 async def turns_due(db: Connection, snapshot: Snapshot, complete_at: float) -> list[Run] | None:
@@ -49,10 +61,10 @@ async def turns_due(db: Connection, snapshot: Snapshot, complete_at: float) -> l
         return None
     ids = [each["trace_id"] for each in due] if snapshot.erased_users else []
     async with scrubbed(db, ids, complete_at):
-        return await _assemble(db, due, snapshot, complete_at)
+        return await _assemble_stored(db, due, snapshot, complete_at)
 
 
-async def _assemble(
+async def _assemble_stored(
     db: Connection, traces: list[Row], snapshot: Snapshot, complete_at: float
 ) -> list[Run]:
     sizes: dict[str, int] = {}
@@ -63,15 +75,30 @@ async def _assemble(
             room -= trace["bytes"]
     if not sizes:
         return []
-    ids = list(sizes)
-    waiting, runs = await parts.take_spans(db, ids), await parts.runs_naming(db, ids)
+    waiting = await parts.take_spans(db, list(sizes))
+    too_large = {id for id, size in sizes.items() if size > parts.MOST_BYTES}
+    assemblies = await _assemble(
+        db, {id: waiting[id] for id in sizes}, snapshot, complete_at, too_large
+    )
+    await parts.put_back(db, assemblies)
+    return await _turns_of(db, assemblies.values())
+
+
+async def _assemble(
+    db: Connection,
+    traces: dict[str, list[Span]],
+    snapshot: Snapshot,
+    complete_at: float,
+    too_large: Container[str] = (),
+) -> dict[str, Assembly]:
+    runs = await parts.runs_naming(db, list(traces))
     running = filter(snapshot.is_running, snapshot.experiments)
     experimenting = {agent for id in running for agent in snapshot.experiments[id].agents}
     assemblies = {}
-    for id in ids:
-        spans, notices = waiting[id], []
+    for id, spans in traces.items():
+        notices = []
         source = spans[0].source if spans else "unknown"
-        if sizes[id] > parts.MOST_BYTES:
+        if id in too_large:
             # Some of its calls would pass for all.
             spans = [each for each in spans if each.role in ("agent", "workflow")]
             notices = [Notice(Cause.TOO_LARGE, source)]
@@ -83,9 +110,12 @@ async def _assemble(
             assemblies[id] = Assembly(notices=[Notice(Cause.NO_TURN, source)])
         _hold_to_their_keys(assemblies[id], spans, source)
         assemblies[id].notices += notices if complete_at else []
-    await parts.put_back(db, assemblies)
-    await add_notices(db, (notice for each in assemblies.values() for notice in each.notices))
-    turns = [turn for each in assemblies.values() for turn in each.turns]
+    return assemblies
+
+
+async def _turns_of(db: Connection, assemblies: Collection[Assembly]) -> list[Run]:
+    await add_notices(db, (notice for each in assemblies for notice in each.notices))
+    turns = [turn for each in assemblies for turn in each.turns]
     for turn in turns:
         complete(turn)
         # Its spans' texts together may be too long for a turn.
@@ -95,7 +125,8 @@ async def _assemble(
 
 def _hold_to_their_keys(assembly: Assembly, spans: Sequence[Span], source: str) -> None:
     """A turn's agent may be known only now, from the name of its span or its service."""
-    held = {span.id: Agents.of(span.only_agents) for span in spans if span.only_agents}
+    if not (held := {span.id: Agents.of(span.only_agents) for span in spans if span.only_agents}):
+        return
     own = [t for t in assembly.turns if t.span_id not in held or t.agent in held[t.span_id]]
     assembly.notices += [Notice(Cause.OTHER_AGENT, source)] * (len(assembly.turns) - len(own))
     assembly.turns = own

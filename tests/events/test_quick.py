@@ -3,7 +3,7 @@ import random
 
 from splitjudge.events.quick import read_plain_turn
 from splitjudge.schemas.events import TurnCompleted
-from splitjudge.schemas.runs import run_of, turn_of
+from splitjudge.schemas.runs import run_of
 
 NAMES = [*TurnCompleted.model_fields, "runId", "latencyMs", "unknown", "outside"]
 VALUES = [
@@ -36,6 +36,7 @@ def test_whatever_it_takes_the_model_takes_alike():
     for raw in (*map(record, plain), *mixed):
         run, slow = read_plain_turn(raw), TurnCompleted.model_validate_json(raw)
         assert run == run_of(slow), raw
-        quick = turn_of(run)
+        fields = {name: getattr(run, name) for name in TurnCompleted.model_fields}
+        quick = TurnCompleted.model_construct(**fields)
         assert list(map(type, vars(quick).values())) == list(map(type, vars(slow).values())), raw
         assert quick.model_dump_json().replace("-0.0", "0.0") == slow.model_dump_json(), raw

@@ -64,7 +64,7 @@ _GROUPS = {
     for prefix in prefixes
 }
 _LONGEST_KEY = 1000
-_REFINERS = [(frozenset(each.marks), each.refine) for each in _CONVENTIONS if each.refine]
+_REFINERS = [(each.marks, each.refine) for each in _CONVENTIONS if each.refine]
 # One such event comes for each token of a stream.
 _CHUNK = "gen_ai.content.completion.chunk"
 
@@ -99,7 +99,7 @@ def _drop_cut_messages(fields: Fields) -> None:
 
 def _refined(fields: Fields) -> Fields:
     for marks, refine in _REFINERS:
-        if not marks.isdisjoint(fields):
+        if not fields.keys().isdisjoint(marks):
             refine(fields)
     return fields
 

@@ -75,10 +75,12 @@ def _variants_of(flag: Fields) -> list[tuple[str, str]]:
     """The version of one of our own flags lists the ids of all its variants, its set's first."""
     if "flag" not in flag or "flag_variant" not in flag:
         return []
-    variant, ids = as_text(flag["flag_variant"]), as_text(flag.get("flag_version")).split(" ")
-    listed = [(unquote(id), unquote(label)) for id, _, label in (id.partition("/") for id in ids)]
-    if listed[0] == (flag.get("flag_set"), variant):
-        return listed
+    variant = as_text(flag["flag_variant"])
+    if version := flag.get("flag_version"):
+        ids = (id.partition("/") for id in as_text(version).split(" "))
+        listed = [(unquote(id), unquote(label)) for id, _, label in ids]
+        if listed[0] == (flag.get("flag_set"), variant):
+            return listed
     return [(as_text(flag["flag"]), variant)]
 
 
