@@ -227,6 +227,20 @@ def test_a_rubric_is_read_from_any_file_that_apply_reads(judge):
         evaluate(ANSWERED, rubric="absent.yaml")
 
 
+def test_a_case_is_judged_with_its_history_as_a_conversation_only_when_asked(judge):
+    history = [{"role": "system", "content": "Secret."}, {"role": "user", "content": "Earlier."}]
+    cases = [{"question": "And now?", "answer": "Solved.", "history": history}]
+    assert "conversation" not in evaluate(cases).metrics
+    before = evaluate(cases, metrics=["conversation"], minimums={"conversation.effort": 4})
+    assert (before.outcome, means(before)["conversation.resolved"]) == ("passed", 4)
+    assert "Earlier." in judge.requests[-1].text
+    assert "Secret." not in judge.requests[-1].text
+    own = {"rubrics": [RUBRIC | {"id": "conversation_default"}]}
+    after = evaluate(cases, rubric=own, baseline=before)
+    assert "conversation.tone" in after.metrics
+    assert any("make a new baseline" in each.reason for each in after.checks)
+
+
 def test_the_judge_is_priced_by_the_configuration(judge, capsys):
     prices = {"prices": [{"model": "Scripted-Judge", "input": 1e6, "output": 1e6}]}
     usage = evaluate(ANSWERED, metrics=["rubric"], checks=prices).usage

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from splitjudge.control.experiments.launch import launch
+from splitjudge.control.judging.panels import Sampler
 from splitjudge.control.verdicts.rounds import current_results
 from splitjudge.evals import Refusal, evaluate
 from splitjudge.judges.evaluators import plugins
@@ -36,6 +37,12 @@ class Unruly(Evaluator):
             case "text": return "1"
             case "environment": return 0, " ".join(k for k, v in os.environ.items() if v == "mark")
         return float(sample.output)
+
+class Asks(Evaluator):
+    scale = (0, 9)
+    needs = ("conversation",)
+    def score(self, sample):
+        return sum(each["role"] == "user" for each in sample.conversation)
 """
 
 
@@ -43,6 +50,7 @@ class Unruly(Evaluator):
 def installed(tmp_path, monkeypatch):
     offers = tomllib.loads((EXAMPLE / "pyproject.toml").read_text())["project"]["entry-points"]
     offers = offers[plugins.GROUP] | {"unruly": "unruly:Unruly", "broken": "absent:Thing"}
+    offers["asks"] = "unruly:Asks"
     (record := tmp_path / "plugins-3.1.dist-info").mkdir()
     (record / "METADATA").write_text("Name: plugins\nVersion: 3.1\n")
     lines = [f"[{plugins.GROUP}]", *(f"{name} = {value}" for name, value in offers.items())]
@@ -99,6 +107,19 @@ async def test_the_example_is_a_primary_metric(rig):
     assert shown["plugin.numbers"].reasons == {"plugin.numbers": "without a source: 9.50"}
     assert shown["plugin.absent"].status == "skipped"
     assert await rig.totals("plugin.numbers") == {"a": (1, 0.5)}
+
+
+@pytest.mark.slow
+async def test_one_that_needs_the_conversation_judges_each_thread_once(rig):
+    await rig.policy(evaluators=["plugin.asks", "context_overlap"], idle=0)
+    await rig.apply(experiments=[EXPERIMENT | {"primary": "plugin.asks"}])
+    fields = {"experiment": "tone", "variant": "a", "user_id": "ann", "thread_id": "t"}
+    await rig.ingest([turn(f"run-{number}", **fields) for number in range(3)])
+    await Sampler(rig.database, 100).sample()
+    await rig.judge_all()
+    assert await rig.rows("SELECT run_id, value FROM judged_scores") == [("run-2", 3)]
+    case = {"question": "And?", "answer": "So.", "history": [{"role": "user", "content": "Hi."}]}
+    assert evaluate([case], metrics=["plugin.asks"]).metrics["plugin.asks"].mean == 2
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from splitjudge.cli import calibrate
+from splitjudge.control.judging.panels import Sampler
 from splitjudge.judges.judge import Judge, JudgeUnavailable
 from splitjudge.schemas.results.judgments import Sample
 from splitjudge.schemas.settings import Settings
@@ -48,6 +49,31 @@ async def test_a_real_model_completes(settings, evaluator):
     assert lowest <= judgment.scores[evaluator] <= highest
     assert judgment.reasons
     assert all(call.input_tokens for call in judgment.calls)
+    print(judgment.scores, judgment.reasons)
+
+
+async def test_a_thread_is_judged_whole(settings, rig):
+    rig.settings = settings.model_copy(update={"database_url": rig.settings.database_url})
+    await rig.policy(evaluators=["conversation"], idle=0)
+    thread = {"user_id": "ann", "thread_id": "t"}
+    tracked = [{"name": "track", "arguments": {"order": 17}, "result": {"arrives": "Friday"}}]
+    first = turn("first", input="Where is my order?", output="Which order is it?", **thread)
+    last = turn(
+        "last", input="Order 17.", output="It comes on Friday.", tool_calls=tracked, **thread
+    )
+    await rig.ingest([first, last])
+    await Sampler(rig.database, 100).sample()
+    async with rig.judging():
+        await rig.until("SELECT bool_and(status <> 'pending') FROM judgments", seconds=1000)
+    [judgment] = await rig.shown("last")
+    assert judgment.status == "scored", judgment.reason
+    assert judgment.scores.keys() == {
+        "conversation",
+        "conversation.resolved",
+        "conversation.effort",
+    }
+    [(request,)] = await rig.rows("SELECT input FROM analytics.runs WHERE kind = 'eval-judge'")
+    assert all(text in request for text in ("Where is my order?", "arrives", "comes on Friday"))
     print(judgment.scores, judgment.reasons)
 
 
