@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from math import inf
+from statistics import fmean
 
 from ...policy.budget import ASSUMED_USD_PER_TOKEN
 from ...policy.questions import asked_by, question_of
@@ -13,6 +14,7 @@ from ...sinks.config.configuration import read_snapshot
 from ...sinks.database import Connection
 from ...sinks.judgments.history import recent_judgments
 from ...sinks.judgments.queue import Wanted
+from ...sinks.judgments.threads import conversations_of
 from ...sinks.runs.past_users import read_last_day
 from ..judging.costs import RUNS_MEASURED, Cost, default_model, estimate_cost
 
@@ -82,11 +84,19 @@ async def _daily_cost(
         )
         for name in filter(needs_model, policy.evaluators)
     )
-    cost = await cost_of_a_turn(db, day.run_ids, policy, snapshot, model) * max(judges, 1)
-    turns = min(max(policy.rate * day.turns, min(day.users, allowance)), turns_a_day(policy, cost))
-    tokens, usd = cost.tokens * turns, (cost * turns).usd
+    whole, counts = Cost(), {}
+    for each in snapshot.subjects_of(agent):
+        if (own := each.policies[agent]).evaluators:
+            noun, subjects = "turns", day.turns
+            if each.is_of_conversations:
+                found = (await conversations_of(db, day.run_ids)).values()
+                noun = "conversations"
+                subjects *= fmean([1 / len(one.run_ids) for one in found] or [1])
+            counts[noun] = max(policy.rate * subjects, min(day.users, allowance))
+            whole += await cost_of_a_turn(db, day.run_ids, own, snapshot, model) * counts[noun]
+    whole *= max(judges, 1)
+    afforded = min(turns_a_day(policy, whole), 1)
+    taken = ", ".join(f"{count * afforded:,.0f} {noun}" for noun, count in counts.items())
+    tokens, usd = whole.tokens * afforded, (whole * afforded).usd
     price = "at a price that is not known" if usd is None else f"and cost ${usd:,.2f}"
-    return (
-        f"A day of judging {agent} should take about {turns:,.0f} turns and {tokens:,.0f} tokens,"
-        f" {price}."
-    )
+    return f"A day of judging {agent} should take about {taken} and {tokens:,.0f} tokens, {price}."

@@ -37,6 +37,12 @@ _WINDOW_OF = f"""
 _CHOSEN: LiteralString = f"""
     time BETWEEN %(start)s AND %(end)s AND hashtext({_UNIT}) & 65535 < %(share)s * 65536
 """
+# A conversation is sampled as one turn, its last.
+_IS_A_SUBJECT: LiteralString = """(%(evaluator)s <> 'conversation' OR NOT EXISTS (
+    SELECT FROM runs later
+    WHERE (thread_id, user_id, agent) = (runs.thread_id, runs.user_id, runs.agent)
+        AND (time, run_id) > (runs.time, runs.run_id) AND kind IN ('chat', 'kb') OFFSET 0
+))"""
 _SINCE_START: LiteralString = "extract(epoch FROM time - %(start)s)::float8 AS time"
 _ACCOUNT: LiteralString = """coalesce(
     (SELECT user_id FROM links WHERE guest_id = {table}.user_id), user_id
@@ -102,7 +108,7 @@ async def read_past(db: Connection, agent: str, plan: Plan, tags: dict[str, str]
                 SELECT status = 'not_applicable' FROM judgments
                 WHERE run_id = runs.run_id AND evaluator = %(evaluator)s AND NOT requested LIMIT 1
             ), false) AS not_applicable
-        FROM {_TURNS} AND {_CHOSEN} ORDER BY runs.time
+        FROM {_TURNS} AND {_CHOSEN} AND {_IS_A_SUBJECT} ORDER BY runs.time
     """
     users = defaultdict[str, dict[str | None, PastUser]](dict)
     for each in await rows(db, turns, asked | {"tags": as_json(tags), "evaluator": family(metric)}):
