@@ -26,7 +26,9 @@ from splitjudge.local.processes import StartFailed
 from splitjudge.local.roles import start_all
 from splitjudge.schemas.settings import Settings
 from splitjudge.sinks.database import open_database
+from tests.model_server import ModelServer
 
+from . import messy_threads
 from .faults import SESSION_SECONDS, Faults, empty_database
 from .messy_traces import messy_traces
 from .messy_traffic import BY_GROUP, CONFIG, EXPERIMENT, messy_records, produce
@@ -53,7 +55,11 @@ SMALL = Size(events=6000, brokers=1, partitions=4, workers=2, judges=1, drawn=1,
 def run_seeds(seeds, size, break_commit_order=False):
     """One after another, on the same services. True if nothing was lost or counted twice."""
     passed = True
-    with TemporaryDirectory(prefix="splitjudge-chaos-") as name, Pair(Path(name)) as postgres:
+    with (
+        TemporaryDirectory(prefix="splitjudge-chaos-") as name,
+        Pair(Path(name)) as postgres,
+        ModelServer(messy_threads.judge) as model,
+    ):
         kafka = Kafka(Path(name, "kafka"), brokers=size.brokers)
         try:
             kafka.start()
@@ -63,7 +69,9 @@ def run_seeds(seeds, size, break_commit_order=False):
                     if not broker.process.running:
                         broker.start()
                 try:
-                    outcome = _run(kafka, postgres, directory, size, seed, break_commit_order)
+                    outcome = _run(
+                        kafka, postgres, model, directory, size, seed, break_commit_order
+                    )
                 except (AssertionError, StartFailed) as error:
                     kept = shutil.copytree(directory, f"{name}-{directory.name}")
                     outcome, passed = f"FAILED: {error}; the logs are in {kept}", False
@@ -73,9 +81,10 @@ def run_seeds(seeds, size, break_commit_order=False):
     return passed
 
 
-def _run(kafka, postgres, directory, size, seed, break_commit_order):
+def _run(kafka, postgres, model, directory, size, seed, break_commit_order):
     records = messy_records(size.events, seed)
-    named = {
+    threads = messy_threads.Threads(size.events // 200, seed)
+    named = model.settings() | {
         "kafka_brokers": kafka.address,
         "database_url": postgres.url("chaos"),
         "topic_prefix": f"chaos-{directory.name}",
@@ -87,7 +96,8 @@ def _run(kafka, postgres, directory, size, seed, break_commit_order):
     variables = {f"SPLITJUDGE_{name.upper()}": str(value) for name, value in named.items()}
     empty_database(postgres)
     asyncio.run(migrate(settings))
-    (directory / "config.yaml").write_text(yaml.safe_dump(CONFIG))
+    config = {key: each + messy_threads.CONFIG.get(key, []) for key, each in CONFIG.items()}
+    (directory / "config.yaml").write_text(yaml.safe_dump(config))
     command = [sys.executable, "-m", "splitjudge.cli", "apply", directory / "config.yaml"]
     subprocess.run(command, env=os.environ | variables, check=True, capture_output=True)
 
@@ -106,7 +116,8 @@ def _run(kafka, postgres, directory, size, seed, break_commit_order):
         # Each fault strikes while its own share of the traffic is flowing.
         schedule, began, traced = faults.schedule(size.drawn), time.monotonic(), {}
         for number, fault in enumerate(schedule):
-            share = records[number :: len(schedule)]
+            share = records[number :: len(schedule)] + threads.records[number :: len(schedule)]
+            random.Random(seed).shuffle(share)
             rate = len(share) / size.share_seconds
             faults.prepare(fault)
             # A pause between a trace's spans may rightly change its turn, so they go in one piece.
@@ -123,11 +134,14 @@ def _run(kafka, postgres, directory, size, seed, break_commit_order):
 
         expected = Recount(records, traced)
         expected.check(watcher, seconds=300, undone=faults.undone)
+        eventually(lambda: threads.agree(watcher), 300)
+        eventually(lambda: _verdicts_agree(watcher, settings, messy_threads.EXPERIMENT))
         eventually(lambda: _verdicts_agree(watcher, settings, EXPERIMENT))
         eventually(lambda: _verdicts_agree(watcher, settings, BY_GROUP))
     return (
         f"{len(expected.runs):,} runs, {len(traced):,} traces, {len(expected.scores):,} scores,"
-        f" {len(expected.outcomes):,} outcomes, {len(expected.first):,} users and"
+        f" {len(expected.outcomes):,} outcomes, {len(expected.first):,} users,"
+        f" {size.events // 200:,} conversations and"
         f" {expected.bad.total():,} dead letters agree,"
         f" after {sum(role.restarts for role in roles)} restarts"
     )

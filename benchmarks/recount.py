@@ -5,9 +5,14 @@ from base64 import b64decode
 from collections import Counter, defaultdict
 from math import isclose
 
+from . import messy_threads
 from .messy_traffic import AGENT, BY_GROUP, EXPERIMENT
 from .panels import faults_in_panels
 from .watching import eventually
+
+# Threads are checked apart, and with them what their judge does.
+_UNTRACED = [AGENT, messy_threads.AGENT, "judgeByLLM"]
+_OF_TURNS = "NOT starts_with(metric, 'conversation')"
 
 
 class Recount:
@@ -45,7 +50,7 @@ class Recount:
     def _judged(self, watcher):
         """Which turns are judged depends on their order. `faults_in_panels` checks the pick."""
         scores = {}
-        for each in watcher.sql("SELECT run_id FROM judgments"):
+        for each in watcher.sql("SELECT run_id FROM judgments WHERE agent = %s", AGENT):
             run = self.runs[each["run_id"]]
             words, context = run["output"].split(), run["contexts"][0].split()
             overlap = sum(word in context for word in words) / len(words)
@@ -87,7 +92,8 @@ class Recount:
         """
 
         def is_judged():
-            assert not (faults := faults_in_panels(watcher)), faults
+            for experiment in (EXPERIMENT, BY_GROUP):
+                assert not (faults := faults_in_panels(watcher, only=experiment)), faults
             return True
 
         def all_agrees():
@@ -119,16 +125,18 @@ class Recount:
             {id: [run[name] for name in fields] for id, run in self.runs.items()},
         )
         columns = "run_id, user_id, output, input_tokens, output_tokens"
-        rows = watcher.sql(f"SELECT {columns} FROM analytics.runs WHERE agent <> %s", AGENT)
+        rows = watcher.sql(
+            f"SELECT {columns} FROM analytics.runs WHERE agent <> ALL(%s)", _UNTRACED
+        )
         _same("traces", {row.pop("run_id"): tuple(row.values()) for row in rows}, self.traced)
         total = "SELECT coalesce(sum(count), 0) AS turns FROM bucket_parts"
-        where = "WHERE (width, metric) = (0, 'error_rate') AND agent <> %s"
-        _same("traces' totals", watcher.sql(f"{total} {where}", AGENT)[0], {"turns": len(rows)})
+        where = "WHERE (width, metric) = (0, 'error_rate') AND agent <> ALL(%s)"
+        _same("traces' totals", watcher.sql(f"{total} {where}", _UNTRACED)[0], {"turns": len(rows)})
 
     def _check_rows(self, watcher):
-        stored = watcher.sql("SELECT run_id, metric, value FROM scores")
+        stored = watcher.sql(f"SELECT run_id, metric, value FROM scores WHERE {_OF_TURNS}")
         _same("scores", {(s["run_id"], s["metric"]): s["value"] for s in stored}, self.scores)
-        judged = watcher.sql("SELECT run_id, status FROM judgments")
+        judged = watcher.sql("SELECT run_id, status FROM judgments WHERE agent = %s", AGENT)
         _same(
             "judgments",
             Counter((each["run_id"], each["status"]) for each in judged),
@@ -199,6 +207,7 @@ class Recount:
         stored = watcher.sql("SELECT run_id, metric, revision, value FROM scores")
         void = set(map(version, undone)) - set(map(version, stored))
         records = [each for _, each in watcher.consume("scores") if version(each) not in void]
+        records = [each for each in records if each["agent"] != messy_threads.AGENT]
         records.sort(key=lambda each: each["revision"])
         published = {each["id"]: each for each in records}.values()
         _same(
