@@ -3,20 +3,27 @@
 python -m benchmarks.power [--runs 1000]
 
 That test is the same confidence sequence, tuned to 5,000 users and unadjusted. Each run is looked
-at after every 50 users. With no lift, the same runs give the share of wrong actions.
+at after every 50 users. With no lift, the same runs give the share of wrong actions. The median
+stands beside what `plan` forecasts from such users' past traffic.
 """
 
 import argparse
 from dataclasses import dataclass, replace
 from math import inf
+from statistics import median
 
 import numpy as np
 
+from splitjudge.control.planning.needs import DAY, Question, need_of
+from splitjudge.schemas.config.experiments import ExperimentSpec
+from splitjudge.schemas.config.plans import Measure
+from splitjudge.sinks.runs.past_users import Past, PastTurn, PastUser
 from splitjudge.stats.adjustment import Returning, adjusted
 from splitjudge.stats.decision import Circumstances, decide, standing_claims
 from splitjudge.stats.design import Arm, Design
 from splitjudge.stats.effects import compare
 from splitjudge.stats.evidence import weigh
+from splitjudge.stats.paired import Paired
 from splitjudge.stats.sequences import Confidence
 
 from .decisions import SCORES, moments
@@ -29,13 +36,15 @@ GROWTHBOOK = Confidence(0.05, 5000)
 class Row:
     name: str
     horizon: int
-    # Between a user's earlier value and their value. None where all users are new.
+    # Between a user's value and their earlier one, or their shadow's. None where all are new.
     correlation: float | None = None
+    is_shadow: bool = False
 
 
 ROWS = (
     Row("new users only", 3700),
     Row("returning users, whose past correlates 0.6", 2400, 0.6),
+    Row("shadows, whose scores correlate 0.6", 750, 0.6, is_shadow=True),
     Row("a horizon four times too large", 4 * 3700),
     Row("a horizon four times too small", 3700 // 4),
 )
@@ -54,15 +63,25 @@ def looks(rng, lift, correlation):
         yield (look + 1) * STEP, [{1: each.value} for each in pasts], [{1: each} for each in pasts]
 
 
+def arms_at_each_look(row, rng, lift):
+    for users, values, pasts in looks(rng, lift, row.correlation):
+        each_arm = users // 2
+        if row.is_shadow:
+            # One arm's users are all that there are, and their earlier values are the live ones.
+            users, pairs = each_arm, pasts[1][1]
+            values = {1: pairs.earlier}, {1: pairs.value}
+            compared = values[0], {1: Paired.beside(*pairs)}
+        else:
+            compared = adjusted(values, pasts) if row.correlation else values
+        both = zip(values, compared, strict=True)
+        yield users, [Arm("", each_arm, {"score": a}, adjusted={"score": b}) for a, b in both]
+
+
 def ours(row, rng, lift):
     """The first action, and the users by then."""
     design = Design("score", SCORES, horizon=row.horizon)
-    for users, values, pasts in looks(rng, lift, row.correlation):
-        without_the_past = adjusted(values, pasts) if row.correlation else values
-        arms = (
-            Arm("", users // 2, {"score": plain}, adjusted={"score": each})
-            for plain, each in zip(values, without_the_past, strict=True)
-        )
+    design = design.of_pairs() if row.is_shadow else design
+    for users, arms in arms_at_each_look(row, rng, lift):
         evidence = weigh(design, *arms)
         if (decision := decide(design, evidence, Circumstances()).decision) != "wait":
             return decision, users
@@ -78,6 +97,27 @@ def theirs(rng):
     return inf
 
 
+def planned(row, rng):
+    """From four weeks in which each user has one turn, or one in each half if they come back."""
+    weeks, shared = 28 * DAY, row.correlation or 0
+    visits = 2 if row.correlation and not row.is_shadow else 1
+    users = []
+    for user in range(USERS):
+        values = rng.normal(0, shared**0.5) + rng.normal(0, (1 - shared) ** 0.5, visits)
+        times = (np.arange(visits) + user / USERS) * weeks / visits
+        turns = zip(times.tolist(), values.tolist(), strict=True)
+        users.append(PastUser([PastTurn(f"{user}-{t}", t, v, True, False) for t, v in turns]))
+    spec = ExperimentSpec(
+        id="e",
+        agent="agent",
+        primary="score",
+        planned_users=row.horizon,
+        shadow=100 if row.is_shadow else None,
+        variants=[{"label": "a"}, {"label": "b"}],
+    )
+    return need_of(Question(spec, LIFT, Measure(), False, 0), Past(weeks, USERS, users)).users
+
+
 def for_most(users):
     return sorted(users)[int(0.8 * len(users))]
 
@@ -87,12 +127,18 @@ def main():
     parser.add_argument("--runs", type=int, default=1000)
     runs, rng = range(parser.parse_args().runs), np.random.default_rng(5)
     peer = for_most([theirs(rng) for _ in runs])
-    print(f"GrowthBook's test takes {peer:,} users.\n| row | users | ratio | wrong with no lift |")
+    print(f"GrowthBook's test takes {peer:,} users.")
+    print("| row | users | ratio | wrong with no lift | median | plan |")
     for row in ROWS:
         actions = [ours(row, rng, LIFT) for _ in runs]
-        needed = for_most([users if each == "ship" else inf for each, users in actions])
+        until_shipped = [users if each == "ship" else inf for each, users in actions]
+        needed, middle = for_most(until_shipped), median(until_shipped)
         wrong = sum(ours(row, rng, 0)[0] != "wait" for _ in runs) / len(runs)
-        print(f"| {row.name} | {needed:,} | {needed / peer:.2f} | {wrong:.1%} |", flush=True)
+        print(
+            f"| {row.name} | {needed:,} | {needed / peer:.2f} | {wrong:.1%} | {middle:,.0f}"
+            f" | {planned(row, rng):,} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

@@ -45,7 +45,9 @@ def list_experiments() -> None:
         [
             (
                 *(each["id"], each["status"], each["agent"], each["plan"]["primary"]),
-                f"{each['exposure']:g}%",
+                f"{share:g}% shadow"
+                if (share := each["plan"]["shadow"])
+                else f"{each['exposure']:g}%",
                 ", ".join(_weight(variant, each["shipped"]) for variant in each["variants"]),
                 ", ".join(each["beside"]),
             )
@@ -101,6 +103,14 @@ def restart(experiment: str, new_id: str) -> None:
     """End the experiment, and start its plan again with today's prompt versions."""
     started = _act(experiment, "restart", id=new_id)
     print(f"Started {new_id} in place of {experiment}.")
+    _warn(started["warnings"])
+
+
+@experiments.command()
+def go_live(experiment: str, new_id: Annotated[str | None, typer.Argument()] = None) -> None:
+    """End a shadow experiment, and start it on users, by default as EXPERIMENT-live."""
+    started = _act(experiment, "go_live", id=new_id)
+    print(f"Started {started['id']} in place of {experiment}. Users are now served its variants.")
     _warn(started["warnings"])
 
 

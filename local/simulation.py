@@ -74,6 +74,7 @@ _RAMP = {
     "auto_ship": True,
     "min_users": 25,
 }
+_SHADOW = {"shadow": 50, "min_users": 50}
 
 
 class Scenario(NamedTuple):
@@ -95,6 +96,7 @@ SCENARIOS = (
     Scenario("harmful-prompt", "billing", "billing", "confident", _CONFIDENT, {}),
     Scenario("same-prompt", "delivery", "delivery", "copy", _BASELINE, {"min_lift": 0.06}),
     Scenario("more-purchases", "sales", "billing", "grounded", _GROUNDED, {"primary": _BOUGHT}),
+    Scenario("unseen-prompt", "rentals", "delivery", "grounded", _GROUNDED, _SHADOW, 2),
     Scenario("good-ramp", "workshop", "support", "grounded", _GROUNDED, _RAMP, 1),
     Scenario("harmful-ramp", "returns", "billing", "reckless", _RECKLESS, _RAMP, 1),
 )
@@ -152,26 +154,43 @@ def converse(client: Client, scenario: Scenario, user_id: str, visit: int) -> It
     for number in range(chance.randint(1, scenario.most_turns)):
         prompt = client.prompt(agent, user_id=user_id, fallback=_BASELINE)
         question, facts = chance.choice(list(_DOCUMENTS[scenario.topic].items()))
-        # In the console, someone may have written a prompt that is not listed here.
-        quoting = _CHANCE_OF_QUOTING.get(prompt.content, _CHANCE_OF_QUOTING[_BASELINE])
-        model = prompt.params.get("model", _MODEL)
-        quoted = [chance.random() < quoting for _ in facts]
-        sentences = zip(facts, chance.sample(_INVENTIONS, len(facts)), quoted, strict=True)
-        with client.turn(
-            prompt,
-            run_id=f"{agent}-{user_id}-{visit}-{number}",
-            input=question,
-            contexts=[" ".join(facts)],
-            latency_ms=chance.lognormvariate(6.7, 0.35) * (0.8 if model == _SMALL_MODEL else 1),
-            model=model,
-            tags={"traffic": "simulated"},
-        ) as turn:
-            turn.output = " ".join(fact if true else made_up for fact, made_up, true in sentences)
-            turn.input_tokens = chance.randint(200, 400)
-            turn.output_tokens = len(turn.output) // 4
+        run_id = f"{agent}-{user_id}-{visit}-{number}"
+        quoted = _answer(client, prompt, question, facts, chance, run_id=run_id)
+        for each in prompt.shadows:
+            ids = {"run_id": f"{run_id}-{each.variant}", "shadow_of": run_id}
+            _answer(client, each, question, facts, chance, **ids)
         if chance.random() < 0.2:
             rating = "up" if chance.random() < sum(quoted) / len(quoted) else "down"
-            client.feedback(run_id=turn.run_id, user_id=user_id, rating=rating)
+            client.feedback(run_id=run_id, user_id=user_id, rating=rating)
         if scenario.keys.get("primary") == _BOUGHT and number == 0 and all(quoted):
             client.outcome(user_id=user_id, metric=_BOUGHT)
         yield prompt
+
+
+def _answer(
+    client: Client,
+    prompt: Prompt,
+    question: str,
+    facts: tuple[str, ...],
+    chance: random.Random,
+    **ids: str,
+) -> list[bool]:
+    """Reports one turn, and returns which of the facts it quoted."""
+    # In the console, someone may have written a prompt that is not listed here.
+    quoting = _CHANCE_OF_QUOTING.get(prompt.content, _CHANCE_OF_QUOTING[_BASELINE])
+    model = prompt.params.get("model", _MODEL)
+    quoted = [chance.random() < quoting for _ in facts]
+    sentences = zip(facts, chance.sample(_INVENTIONS, len(facts)), quoted, strict=True)
+    with client.turn(
+        prompt,
+        input=question,
+        contexts=[" ".join(facts)],
+        latency_ms=chance.lognormvariate(6.7, 0.35) * (0.8 if model == _SMALL_MODEL else 1),
+        model=model,
+        tags={"traffic": "simulated"},
+        **ids,
+    ) as turn:
+        turn.output = " ".join(fact if true else made_up for fact, made_up, true in sentences)
+        turn.input_tokens = chance.randint(200, 400)
+        turn.output_tokens = len(turn.output) // 4
+    return quoted

@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 from ..schemas.config.experiments import Experiment
 from ..schemas.config.policies import JudgingPolicy
-from ..schemas.events import LIVE_KINDS
+from ..schemas.events import LIVE_KINDS, SHADOW
 from ..schemas.runs import Run
 from .budget import has_budget
 
@@ -37,7 +37,7 @@ def why_unsampled(
     priorities: Priorities = None,
 ) -> Unsampled | None:
     """None for a run that is judged."""
-    if run.kind not in LIVE_KINDS:
+    if run.kind not in LIVE_KINDS and not is_counted(run, experiment):
         return Unsampled.NOT_LIVE
     if policy is None:
         return Unsampled.NO_POLICY
@@ -53,7 +53,8 @@ def why_unsampled(
 def is_counted(run: Run, experiment: Experiment | None) -> bool:
     return (
         experiment is not None
-        and run.kind in LIVE_KINDS
+        # Of a pair, the shadow is sampled, and its live turn is judged with it.
+        and (run.kind == SHADOW if experiment.plan.shadow else run.kind in LIVE_KINDS)
         and run.agent == experiment.agent
         and bool(run.variant)
         and not (run.fallback or run.outside)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from operator import attrgetter
 
-from ..schemas.config.served import Resolution, ServingConfig, Split
+from ..schemas.config.served import Answer, Resolution, ServingConfig, Split
 from .draw import choose, position
 from .environments import counts_in
 
@@ -19,12 +19,16 @@ def served_in(
 
     A client that reads only `experiments` takes an agent's first there, and draws it by user.
     """
-    config, taken = ServingConfig(defaults=defaults), set[str]()
+    config, taken = ServingConfig(defaults=dict(defaults)), set[str]()
     for rank, split in enumerate(s for s in splits if counts_in(s.environments, environment)):
         is_early = bool(split.starts_at and split.starts_at > now)
         split = split.model_copy(update={"early": is_early, "rank": rank})
         if split.external:
             config.experiments.append(split)
+        elif split.is_shadow:
+            config.shadow_experiments.append(split)
+            # So a client that knows no shadows serves the control too.
+            config.defaults |= {a: merge(config, a, [(split, None, None)]) for a in split.agents}
         elif split.by_group or taken.intersection(split.agents):
             config.more_experiments.append(split)
         else:
@@ -50,8 +54,14 @@ def admits(split: Split, unit_id: str, attributes: Mapping[str, str]) -> bool:
 
 
 def admits_at(split: Split, point: float, attributes: Mapping[str, str]) -> bool:
-    if not all(attributes.get(name) in values for name, values in split.audience.items()):
-        return False
+    return is_in_the_audience(split, attributes) and is_exposed(split, point)
+
+
+def is_in_the_audience(split: Split, attributes: Mapping[str, str]) -> bool:
+    return all(attributes.get(name) in values for name, values in split.audience.items())
+
+
+def is_exposed(split: Split, point: float) -> bool:
     # It is rounded because 45.64 / 100 is a little over 0.4564.
     return point < round(split.exposure * 100) / 10_000
 
@@ -61,7 +71,42 @@ def draw(split: Split, unit_id: str) -> str:
     return choose(position(split.seed, unit_id), weights)
 
 
-def merge(config: ServingConfig, agent: str, entered: Iterable[Entered]) -> Resolution:
+def shadows_for(split: Split, unit_id: str) -> list[str]:
+    """The challengers that answer this user or group, if they are in the audience."""
+    is_drawn = is_exposed(split, exposure_point(split, unit_id))
+    return [each.label for each in split.variants[1:] if is_drawn and each.weight]
+
+
+def serve(
+    config: ServingConfig,
+    agent: str,
+    entered: list[Entered],
+    user_id: str | None,
+    group_id: str | None,
+    attributes: Mapping[str, str],
+) -> Answer:
+    """As `merge`, with the control of each shadow experiment, and what its challengers make."""
+    shadowing = [
+        (split, unit_id)
+        for split in config.shadow_experiments
+        if user_id and agent in split.agents and is_in_the_audience(split, attributes)
+        if (unit_id := group_id if split.by_group else user_id)
+    ]
+    if not shadowing:
+        return merge(config, agent, entered)
+    controls = ((split, split.variants[0].label, split.epoch) for split, _ in shadowing)
+    entered = sorted([*entered, *controls], key=lambda each: each[0].rank)
+    answer = merge(config, agent, entered)
+    for split, unit_id in shadowing:
+        others = [each for each in entered if each[0] is not split]
+        answer.shadows += [
+            merge(config, agent, [(split, label, split.epoch), *others])
+            for label in shadows_for(split, unit_id)
+        ]
+    return answer
+
+
+def merge(config: ServingConfig, agent: str, entered: Iterable[Entered]) -> Answer:
     """The default, under what each experiment sets. A disabled variant gives the control's."""
     default = config.defaults.get(agent) or Resolution()
     prompt, params, experiments, oldest = default.prompt, dict(default.params), {}, None
@@ -77,4 +122,4 @@ def merge(config: ServingConfig, agent: str, entered: Iterable[Entered]) -> Reso
         for key in (key for variant in split.variants for key in variant.params):
             params.pop(key, None)
         params |= split.params_for(agent, served)
-    return Resolution(prompt=prompt, params=params, experiments=experiments, **oldest or {})
+    return Answer(prompt=prompt, params=params, experiments=experiments, **oldest or {})

@@ -10,7 +10,7 @@ import weakref
 from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Self
 
-from ..schemas.config.served import Resolution, ServingConfig
+from ..schemas.config.served import Answer, Resolution, ServingConfig
 from ..schemas.connections import kafka_options
 from ..schemas.errors import Refusal
 from ..schemas.events import Event, FeedbackSubmitted, OutcomeRecorded, ScoreReported, TurnCompleted
@@ -88,7 +88,7 @@ class BaseClient:
         """Times a `with` block and reports it. Without a prompt, give `agent` and `user_id`."""
         if not isinstance(prompt, Prompt):
             prompt = None
-        else:
+        elif not prompt.is_shadow:
             for observe in prompt_observers:
                 observe(prompt, True)
         return Turn(
@@ -115,26 +115,9 @@ class BaseClient:
         self._warnings.warn("attributes must map names to texts, numbers or booleans")
         return attributes
 
-    def _served(self, answer: Resolution, asker: Asker, fallback: Fallback) -> Prompt:
-        stored = answer.prompt
-        if stored:
-            content = stored.content
-            messages = [dict(each) for each in stored.messages] if stored.messages else None
-        else:
-            content, messages = _content_and_messages(fallback)
-        prompt = Prompt(
-            **asker._asdict(),
-            content=content,
-            messages=messages,
-            name=stored.name if stored else None,
-            version=stored.version if stored else None,
-            experiment=answer.experiment,
-            variant=answer.variant,
-            experiments=answer.experiments,
-            epoch=answer.epoch,
-            params=copy.deepcopy(answer.params) if answer.params else {},
-            fallback=stored is None and answer.experiment is None,
-        )
+    def _served(self, answer: Answer, asker: Asker, fallback: Fallback) -> Prompt:
+        shadows = [_prompt(each, asker, fallback, is_shadow=True) for each in answer.shadows]
+        prompt = _prompt(answer, asker, fallback, shadows=shadows)
         for observe in prompt_observers:
             observe(prompt, False)
         return prompt
@@ -285,6 +268,29 @@ def _asker(agent: Any, user_id: Any, group_id: Any, guest_id: Any) -> Asker:
     guest = as_user_id(guest_id)
     user = as_user_id(user_id) or guest
     return Asker(as_id(agent) or "", user, as_user_id(group_id), None if guest == user else guest)
+
+
+def _prompt(answer: Resolution, asker: Asker, fallback: Fallback, **more: Any) -> Prompt:
+    stored = answer.prompt
+    if stored:
+        content = stored.content
+        messages = [dict(each) for each in stored.messages] if stored.messages else None
+    else:
+        content, messages = _content_and_messages(fallback)
+    return Prompt(
+        **asker._asdict(),
+        content=content,
+        messages=messages,
+        name=stored.name if stored else None,
+        version=stored.version if stored else None,
+        experiment=answer.experiment,
+        variant=answer.variant,
+        experiments=answer.experiments,
+        epoch=answer.epoch,
+        params=copy.deepcopy(answer.params) if answer.params else {},
+        fallback=stored is None and answer.experiment is None,
+        **more,
+    )
 
 
 def _content_and_messages(fallback: Any) -> tuple[str, list[dict[str, str]] | None]:

@@ -12,8 +12,8 @@ import time
 from concurrent.futures import Future
 from queue import SimpleQueue
 
-from ..policy.variants import admits_at, draw, exposure_point, merge, splits_for
-from ..schemas.config.served import Draw, Resolution, ServingConfig, Split
+from ..policy.variants import admits_at, draw, exposure_point, serve, splits_for
+from ..schemas.config.served import Answer, Draw, Resolution, ServingConfig, Split
 from ..schemas.events import AssignmentMade
 from .memory import Asker, Entry, Held, Memory, Seat
 from .sender import Sender
@@ -82,7 +82,7 @@ class Serving:
         with self._lock:
             lookup.waiters -= 1
 
-    def answer(self, asker: Asker, attributes: dict[str, str]) -> Resolution:
+    def answer(self, asker: Asker, attributes: dict[str, str]) -> Answer:
         entered, must_ask, now = [], False, time.monotonic()
         with self._lock:
             config, asker = self.config, self._memory.link(asker)
@@ -96,7 +96,7 @@ class Serving:
                     entered.append((split, held.label, held.epoch))
             if must_ask:
                 self._memory.unsettled[asker] = self._entry(asker, attributes)
-        return merge(config, asker.agent, entered)
+        return serve(config, asker.agent, entered, asker.user_id, asker.group_id, attributes)
 
     def _known(self, split: Split, seat: Seat, attributes: dict[str, str]) -> Held | None:
         """A user outside is known only for as long as nothing lets them in."""

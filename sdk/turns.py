@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from ..policy.templates import render, variables_in
+from ..schemas.events import SHADOW
 from .logs import Warnings
 from .values import as_id, as_text, as_variables
 
@@ -38,6 +39,10 @@ class Prompt:
     experiments: dict[str, str] = field(default_factory=dict)
     group_id: str | None = None
     guest_id: str | None = None
+    # The challengers that should answer too, unseen. Report each turn with `shadow_of`.
+    shadows: list["Prompt"] = field(default_factory=list)
+    # It is one of those, and no user may see its answer.
+    is_shadow: bool = False
     # What it was last rendered with, which its turn records.
     _variables: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
@@ -182,7 +187,9 @@ def labelled(prompt: Prompt | None, fields: dict[str, Any]) -> dict[str, Any]:
         served["epoch"] = prompt.epoch
     if own or names_one or len(prompt.experiments) > 1:
         fields = fields | {"experiments": prompt.experiments | own or None}
-    return served | {name: value for name, value in fields.items() if value is not None}
+    served |= {name: value for name, value in fields.items() if value is not None}
+    # Even without its `shadow_of`, it must not pass for a live turn.
+    return served | {"kind": SHADOW} if prompt.is_shadow else served
 
 
 def outcome(error: BaseException | None) -> dict[str, Any]:

@@ -767,7 +767,8 @@ CREATE TABLE changes (
 ALTER TABLE changes ALTER users SET STORAGE EXTERNAL;
 CREATE INDEX changes_by_experiment ON changes (experiment);
 
--- What each unit last added to `cells`.
+-- What each unit last added to `cells`. In a shadow experiment it has a row for each variant, and
+-- `shadow` names a challenger's.
 CREATE TABLE contributions (
     unit uuid NOT NULL,
     epoch integer NOT NULL,
@@ -777,7 +778,8 @@ CREATE TABLE contributions (
     series text[] COLLATE "C" NOT NULL,
     amounts float8[] NOT NULL,
     counts bigint[] NOT NULL,
-    PRIMARY KEY (experiment, unit)
+    shadow text COLLATE "C" NOT NULL DEFAULT ''::text,
+    PRIMARY KEY (experiment, unit, shadow)
 ) WITH (fillfactor=85);
 
 -- Sums over an experiment's units, by variant, epoch, segment and metric. They are decimals, so
@@ -1621,7 +1623,7 @@ CREATE VIEW exposed_turns AS
            FROM runs
           WHERE runs.run_id = e.run_id
          OFFSET 0) run
-  WHERE e.variant IS NOT NULL AND (run.kind = ANY (ARRAY['chat'::text, 'kb'::text]));
+  WHERE e.variant IS NOT NULL AND (run.kind = ANY (ARRAY['chat'::text, 'kb'::text, 'shadow'::text]));
 
 -- The exposed turns that an experiment counts, if they are in their unit's own variant.
 CREATE VIEW counted_turns AS
@@ -1697,7 +1699,7 @@ CREATE VIEW analytics.runs AS
     runs.environment, runs.cache_write_tokens, runs.model_calls,
     COALESCE(texts.history, shared_items(runs.slot, texts.history_digests)) AS history,
     texts.tool_calls, texts.variables, runs.group_id, runs.audio_input_tokens,
-    runs.audio_output_tokens, commits.stored_at
+    runs.audio_output_tokens, commits.stored_at, runs.shadow_of
    FROM runs
      LEFT JOIN texts USING (slot, "time", run_id)
      LEFT JOIN commits USING (written_at)
@@ -1772,7 +1774,7 @@ CREATE VIEW analytics.outcomes AS
 
 CREATE VIEW analytics.exposures AS
  SELECT e.run_id, e."time", runs.user_id, runs.group_id, runs.agent, e.experiment, e.variant,
-    e.variant IS NOT NULL AND (runs.kind = ANY (ARRAY['chat'::text, 'kb'::text])) AND NOT runs.fallback AND NOT e.outside AS counted
+    e.variant IS NOT NULL AND (runs.kind = ANY (ARRAY['chat'::text, 'kb'::text, 'shadow'::text])) AND NOT runs.fallback AND NOT e.outside AS counted
    FROM exposures e
      JOIN runs USING (run_id)
   WHERE runs.kind <> 'eval-benchmark'::text;

@@ -65,6 +65,7 @@ class Check(StrEnum):
 
     # A share that differs between the variants.
     FALLBACKS = auto()
+    UNANSWERED = auto()
     UNSCORED = auto()
     FAILED = auto()
     NOT_APPLICABLE = auto()

@@ -117,6 +117,10 @@ class Design:
     tuning: float = TUNING
     group_size: float | None = None
 
+    def of_pairs(self) -> "Design":
+        """A pair tells about as much as five users."""
+        return replace(self, tuning=TUNING / 5)
+
     def of_groups(self, groups: int, users: int, min_groups: int) -> "Design":
         """Most groups come early and no more follow, so every sequence is tuned to their number."""
         return replace(

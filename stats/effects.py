@@ -6,6 +6,7 @@ from enum import StrEnum
 from math import sqrt
 
 from .moments import Moments
+from .paired import Paired
 from .sequences import Confidence, Interval
 
 MIN_EPOCH_USERS = 10
@@ -28,10 +29,12 @@ class Effect:
     variance: float
     control_users: int
     variant_users: int
+    # They are the same users.
+    is_paired: bool = False
 
     @property
     def users(self) -> int:
-        return self.control_users + self.variant_users
+        return self.variant_users + (0 if self.is_paired else self.control_users)
 
     def radius(self, confidence: Confidence, growth: float = 1) -> float:
         """Half the interval's width, now or with `growth` times the users."""
@@ -42,6 +45,8 @@ def compare(control: ByEpoch, variant: ByEpoch, control_factor: float = 1) -> Ef
     """The variant's mean minus `control_factor` times the control's."""
     if not (any(arm.n for arm in control.values()) and any(arm.n for arm in variant.values())):
         return Unknown.NO_DATA
+    if paired := {epoch: b.control for epoch, b in variant.items() if isinstance(b, Paired)}:
+        control = paired
     epochs = [
         (control[epoch], variant[epoch])
         for epoch in sorted(control.keys() & variant.keys())
@@ -55,10 +60,13 @@ def compare(control: ByEpoch, variant: ByEpoch, control_factor: float = 1) -> Ef
     for size, (a, b) in zip(sizes, epochs, strict=True):
         difference += size / whole * (b.mean - control_factor * a.mean)
         variance += (size / whole) ** 2 * _variance(a, b, control_factor)
-    return Effect(difference, variance, sum(a.n for a, _ in epochs), sum(b.n for _, b in epochs))
+    users = sum(a.n for a, _ in epochs), sum(b.n for _, b in epochs)
+    return Effect(difference, variance, *users, bool(paired))
 
 
 def _variance(a: Moments, b: Moments, factor: float) -> float:
+    if isinstance(b, Paired):
+        return b.variance_of_the_gap(factor)
     # A small arm that has not met a rare event yet looks too certain: the pooled form is a floor.
     pooled = ((a.n - 1) * a.variance + (b.n - 1) * b.variance) / (a.n + b.n - 2)
     return max(

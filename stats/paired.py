@@ -1,12 +1,34 @@
-"""The paired comparison behind the offline gate. It needs scipy, which a server may lack."""
+"""Two answers to each question: those of a shadow, and those of the offline gate."""
 
 import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from .moments import Moments
+
 # (1.96 + 0.84)²: a 95% interval clears the margin in 80% of runs where nothing changed.
 _POWER_FACTOR = 7.8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paired(Moments):
+    """A challenger's values, each of which is compared with the same unit's in the control."""
+
+    control: Moments
+    # The challenger's minus the control's.
+    change: Moments
+
+    @classmethod
+    def beside(cls, control: Moments, value: Moments, change: Moments) -> "Paired":
+        return cls(value.n, value.mean, value.squares, control=control, change=change)
+
+    def variance_of_the_gap(self, factor: float) -> float:
+        """Of the mean of the challenger's minus `factor` times the control's."""
+        a, b, d = self.control.variance, self.variance, self.change.variance
+        variance = factor * d + (1 - factor) * (b - factor * a)
+        # Where all pairs differ alike, it is as if one of them had not differed.
+        return max(variance, self.change.mean**2 / self.n) / self.n
 
 
 @dataclass(frozen=True)
@@ -25,7 +47,7 @@ class PairedDifference:
 
 def paired_difference(differences: Sequence[float]) -> PairedDifference | None:
     """None for fewer than two pairs, which have no variance."""
-    # Slow to import, and only a run with a baseline needs it.
+    # A server may lack it, and only a run with a baseline needs it.
     from scipy.special import stdtrit
 
     count = len(differences)

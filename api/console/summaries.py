@@ -69,6 +69,8 @@ def summarise(experiment: Experiment, results: Results, label: str | None = None
     elif experiment.shipped and not label:
         headline, tone, comparison = f"Shipped {experiment.shipped}", "unsure", None
         reason = f"the control stays. Of {variant.label}: {reason}"
+    elif results.shadow and decision == "ship":
+        headline = f"{variant.label} is better as a shadow"
     elif decision == "roll_back" and variant.disabled:
         headline = f"Rolled back {variant.label}"
     evidence = variant.evidence or results.verdict.evidence

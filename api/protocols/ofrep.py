@@ -12,7 +12,7 @@ from ...control.experiments import assignments
 from ...events.parser import read_json
 from ...schemas.config.questions import Question
 from ...schemas.config.rollouts import Attributes
-from ...schemas.config.served import Resolution, ServingConfig
+from ...schemas.config.served import Answer, ServingConfig
 from ...schemas.errors import Refusal, explain
 from ...schemas.events import GroupId, GuestId
 from ...schemas.fields import Environment, Id
@@ -97,7 +97,7 @@ def _agents_served(config: ServingConfig) -> set[str]:
     return set(config.defaults).union(*tested)
 
 
-def _flag(agent: str, answer: Resolution) -> dict[str, Any]:
+def _flag(agent: str, answer: Answer) -> dict[str, Any]:
     # OpenFeature's hooks put these on a span, as feature_flag.set.id and feature_flag.version.
     ids = (f"{quote(id, '')}/{quote(label, '')}" for id, label in answer.experiments.items())
     metadata = {"flagSetId": answer.experiment, "version": " ".join(ids)}

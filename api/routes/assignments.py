@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from ...control.experiments import assignments, moves
 from ...schemas.config.questions import Question
-from ...schemas.config.served import Resolution
+from ...schemas.config.served import Answer
 from ...schemas.errors import Refusal
 from ...schemas.events import AssignmentMade
 from ...schemas.fields import Id
@@ -35,7 +35,7 @@ class Reassignment(BaseModel):
 
 
 @router.post("/assignments/resolve")
-async def resolve(body: Question, services: WithServices) -> Resolution:
+async def resolve(body: Question, services: WithServices) -> Answer:
     """The user's prompt from this agent. Their first call in an experiment draws, for good."""
     config = await services.served(body.environment, body.agent)
     answer = await assignments.serve(services.database, config, body)

@@ -26,7 +26,7 @@ router = APIRouter(tags=["experiments"])
 _SHOWN = {
     *("id", "agent", "agents", "status", "plan", "auto_rollback", "epochs", "shipped"),
     *("started_at", "ended_at", "audience", "exposures", "ramp", "ramp_held", "auto_ship"),
-    *("environments", "counts_from"),
+    *("environments", "counts_from", "hypothesis"),
 }
 
 
@@ -41,6 +41,13 @@ class Act(Strict):
 class Restart(Strict):
     action: Literal["restart"]
     id: Name
+
+
+class GoLive(Strict):
+    """Ends a shadow experiment, and starts the same one on users."""
+
+    action: Literal["go_live"]
+    id: Name | None = Field(default=None, description="By default, the shadow's with `-live`.")
 
 
 class SetExposure(Strict):
@@ -58,7 +65,7 @@ class SetAutoShip(Strict):
     auto_ship: bool
 
 
-Action = Act | Restart | SetExposure | SetRamp | SetAutoShip
+Action = Act | Restart | GoLive | SetExposure | SetRamp | SetAutoShip
 
 
 @router.get("/experiments")
@@ -84,11 +91,11 @@ async def act(
     services: WithServices,
     caller: WithCaller,
 ) -> dict[str, Any]:
-    """Changes an experiment's rollout, or ends it. A restart answers with the new experiment."""
+    """Changes an experiment's rollout, or ends it. One that starts another answers with it."""
     database, settings = services.database, services.settings
     if isinstance(body, Act) and body.action in ("ship", "disable_variant") and not body.variant:
         raise Refusal(f"variant: is required for {body.action}")
-    ends = body.action in ("ship", "end", "restart")
+    ends = body.action in ("ship", "end", "restart", "go_live")
     marks = await end_marks(services.producer, settings) if ends else None
     async with database.transaction() as db:
         changed = await _change(db, caller.name, id, body, settings.judge_model)
@@ -107,6 +114,8 @@ async def _change(
     match body:
         case Restart():
             return await restart(db, actor, id, body.id, judge_model)
+        case GoLive():
+            return await restart(db, actor, id, body.id or f"{id}-live", judge_model, live=True)
         case SetExposure():
             return await rollouts.set_exposure(db, actor, id, body.exposure)
         case SetRamp():

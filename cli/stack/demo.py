@@ -22,7 +22,7 @@ _RUBRIC_TOKENS = 60_000
 
 @commands.command()
 def demo() -> None:
-    """Run seven experiments on simulated traffic, through real Kafka and Postgres."""
+    """Run eight experiments on simulated traffic, through real Kafka and Postgres."""
     from ...local.jars import JarsUnavailable, kafka_jars
     from ...local.kafka import InMemoryKafka
     from ...local.stack import local_stack, until_interrupted
@@ -52,7 +52,7 @@ def _show(console: Console, stack: "Stack", rubric_tokens: int | None) -> None:
     from ...local.demo import run_experiments
 
     console.print(
-        "Sending traffic to seven experiments. The first two share one agent and its turns"
+        "Sending traffic to eight experiments. The first two share one agent and its turns"
     )
     standings, told = [], set()
     with console.status("") as status:

@@ -41,6 +41,7 @@ _RUN_LAYOUT: Layout = {
     "group_id": str,
     "experiments": object,
     **dict.fromkeys(("audio_input_tokens", "audio_output_tokens"), int),
+    "shadow_of": str,
 }
 _USER_LAYOUT: Layout = {"user_id": str, "variant": str, "epoch": int}
 _GROUP_LAYOUT: Layout = {"group_id": str, "users": int}

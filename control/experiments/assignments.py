@@ -8,7 +8,7 @@ from operator import attrgetter
 from ...policy import variants
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.questions import Question
-from ...schemas.config.served import Draw, Resolution, ServingConfig, Split
+from ...schemas.config.served import Answer, Draw, ServingConfig, Split
 from ...schemas.events import AssignmentMade
 from ...schemas.fields import is_placeholder
 from ...schemas.topics import ASSIGNMENTS
@@ -54,7 +54,7 @@ class _Plain:
         return True
 
 
-async def serve(database: Database, config: ServingConfig, asked: Question) -> Resolution:
+async def serve(database: Database, config: ServingConfig, asked: Question) -> Answer:
     """As `resolve`, and committed. Most users take one round trip, whether they are new or not."""
     splits = variants.splits_for(config, asked.agent)
     if not (asked.guest_id or (asked.group_id and any(split.by_group for split in splits))):
@@ -70,7 +70,7 @@ async def serve(database: Database, config: ServingConfig, asked: Question) -> R
 
 async def resolve(
     db: Connection, config: ServingConfig, asked: Question, *, enrol: bool = True
-) -> Resolution:
+) -> Answer:
     """`config` is that of the environment.
 
     Without `enrol` nothing is stored, and the user enters with their first turn.
@@ -88,7 +88,7 @@ async def _resolve(
     asked: Question,
     link: Link | None = None,
     enrol: bool = True,
-) -> Resolution:
+) -> Answer:
     if is_placeholder(asked.user_id):
         return variants.merge(config, asked.agent, [])
     splits = variants.splits_for(config, asked.agent)
@@ -106,8 +106,10 @@ async def _resolve(
         for split in splits
         if (draw := draws.get(split.id)) and draw.outside_at is None
     ]
-    answer = variants.merge(config, asked.agent, entered)
-    answer.outside, answer.draws = bool(splits) and not entered, draws
+    answer = variants.serve(
+        config, asked.agent, entered, asked.user_id, asked.group_id, asked.attributes
+    )
+    answer.outside, answer.draws = bool(splits) and not (entered or answer.experiments), draws
     return answer
 
 

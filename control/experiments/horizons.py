@@ -22,8 +22,5 @@ async def horizon_of(db: Connection, spec: ExperimentSpec) -> int | None:
         return None
     # Users come back, so only the newcomers of the second half tell how the count goes on.
     users = past.users + past.late_comers * (duration - past.span) / (past.span / 2)
-    exposure = (
-        spec.ramp[-1].exposure if spec.ramp and spec.exposure is None else spec.first_exposure
-    )
-    expected = round(users * exposure / 100)
-    return expected if expected >= spec.min_users * len(spec.variants) else None
+    expected, arms = round(users * spec.share_compared), 1 if spec.shadow else len(spec.variants)
+    return expected if expected >= spec.min_users * arms else None

@@ -11,17 +11,19 @@ from ...schemas.config.experiments import (
     StoredVariant,
     VariantSpec,
 )
-from ...schemas.config.plans import Plan
+from ...schemas.config.plans import Plan, needs_a_reaction
 from ...schemas.config.prompts import named
 from ...schemas.config.rollouts import ExposureChange
 from ...schemas.config.served import Resolution
 from ...schemas.errors import Conflict, NotFound, Refusal
 from ...schemas.metrics import CONVERSATION, LIVE_METRICS, Direction
 from ...sinks.analysis.measures import read_measures
+from ...sinks.analysis.plans import measure_of
 from ...sinks.config import configuration
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.prompts import read_defaults
 from ...sinks.database import Connection
+from ...sinks.events.outcomes import is_an_outcome
 from ...sinks.events.scope import apply_scope
 from ...sinks.judgments.samples import was_judged_otherwise
 from ..judging.evaluators import pin_evaluators
@@ -63,7 +65,7 @@ async def launch(
         agents=agents,
         plan=plan_of(spec),
         horizon=await horizon_of(db, spec),
-        adjusts=spec.adjust,
+        adjusts=spec.adjust and not spec.shadow,
         hypothesis=spec.hypothesis,
         better={
             metric: _direction(metric, own, judges[spec.agent])
@@ -88,6 +90,7 @@ async def launch(
         evaluator_pins=pins,
     )
     experiment.check_auto_ship()
+    await _refuse_reactions(db, experiment)
     await refuse_clashes(db, experiment)
     await configuration.write_experiment(db, experiment)
     await apply_scope(db, experiment, replace(snapshot, experiments={spec.id: experiment}))
@@ -157,6 +160,14 @@ async def pin_variant(
         sets=list(spec.prompts),
         params=spec.params,
     )
+
+
+async def _refuse_reactions(db: Connection, experiment: Experiment) -> None:
+    """Such a metric is of whole conversations, is counted by user, or comes as outcomes."""
+    for metric in experiment.plan.deciding_metrics if experiment.plan.shadow else ():
+        is_by_user = measure_of(experiment, metric).counts_everyone
+        if is_by_user or experiment.is_of_conversations(metric) or await is_an_outcome(db, metric):
+            raise Refusal(needs_a_reaction(metric))
 
 
 def _direction(metric: str, own: dict[str, Direction], pin: JudgePin) -> Direction:

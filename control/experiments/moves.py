@@ -43,6 +43,7 @@ async def move_for_cohort(
         await _move(db, actor, experiment, whom, label, None)
         for experiment in await running_experiments(db)
         if experiment.plan.assignment == "internal"
+        and not experiment.plan.shadow
         and (whom.user_id or experiment.plan.unit == "group")
         for variant in experiment.variants
         if label in (variant.label, f"{experiment.id}/{variant.label}") and not variant.disabled
@@ -60,6 +61,8 @@ async def _move(
     subject = f"{experiment.id}/{variant.label}"
     if experiment.status != "running" or variant.disabled:
         raise Conflict(f"{subject} is no longer served")
+    if split.is_shadow:
+        raise Conflict(f"{experiment.id} is a shadow experiment, which serves everyone the control")
     if split.external:
         raise Conflict(f"{experiment.id} is assigned by your own flag system; move the user there")
     group_id = whom.group_id if split.by_group else None

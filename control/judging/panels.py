@@ -86,14 +86,16 @@ class Sampler:
         policy = snapshot.policies[experiment.agent]
         if panel.day < now.date():
             panel.day, panel.paid_that_day = now.date(), 0
+        # A shadow's account counts pairs.
+        each = 2 if experiment.plan.shadow else 1
         account = Account(
             rate=policy.rate,
             earned=panel.earned,
             paid=panel.paid,
             fresh=fresh,
             owed=await panel_users.count_owed(db, panel.experiment),
-            room=await self._room(db, experiment, policy, now),
-            allowance=policy.allowance - panel.paid_that_day,
+            room=await self._room(db, experiment, policy, now) / each,
+            allowance=policy.allowance / each - panel.paid_that_day,
         )
         more = await _spend(db, experiment, panel, account)
         if judges_at_once(policy):

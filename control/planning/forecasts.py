@@ -28,7 +28,7 @@ from ...sinks.runs.past_users import Past, read_past
 from ...stats.correction import MIN_AUDITS
 from ..experiments.horizons import horizon_of
 from ..judging.costs import RUNS_MEASURED, default_model
-from .needs import DAY, Need, Question, audits_needed, need_of, users_needed
+from .needs import DAY, PAIRS_CORRELATE, Need, Question, audits_needed, need_of, users_needed
 from .spend import cost_of_a_turn, turns_a_day
 
 _FEWEST_WITH_A_VALUE = 20
@@ -207,11 +207,11 @@ def _changes(question: Question, need: Need) -> Iterator[tuple[str, Question]]:
         yield "`sample_rate: 1`", replace(question, rate=1)
     if question.judged and question.turns_a_day < inf:
         yield "Lifting the daily budget", replace(question, turns_a_day=inf)
-    if spec.first_exposure < 100:
-        wider = with_keys(exposure=100, ramp=[])
+    if spec.first_exposure < 100 or (spec.shadow or 100) < 100:
+        wider = with_keys(shadow=100) if spec.shadow else with_keys(exposure=100, ramp=[])
         if question.horizon and not spec.planned_users:
             wider = replace(wider, horizon=round(question.horizon / question.exposure))
-        yield "Exposing everyone from the start", wider
+        yield "`shadow: 100`" if spec.shadow else "Exposing everyone from the start", wider
     if len({each.weight for each in spec.variants}) > 1:
         equal = [each.model_copy(update={"weight": 50}) for each in spec.variants]
         yield "Giving the variants equal weights", with_keys(variants=equal)
@@ -246,6 +246,11 @@ def _notes(question: Question, past: Past, need: Need) -> Iterator[str]:
         )
     if need.days and need.judged_turns >= question.turns_a_day * need.days * 0.9:
         yield "The daily budget limits what is judged, before the sample rate does."
+    if spec.shadow:
+        yield (
+            "The users are those whose turns are answered again. It assumes that two answers to one"
+            f" turn correlate {PAIRS_CORRELATE}, and it leaves out what the shadows cost."
+        )
     if spec.audience:
         yield "The days are for all of the agent's users. Its `audience` will take longer."
     if any(each.margin is not None or each.relative_margin is not None for each in spec.guardrails):

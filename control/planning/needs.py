@@ -30,6 +30,8 @@ DAY = 86_400
 _SHORTEST_PAST = 3600
 _MOST_PERIODS = 64
 _MOST_USERS = 10**12
+# Between two systems' scores on one question. No past traffic tells it.
+PAIRS_CORRELATE = 0.6
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,12 @@ class Question:
 
     @property
     def exposure(self) -> float:
-        """The share of users who enter, once a ramp is over."""
-        spec = self.spec
-        ramps = spec.ramp and spec.exposure is None
-        return (spec.ramp[-1].exposure if ramps else spec.first_exposure) / 100
+        return self.spec.share_compared
+
+    @property
+    def answers(self) -> int:
+        """How many are judged for each turn that is sampled."""
+        return len(self.spec.variants) if self.spec.shadow else 1
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,8 @@ class _Period:
 
 def need_of(question: Question, past: Past) -> Need:
     """A user's value depends on how long they are watched, so it tries ever shorter periods."""
-    kept = 1 - (explained_by_the_past(past, question.measure) if question.spec.adjust else 0)
+    adjusts = question.spec.adjust and not question.spec.shadow
+    kept = 1 - (explained_by_the_past(past, question.measure) if adjusts else 0)
     period = _period(question, past, 1, kept)
     days = None
     if past.seconds >= _SHORTEST_PAST:
@@ -95,7 +100,7 @@ def need_of(question: Question, past: Past) -> Need:
         days = _with_ramp(question, days)
     most = users_needed(question, period.spread, chance=0.8)
     judged = min(period.sampled_per_user * period.needed, _budget(question, days))
-    return Need(period.needed, most, days, judged, period.spread)
+    return Need(period.needed, most, days, judged * question.answers, period.spread)
 
 
 def users_needed(question: Question, spread: Spread, chance: float = 0.5) -> int:
@@ -106,11 +111,15 @@ def users_needed(question: Question, spread: Spread, chance: float = 0.5) -> int
     challenger = min(filter(None, challengers), default=0)
     if not (control and challenger):
         raise Refusal("the control and a challenger must each have a weight above 0")
-    compared = spread.share * (control + challenger)
+    # The variance of the difference, in units of one user's, times the users.
+    noise = 1 / control + 1 / challenger
+    compared, smallest = spread.share * (control + challenger), min(control, challenger)
+    if spec.shadow:
+        noise, compared, smallest = 2 * (1 - PAIRS_CORRELATE), spread.share, 1
     design = _design(question)
 
     def is_enough(users: int) -> bool:
-        error = sqrt(spread.variance / spread.share / users * (1 / control + 1 / challenger))
+        error = sqrt(spread.variance / spread.share / users * noise)
         of_groups = design.of_groups(users, users, spec.min_users)
         confidence = (of_groups if spec.unit == "group" else design).planned_confidence(compared)
         width = confidence.two_sided(users * compared)
@@ -120,7 +129,7 @@ def users_needed(question: Question, spread: Spread, chance: float = 0.5) -> int
 
     if not (spread.share and spread.variance):
         return _MOST_USERS
-    fewest = min(ceil(spec.min_users / min(control, challenger)), _MOST_USERS)
+    fewest = min(ceil(spec.min_users / smallest), _MOST_USERS)
     # Past the horizon, the test is wider again.
     horizon = design.horizon or 0
     most = horizon if horizon >= fewest and is_enough(horizon) else _MOST_USERS
@@ -143,12 +152,13 @@ def audits_needed(question: Question, spread: Spread) -> int | None:
 
 def _design(question: Question) -> Design:
     spec = question.spec
-    return Design(
+    design = Design(
         spec.primary,
         challengers=len(spec.variants) - 1,
         alpha=spec.alpha,
         horizon=question.horizon or spec.planned_users,
     )
+    return design.of_pairs() if spec.shadow else design
 
 
 def _period(question: Question, past: Past, periods: int, kept: float) -> _Period:
@@ -159,7 +169,7 @@ def _period(question: Question, past: Past, periods: int, kept: float) -> _Perio
     entering = units / periods * scaled_up * question.exposure
     sampled = question.rate * sum(turn.tagged for user in users for turn in user.turns) / units
     if question.allowance:
-        allowed = question.allowance * max(days, 1) / entering
+        allowed = question.allowance / question.answers * max(days, 1) / entering
         sampled = max(sampled, min(len(picks_of(users)) / units, allowed))
     if question.judged:
         budget = _budget(question, days if past.seconds >= _SHORTEST_PAST else None)
@@ -200,4 +210,4 @@ def _with_ramp(question: Question, days: float) -> float:
 
 
 def _budget(question: Question, days: float | None) -> float:
-    return question.turns_a_day and question.turns_a_day * (days or inf)
+    return question.turns_a_day and question.turns_a_day / question.answers * (days or inf)

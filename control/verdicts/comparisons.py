@@ -68,6 +68,8 @@ def design_of(
         },
         per_conversation=whole,
     )
+    if plan.shadow:
+        design = design.of_pairs()
     if not (sums and sums.by_group):
         return design
     # Where the groups were found out, and not planned, the default speaks of users.
@@ -88,6 +90,7 @@ def arm_of(experiment: Experiment, label: str, facts: Facts) -> Arm:
         for (evaluator, status), rate in sums.judgment_rates.items()
         if evaluator in evaluators
     }
+    rates[Finding(Check.UNANSWERED)] = sums.unanswered
     return Arm(
         label,
         sums.units.total(),
@@ -97,7 +100,8 @@ def arm_of(experiment: Experiment, label: str, facts: Facts) -> Arm:
         users_by_epoch=sums.units,
         totals=sums.totals,
         segments={_named(each): each.variants[label].metrics for each in facts.sums.segments},
-        magnitudes=sums.magnitudes,
+        # Both answers of a pair are as far into their conversation, so no stay is longer.
+        magnitudes=sums.magnitudes | ({"turns": {}} if facts.sums.is_paired else {}),
         adjusted=sums.adjusted,
     )
 
@@ -153,7 +157,7 @@ def write_segments(
         Segment(
             tag=each.tag,
             value=each.value,
-            users=each.units,
+            users=each.variants[control].units.total() if sums.is_paired else each.units,
             comparisons=[
                 comparison(each, label, metric)
                 for label in challengers

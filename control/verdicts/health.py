@@ -21,9 +21,8 @@ _MOST_NAMED = 10
 
 def write_health(experiment: Experiment, facts: Facts) -> Health:
     sums = facts.sums
-    alarm = (
-        None if experiment.plan.assignment == "external" else _has_ratio_alarm(experiment, facts)
-    )
+    is_drawn = experiment.plan.assignment == "internal" and not experiment.plan.shadow
+    alarm = _has_ratio_alarm(experiment, facts) if is_drawn else None
     problems = [Finding(Check.SAMPLE_RATIO)] * bool(alarm) + problems_of(experiment, facts)
     return Health(
         sample_ratio_alarm=alarm,
@@ -88,6 +87,17 @@ def _warnings(experiment: Experiment, facts: Facts) -> Iterator[str]:
             f"turns or assignments that predate the launch decide the variant of {sums.early.n:,}"
             " of the users; restart the experiment to leave them out"
         )
+    if experiment.plan.shadow and sums.mixed_users:
+        yield (
+            f"{sums.mixed_users:,} users have a live turn of a challenger, which is not compared;"
+            " report each shadow with `shadow_of`, and show it to nobody"
+        )
+    for label, each in sums.variants.items():
+        if (unpaired := each.shadows - each.counts["turns"]) > MOST_MIXED_SHARE * each.shadows:
+            yield (
+                f"{unpaired:,} shadows of {label} are not compared; `shadow_of` must be the"
+                f" `run_id` of the same user's turn in {experiment.control.label}"
+            )
     if sums.has_more_metrics:
         yield (
             f"of the metrics that no configuration names, only the {MOST_METRICS} with the most"

@@ -29,11 +29,13 @@ def table_notes(results: Results, variant: VariantResult) -> list[str]:
                 f"The means of {each.metric} and its difference point opposite ways. The weights"
                 " changed, and only the difference compares users who entered under the same ones."
             )
+    if results.shadow:
+        notes += _of_a_shadow(results, variant)
     notes += [
         f"The users' earlier values took {each.variance_removed:.0%} of the variance out of"
         f" {each.metric}, so its difference is not just the gap between the means."
         for each in results.comparisons
-        if each.variant == variant.label and each.variance_removed >= 0.01
+        if each.variant == variant.label and each.variance_removed >= 0.01 and not results.shadow
     ]
     for arm in (control, variant):
         notes += [
@@ -42,3 +44,19 @@ def table_notes(results: Results, variant: VariantResult) -> list[str]:
             if each.capped
         ]
     return notes
+
+
+def _of_a_shadow(results: Results, variant: VariantResult) -> list[str]:
+    usd = variant.shadow_cost_usd
+    cost = "at a cost that is not known" if usd is None else f"for ${usd:,.2f}"
+    return [
+        f"{variant.label} gave {variant.shadow_turns:,} shadow answers, {cost}. They are in none of"
+        " the agent's totals.",
+        *(
+            f"Comparing answers to the same turns took {each.variance_removed:.0%} of the variance"
+            f" out of {each.metric}."
+            for each in results.comparisons
+            if (each.variant, each.metric) == (variant.label, results.primary)
+            and each.variance_removed >= 0.01
+        ),
+    ]

@@ -76,6 +76,8 @@ _CLAUSES = {
     " of {1:g}",
     Check.SEGMENT_HARM: "{metric} is worse in {label} where {segment}",
     Check.MIXED_USERS: "{0:,} users were served more than one variant",
+    Check.UNANSWERED: "too many live turns have no shadow answer from {label}, and those that are"
+    " missing may be its worst",
     Check.FRESHNESS: "the workers are stopped, or still catching up",
     **{check: f"{share} differs between the variants" for check, share in _SHARES.items()},
 }
@@ -119,6 +121,9 @@ def explained(
 
 def _most_lost(comparison: Comparison, guardrail: Guardrail) -> Finding | None:
     if not (bounds := (comparison.corrected or comparison).interval):
+        # Where the answers all score alike, only the margin is known.
+        if comparison.difference == 0 and guardrail.margin and guardrail.metric != "error_rate":
+            return Finding(Check.AT_MOST_WORSE, comparison.metric, (guardrail.margin,))
         return None
     most = -bounds[0] if comparison.better == "higher" else bounds[1]
     # A margin's own test is one-sided, so it can pass before the interval lies within it.
@@ -141,6 +146,12 @@ def reason(ruling: Ruling, label: str, units: str = "users") -> str:
     between = {"ship": ", ", "keep_control": ", and "}.get(ruling.decision, "; ")
     clauses = between.join(_filled(_clause(each), each, label, units) for each in ruling.findings)
     return f"{_OPENINGS[ruling.decision].format(label)}: {clauses}."
+
+
+def as_unseen(reason: str, label: str) -> str:
+    """For a shadow."""
+    reason = reason.replace(f"{label} is still served", f"{label} still answers")
+    return f"{reason} No user saw {label}: it answered as a shadow."
 
 
 def problem(finding: Finding, label: str = "", units: str = "users") -> str:

@@ -38,7 +38,7 @@ from .corrections import correct, summarise_audits
 from .facts import Facts
 from .health import problems_of, write_health
 from .interactions import interactions
-from .reasons import explained, problem, reason
+from .reasons import as_unseen, explained, problem, reason
 
 _DAY = timedelta(days=1)
 
@@ -73,6 +73,11 @@ def write_results(experiment: Experiment, facts: Facts) -> tuple[Results, dict[s
         ruling = explained(ruling, experiment, own, facts.daily_turns)
         result.decision, result.checks = ruling.decision, [e.check.value for e in ruling.findings]
         result.reason = stored.rollback_reason or reason(ruling, arm.label, facts.sums.noun)
+        if experiment.plan.shadow:
+            sums = facts.sums.variants[arm.label]
+            result.shadow_turns, result.shadow_cost_usd = sums.shadows, sums.shadow_usd
+            if not (stored.rollback_reason or facts.sums.mixed_users):
+                result.reason = as_unseen(result.reason, arm.label)
         result.evidence = ruling.rests_on
         result.guardrails = _guardrails(experiment, stored, evidence, facts)
         if ruling.decision == "wait" and experiment.status == "running":
@@ -85,6 +90,7 @@ def write_results(experiment: Experiment, facts: Facts) -> tuple[Results, dict[s
         experiment=experiment.id,
         status=experiment.status,
         hypothesis=experiment.hypothesis,
+        shadow=experiment.plan.shadow,
         primary=shared.primary,
         alpha=shared.alpha,
         horizon=shared.horizon,
@@ -103,6 +109,8 @@ def _compare(
     experiment: Experiment, design: Design, evidence: Evidence, control: Arm, arm: Arm, facts: Facts
 ) -> list[Comparison]:
     comparisons, seen = [], sorted(control.metrics.keys() | arm.metrics.keys())
+    # A shadow cannot make anyone stay.
+    seen = [each for each in seen if each != "turns" or not experiment.plan.shadow]
     for metric in dict.fromkeys([*experiment.plan.deciding_metrics, *seen]):
         is_primary = metric == design.primary
         confidence = deciding_confidence(design, evidence) if is_primary else design.confidence

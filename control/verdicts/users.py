@@ -32,7 +32,9 @@ async def user_values(
         series = {metric: Kind.VALUE.of(metric) for metric in metrics}
         zero_filled = {each for each in metrics if measure_of(experiment, each).counts_everyone}
 
-        adjusted = [*sums.variants[experiment.control.label].adjusted]
+        name, kind = ("paired", Kind.CHANGE) if sums.is_paired else ("earlier", Kind.EARLIER)
+        control = sums.variants[experiment.control.label]
+        adjusted = {f"{name}.{metric}": kind.of(metric) for metric in control.adjusted}
 
         def value(metric: str, amounts: dict[str, float]) -> float | None:
             amount, bound = amounts.get(series[metric]), sums.bounds.get(series[metric])
@@ -46,12 +48,12 @@ async def user_values(
             counts = dict(zip(names, member.pop("counts"), strict=True))
             member["users"] = counts.get(Kind.USERS.of(), 1)
             values = {metric: value(metric, amounts) for metric in metrics}
-            values |= {f"earlier.{each}": amounts.get(Kind.EARLIER.of(each)) for each in adjusted}
+            values |= {column: amounts.get(series) for column, series in adjusted.items()}
             return member | {"epoch": sums.epochs[member["epoch"]], "values": values}
 
         async with aclosing(each_unit(db, experiment, sums.by_group)) as members:
             yield (
-                [*metrics, *(f"earlier.{each}" for each in adjusted)],
+                [*metrics, *adjusted],
                 sums.by_group,
                 (user(member) async for member in members),
             )

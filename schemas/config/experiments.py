@@ -25,9 +25,14 @@ MAX_VARIANTS = 20
 Weight = Annotated[float, Field(ge=0, le=100)]
 
 
-def _check_rollout(plan: Plan, is_limited: bool, auto_ship: bool) -> None:
+def _check_rollout(plan: Plan, is_rolled_out: bool, has_audience: bool) -> None:
     """Holds at launch, and after each change."""
-    if plan.assignment == "external" and (is_limited or auto_ship):
+    if plan.shadow and is_rolled_out:
+        raise ValueError(
+            "with `shadow` no user is served a challenger, so exposure, ramp and auto_ship cannot"
+            " be used"
+        )
+    if plan.assignment == "external" and (is_rolled_out or has_audience):
         raise ValueError(
             "with `assignment: external` your flag system decides who is served what, so"
             " exposure, ramp, audience and auto_ship cannot be used"
@@ -68,8 +73,8 @@ class ExperimentSpec(Plan):
             if len(agents) != 1:
                 raise ValueError("agent is required unless the prompts name exactly one agent")
             self.agent = agents.pop()
-        is_limited = self.first_exposure < 100 or bool(self.ramp or self.audience)
-        _check_rollout(self, is_limited, self.auto_ship)
+        is_rolled_out = self.first_exposure < 100 or bool(self.ramp) or self.auto_ship
+        _check_rollout(self, is_rolled_out, bool(self.audience))
         return self
 
     @property
@@ -77,6 +82,12 @@ class ExperimentSpec(Plan):
         if self.exposure is not None:
             return self.exposure
         return self.ramp[0].exposure if self.ramp else 100
+
+    @property
+    def share_compared(self) -> float:
+        """Of the users, once a ramp is over."""
+        ramps = self.ramp and self.exposure is None
+        return (self.shadow or (self.ramp[-1].exposure if ramps else self.first_exposure)) / 100
 
 
 class StoredVariant(Variant):
@@ -175,7 +186,8 @@ class Experiment(BaseModel):
         return bool(self.model_judged) if chosen is None else chosen
 
     def check_rollout(self) -> None:
-        _check_rollout(self.plan, self.exposure < 100 or bool(self.ramp), self.auto_ship)
+        is_rolled_out = self.exposure < 100 or bool(self.ramp) or self.auto_ship
+        _check_rollout(self.plan, is_rolled_out, bool(self.audience))
 
     def check_auto_ship(self) -> None:
         """Only when it is turned on, so that a refusal never keeps a person from stepping in."""
@@ -232,7 +244,8 @@ class Experiment(BaseModel):
             leaves_prompts=[agent for agent in self.agents if agent not in self.prompts_set],
             by_group=self.plan.unit == "group",
             default_params={agent: each.params for agent, each in self.defaults.items()},
-            exposure=self.exposure,
+            is_shadow=bool(self.plan.shadow),
+            exposure=self.plan.shadow or self.exposure,
             audience=self.audience,
             environments=self.served_in,
             starts_at=self.plan.starts_at,

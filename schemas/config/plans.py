@@ -11,6 +11,14 @@ from .strict import Duration, Strict, refuse_repeats
 
 MAX_SEGMENTS = 5
 MIN_GROUPS = 10
+_REACTIONS = ("rating", "turns", "conversation")
+
+
+def needs_a_reaction(metric: str) -> str:
+    return (
+        f"{metric} needs a user's reaction, and no user sees a shadow; decide by a metric of"
+        " each answer, or leave `shadow` out"
+    )
 
 
 class Measure(Strict):
@@ -101,6 +109,13 @@ class Plan(Strict):
                 "require_audits needs a primary or a guardrail that a judge scores,"
                 f" not {', '.join(metrics)}"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _shadows_need_no_reaction(self) -> Self:
+        for metric in self.deciding_metrics if self.shadow else ():
+            if is_built_in(metric) and metric.partition(".")[0] in _REACTIONS:
+                raise ValueError(needs_a_reaction(metric))
         return self
 
     @model_validator(mode="after")

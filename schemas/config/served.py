@@ -52,6 +52,14 @@ class Resolution(BaseModel):
     draws: Annotated[dict[str, Draw], OnlyIfSet] = {}
 
 
+class Answer(Resolution):
+    shadows: list[Resolution] = Field(
+        default=[],
+        description="The challengers that should also answer this user's turns, unseen. Report"
+        " each with `shadow_of`.",
+    )
+
+
 class Variant(BaseModel):
     label: str
     weight: float
@@ -72,6 +80,8 @@ class Split(BaseModel):
     # The agents whose prompt no variant sets. It is the default, or another experiment's.
     leaves_prompts: list[str] = []
     by_group: bool = False
+    # Nobody is drawn. Its challengers answer those whom `exposure` admits, unseen.
+    is_shadow: Annotated[bool, Field(exclude=True)] = False
     # Its place among the running experiments, from the oldest.
     rank: int = 0
     # Each agent's defaults. A variant's own are laid over them.
@@ -104,6 +114,9 @@ class ServingConfig(BaseModel):
     )
     more_experiments: list[Split] = Field(
         default=[], description="The others, which need a client that knows groups and merges."
+    )
+    shadow_experiments: Annotated[list[Split], OnlyIfSet] = Field(
+        default=[], description="Their challengers are never served. `defaults` has each control."
     )
     moves: list[JsonValue] = Field(default=[], description="Always empty: see `moves_tag`.")
 

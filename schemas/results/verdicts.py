@@ -95,6 +95,9 @@ class VariantResult(BaseModel):
     groups: int | None = None
     turns: int
     fallbacks: int
+    # Of a challenger that answers unseen. No total of the agent has this cost.
+    shadow_turns: int | None = None
+    shadow_cost_usd: float | None = None
     metrics: dict[str, MetricSummary]
     judging: dict[str, Coverage]
     guardrails: list[GuardrailResult] = []
@@ -119,7 +122,7 @@ class Comparison(BaseModel):
     unknown: str | None
     # The difference as a share of the control's mean.
     relative: float | None = None
-    # The share of its variance that the units' earlier values took out.
+    # The share of its variance that the units' earlier values, or pairing, took out.
     variance_removed: float = 0
     # These three are only for the metrics that take audits.
     corrected: Corrected | None = None
@@ -166,6 +169,8 @@ class Results(BaseModel):
     experiment: str
     status: Literal["running", "shipped", "ended"]
     hypothesis: str | None = None
+    # The percentage of users whom the challengers answer unseen. Everyone is served the control.
+    shadow: float | None = None
     primary: str
     alpha: float
     # The users up to whom most of alpha is spent.

@@ -11,7 +11,7 @@ from .stages import stage, typed
 
 WINDOW = timedelta(days=28)
 
-_OF_TURNS = ", ".join(f"('{each.name}', ({each.of_run})::float8)" for each in TURN_METRICS)
+OF_TURNS = ", ".join(f"('{each.name}', ({each.of_run})::float8)" for each in TURN_METRICS)
 _NOT_SCORED = {"turns", *(each.name for each in TURN_METRICS)}
 
 
@@ -31,5 +31,5 @@ async def read_earlier(
     if past := await row(db, stage("past_window"), asked):
         deciding = experiment.plan.deciding_metrics
         asked |= past | {"deciding": deciding, "scored": list(set(deciding) - _NOT_SCORED)}
-        await db.execute(stage("keep_earlier", of_turns=_OF_TURNS), asked)
+        await db.execute(stage("keep_earlier", of_turns=OF_TURNS), asked)
     return await typed(db, Earlier, stage("earlier"), given)

@@ -37,6 +37,12 @@ class Kind(StrEnum):
     EARLIER = auto()
     LATER = auto()
     CHANGE = auto()
+    # With shadows, those three are of its pairs, with the live answers' value as the earlier one.
+    # And the share of its live turns that a challenger left unanswered; how many shadows that
+    # sent, paired or not; and their dollars, with those that have a price as the count.
+    UNANSWERED = auto()
+    SHADOWS = auto()
+    SHADOW_COST = auto()
     # The value again, as `beside:<experiment>/<variant>/<metric>`, for each other that it is in.
     BESIDE = auto()
     # The users of a group; those served another variant too; those drawn under two ids.
@@ -79,6 +85,8 @@ class Contribution(Struct):
     series: list[str]
     amounts: list[float]
     counts: list[int]
+    # It is a challenger's, and the unit has one for the control too.
+    is_shadow: bool = False
 
 
 _TURNS, _FALLBACKS = map(USER_TURN_COLUMNS.index, ("turns", "fallbacks"))
@@ -108,7 +116,9 @@ class Figurer:
             *map(Kind.TOTAL.of, self._unsaid),
         }
 
-    def contribution(self, unit: Unit, users: Collection[Doings]) -> Contribution | None:
+    def contribution(
+        self, unit: Unit, users: Collection[Doings], more: Figures | None = None
+    ) -> Contribution | None:
         """None for one that has not entered. It belongs to the variant of its earliest entry."""
         entry = min((each for user in users for each in user.entries), key=_earliness, default=None)
         if entry is None:
@@ -125,6 +135,7 @@ class Figurer:
         figures |= self._beside(tags, figures)
         if pasts := [user.earlier for user in users if user.earlier]:
             figures |= self._beside_the_past(pasts, figures)
+        figures |= more or {}
         is_known = entry.epoch and entry.epoch <= len(self._epoch_starts)
         return Contribution(
             unit.digest,
@@ -135,6 +146,18 @@ class Figurer:
             [amount for amount, _ in figures.values()],
             [count for _, count in figures.values()],
         )
+
+    def of_pairs(self, unit: Unit, live: list[Doings], shadows: list[Doings]) -> Figures:
+        """From the same users' answers to the same turns."""
+        theirs, ours = (self.contribution(unit, each) for each in (live, shadows))
+        assert theirs and ours
+        figures, values = {}, dict(zip(ours.series, ours.amounts, strict=True))
+        for series, amount in zip(theirs.series, theirs.amounts, strict=True):
+            kind, _, metric = series.partition(":")
+            if kind == Kind.VALUE and metric not in ("turns", "error_rate"):
+                both = self._capped(series, amount), self._capped(series, values[series])
+                figures |= _of_a_change(metric, *both)
+        return figures
 
     def _of_user(self, user: Doings, of_unit: Entry) -> Figures:
         variant, figures = of_unit.variant, {}
@@ -189,9 +212,7 @@ class Figurer:
             if known and (series in figures or series in self._zero_filled):
                 earlier = _share(fsum(self._capped(series, each) for each in known), len(known))
                 later = self._capped(series, figures.get(series, (0, 0))[0])
-                amounts = earlier, later, _share(later - earlier, 1)
-                for kind, amount in zip(OF_THE_RETURNING, amounts, strict=True):
-                    beside[kind.of(metric)] = amount, 1
+                beside |= _of_a_change(metric, earlier, later)
         return beside
 
     def _earlier(self, metric: str, past: list[Earlier]) -> float | None:
@@ -217,6 +238,11 @@ def _earliness(entry: Entry) -> tuple[datetime, str, float]:
 
 def _share(total: float, count: float) -> float:
     return total / count if abs(total) >= _TINY else 0.0
+
+
+def _of_a_change(metric: str, earlier: float, later: float) -> Figures:
+    amounts = earlier, later, _share(later - earlier, 1)
+    return {kind.of(metric): (e, 1) for kind, e in zip(OF_THE_RETURNING, amounts, strict=True)}
 
 
 def _per_user(how: str | None, parts: list[tuple]) -> float:

@@ -12,6 +12,7 @@ from ...stats.adjustment import Returning, adjusted
 from ...stats.caps import capped, wild_bound
 from ...stats.effects import MIN_EPOCH_USERS
 from ...stats.moments import Moments, total
+from ...stats.paired import Paired
 from ..database import Connection, Row, rows
 from .epochs import joined_epochs
 from .figures import OF_THE_RETURNING, WITHOUT_SCORE, Kind
@@ -67,6 +68,7 @@ class VariantSums:
     counts: Counter[str] = field(default_factory=Counter)
     capped: Counter[str] = field(default_factory=Counter)
     # The deciding metrics again, without what the units' earlier values predict.
+    # With shadows, any metric in pairs.
     adjusted: dict[str, ByEpoch] = field(default_factory=dict)
     # By another experiment, its variant and the metric.
     beside: dict[tuple[str, str, str], ByEpoch] = field(default_factory=dict)
@@ -76,6 +78,10 @@ class VariantSums:
     magnitudes: dict[str, dict[int, dict[int, Moments]]] = field(default_factory=dict)
     fallbacks: int = 0
     fallback_rate: ByEpoch = field(default_factory=dict)
+    # Of a shadow: the share of live turns that it missed, its turns, and their cost if known.
+    unanswered: ByEpoch = field(default_factory=dict)
+    shadows: int = 0
+    shadow_usd: float | None = None
     # By evaluator, then status.
     judgments: dict[str, Counter[str]] = field(default_factory=dict)
     # By evaluator, and whether unscored, not_applicable or failed.
@@ -111,6 +117,8 @@ class Sums:
     segments: list[SegmentSums] = field(default_factory=list)
     has_more_metrics: bool = False
     by_group: bool = False
+    # Every variant has the same units.
+    is_paired: bool = False
     mixed_users: int = 0
     drawn_twice: int = 0
     unknown_variant_users: int = 0
@@ -122,7 +130,7 @@ class Sums:
 
     @property
     def users(self) -> int:
-        return sum(each.users for each in self.variants.values())
+        return (max if self.is_paired else sum)(each.users for each in self.variants.values())
 
     @property
     def noun(self) -> str:
@@ -130,7 +138,7 @@ class Sums:
 
     @property
     def units(self) -> int:
-        return sum(each.units.total() for each in self.variants.values())
+        return (max if self.is_paired else sum)(e.units.total() for e in self.variants.values())
 
 
 async def begin_snapshot(db: Connection) -> None:
@@ -267,6 +275,7 @@ def _variant(
             sums.totals[metric] = _with_zeros(found[Kind.TOTAL.of(metric)], sums.units)
     served = units_of(Kind.VALUE, "error_rate") + units_of(Kind.ONLY_FALLBACKS)
     sums.fallback_rate = _with_zeros(found[Kind.FALLBACKS.of()], served)
+    sums.unanswered = found[Kind.UNANSWERED.of()]
     for evaluator in _evaluators(experiment, binned):
         if sampled := units_of(Kind.VALUE, evaluator) + units_of(Kind.NEVER_SCORED, evaluator):
             sums.judgments[evaluator] = Counter()
@@ -284,13 +293,24 @@ def _evaluators(experiment: Experiment, binned: _Binned) -> list[str]:
     )
 
 
-def _adjust(variants: dict[str, VariantSums], binned: _Binned, metric: str) -> None:
+def _with_earlier_values(experiment: Experiment, binned: _Binned) -> list[str]:
+    read = (name.partition(":")[2] for name in sorted(binned) if name.startswith(Kind.VALUE.of()))
+    metrics = dict.fromkeys([*experiment.plan.deciding_metrics, *read])
+    return [each for each in metrics if Kind.EARLIER.of(each) in binned]
+
+
+def _adjust(sums: Sums, binned: _Binned, metric: str) -> None:
     def returning(label: str) -> dict[int, Returning]:
         parts = [binned[kind.of(metric)].get(label, {}) for kind in OF_THE_RETURNING]
         return {e: Returning(*(total(each[e].values()) for each in parts)) for e in parts[0]}
 
+    variants = sums.variants
     arms = [each.metrics.get(metric, {}) for each in variants.values()]
-    found = adjusted(arms, list(map(returning, variants)))
+    pasts = list(map(returning, variants))
+    if sums.is_paired:
+        found = [arms[0], *({e: Paired.beside(*of[e]) for e in of} for of in pasts[1:])]
+    else:
+        found = adjusted(arms, pasts)
     for variant, arm in zip(variants.values(), found, strict=True):
         variant.adjusted[metric] = dict(arm)
 
@@ -301,11 +321,12 @@ def _sum_up(experiment: Experiment, cells: list[Row]) -> Sums:
     binned = _binned(read, epochs)
     bounds = _bounds(experiment, binned)
     sums = Sums(_variants(experiment, binned, bounds), bounds, epochs)
-    for metric in experiment.plan.deciding_metrics:
+    sums.is_paired = bool(experiment.plan.shadow)
+    for metric in _with_earlier_values(experiment, binned):
         # A bound for wild values moves, and the sums of products cannot follow it.
         has_wild = Kind.VALUE.of(metric) in bounds and not measure_of(experiment, metric).cap
-        if Kind.EARLIER.of(metric) in binned and not has_wild:
-            _adjust(sums.variants, binned, metric)
+        if not has_wild:
+            _adjust(sums, binned, metric)
     counts = Counter[tuple[str, str]]()
     for cell in known:
         counts[cell["variant"], cell["series"]] += cell["count"]
@@ -316,6 +337,12 @@ def _sum_up(experiment: Experiment, cells: list[Row]) -> Sums:
         )
         variant.users = variant.units.total() - groups + counts[label, Kind.USERS.of()]
         variant.fallbacks = counts[label, Kind.FALLBACKS.of()]
+        variant.shadows = counts[label, Kind.SHADOWS.of()]
+        if 0 < variant.shadows == counts[label, Kind.SHADOW_COST.of()]:
+            paid = (
+                e for e in known if (e["variant"], e["series"]) == (label, Kind.SHADOW_COST.of())
+            )
+            variant.shadow_usd = float(sum(each["total"] for each in paid))
         for evaluator, statuses in variant.judgments.items():
             statuses["scored"] = variant.counts[evaluator]
             statuses.update({s: counts[label, Kind(s).of(evaluator)] for s in WITHOUT_SCORE})

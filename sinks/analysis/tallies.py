@@ -10,6 +10,7 @@ from ...stats.groups import were_assigned_whole
 from ..config.configuration import read_experiment
 from ..database import Connection, Row, as_json, row, rows, value
 from .figures import Contribution, Figurer, Kind, other_experiments
+from .pairs import Pairing
 from .plans import scope
 from .stages import by_key, stage, typed
 from .units import Unit, read_units, units_of
@@ -162,6 +163,9 @@ async def _contributions(
     db: Connection, experiment: Experiment, units: list[Unit], by_group: bool
 ) -> list[Contribution]:
     found = await read_units(db, experiment, units, by_group)
+    if experiment.plan.shadow:
+        pairing = Pairing(experiment)
+        return [each for unit in found.items() for each in pairing.contributions(*unit)]
     named = other_experiments(user for users in found.values() for user in users)
     others = {id: other for id in sorted(named) if (other := await read_experiment(db, id))}
     figurer = Figurer(experiment, others)

@@ -8,11 +8,12 @@ from hashlib import md5
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from ...policy.variants import exposure_point, is_exposed
 from ...schemas.config.experiments import Experiment
 from ..database import Connection, as_arrays, value
 from ..events.links import Link
 from ..totals.fold import USER_TURN_COLUMNS
-from .earlier import Earlier, read_earlier
+from .earlier import OF_TURNS, Earlier, read_earlier
 from .plans import scope
 from .stages import stage, typed
 
@@ -85,6 +86,21 @@ class Judged(NamedTuple):
     cost_usd: float | None
 
 
+class Answer(NamedTuple):
+    """A turn of a shadow experiment, live or not."""
+
+    user_id: str
+    group_id: str
+    run_id: str
+    time: datetime
+    variant: str
+    is_shadow: bool
+    shadow_of: str | None
+    # The turn's own metrics, and all its other values.
+    own: dict[str, float]
+    values: dict[str, float]
+
+
 @dataclass(slots=True)
 class Doings:
     """One user's, within one unit."""
@@ -95,6 +111,7 @@ class Doings:
     outcomes: list[Outcome] = field(default_factory=list)
     judgments: list[Judged] = field(default_factory=list)
     earlier: list[Earlier] = field(default_factory=list)
+    answers: list[Answer] = field(default_factory=list)
     # When a guest's id first became theirs.
     linked_at: datetime | None = None
 
@@ -149,6 +166,13 @@ async def read_units(
         doings(scores.user_id, scores.group_id).scores.append(scores)
     for judged in await typed(db, Judged, stage("judgments"), given):
         doings(judged.user_id, judged.group_id).judgments.append(judged)
+    if experiment.plan.shadow:
+        listed = (
+            each for users in found.values() for user in users.values() for each in user.turns
+        )
+        asked = given | _listed(shadowed(experiment, listed))
+        for answer in await typed(db, Answer, stage("answers", of_turns=OF_TURNS), asked):
+            doings(answer.user_id, answer.group_id).answers.append(answer)
     for outcome in await typed(db, Outcome, stage("outcomes"), given) if given["own"] else ():
         doings(outcome.user_id, group_at(outcome) if by_group else "").outcomes.append(outcome)
     have_entered = (
@@ -162,6 +186,18 @@ async def read_units(
     for link in sorted(links, key=attrgetter("time"), reverse=True):
         doings(link.user_id, "").linked_at = link.time
     return {unit: users.values() for unit, users in found.items()}
+
+
+def shadowed(experiment: Experiment, turns: Iterable[TurnSums]) -> set[str]:
+    """The ids that have a challenger's turn, or should have."""
+    split = experiment.split()
+
+    def is_drawn(each: TurnSums) -> bool:
+        # Another system's choice of users is not known, unless it is all of them.
+        point = exposure_point(split, each.group_id if split.by_group else each.user_id)
+        return split.exposure == 100 if split.external else is_exposed(split, point)
+
+    return {e.user_id for e in turns if e.variant != experiment.control.label or is_drawn(e)}
 
 
 _SUMS = ", ".join(USER_TURN_COLUMNS)

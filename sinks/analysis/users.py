@@ -53,6 +53,8 @@ async def segments_by(
 ) -> list[SegmentSums]:
     """Call it last in its transaction: it changes how queries are planned."""
     given = scope(experiment) | {"tag": tag, "most": MOST_SEGMENTS}
+    # A pair has the tags of its live turn.
+    given["tagged_in"] = experiment.control.label if experiment.plan.shadow else None
     watched = watched_series(experiment)
     numbers = range(len(watched))
     for number, series in enumerate(watched):
@@ -73,7 +75,8 @@ async def segments_by(
             FROM (
                 SELECT unit, variant, epoch, {amounts} FROM contributions
                 WHERE experiment = %(experiment)s AND variant IS NOT NULL OFFSET 0
-            ) own LEFT JOIN ({_TAGGED}) tagged USING (unit, variant)
+            ) own LEFT JOIN ({_TAGGED}) tagged
+                ON (tagged.unit, tagged.variant) = (own.unit, coalesce(%(tagged_in)s, own.variant))
         ), pooled AS (
             SELECT *, array_position(ARRAY(
                 SELECT segment FROM placed GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT %(most)s

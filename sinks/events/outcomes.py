@@ -80,3 +80,7 @@ async def stored_for_others(
     )
     users = {(each["outcome_id"], each["metric"]): each["user_id"] for each in found}
     return [each for each in outcomes if users.get(_key_of(each), each.user_id) != each.user_id]
+
+
+async def is_an_outcome(db: Connection, metric: str) -> bool:
+    return bool(await rows(db, "SELECT true FROM outcomes WHERE metric = %s LIMIT 1", [metric]))

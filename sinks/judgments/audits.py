@@ -91,7 +91,8 @@ async def draw(
                     AND {_HAS_TEXT.format(of="scored", metric="%(metric)s")}
                     AND EXISTS (
                         SELECT FROM assignments WHERE experiment = %(experiment)s
-                            AND user_id = shuffled.user_id AND first_variant = %(variant)s
+                            AND user_id = shuffled.user_id
+                            AND (first_variant = %(variant)s OR kind = 'shadow')
                     )
                     AND NOT EXISTS (
                         SELECT FROM overrides

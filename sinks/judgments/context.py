@@ -36,6 +36,12 @@ _SAMPLES = """
         )) AS history
     FROM runs run JOIN run_texts USING (run_id) WHERE run_id = ANY(%(ids)s)
 """
+_SHADOWS = """
+    SELECT run_id, shadow_of FROM runs shadow WHERE run_id = ANY(%s) AND EXISTS (
+        SELECT FROM runs
+        WHERE (run_id, agent) = (shadow.shadow_of, shadow.agent) AND shadow_of IS NULL OFFSET 0
+    )
+"""
 
 
 async def read_samples(
@@ -45,7 +51,14 @@ async def read_samples(
         return {}
     limits = {"characters": MOST_CHARACTERS + 1, "messages": MOST_MESSAGES + 1}
     found = await rows(db, _SAMPLES, {"ids": list(run_ids), "agents": agents.listed, **limits})
-    return {each.pop("run_id"): _sample(each) for each in found}
+    samples = {each.pop("run_id"): _sample(each) for each in found}
+    # Both answers of a pair are judged on one history, which ends before the live answer.
+    shadows = await rows(db, _SHADOWS, [list(run_ids)])
+    live = await read_samples(db, [each["shadow_of"] for each in shadows], agents)
+    for id, of in (each.values() for each in shadows):
+        if id in samples and of in live:
+            samples[id] = replace(samples[id], history=live[of].history)
+    return samples
 
 
 def _sample(run: Row) -> Sample:

@@ -42,6 +42,7 @@ async def recent_judgments(db: Connection, agent: str, limit: int) -> list[Row]:
     return await rows(
         db,
         f"SELECT {_COLUMNS} FROM judgments WHERE agent = %s AND finished_at IS NOT NULL"
+        " AND (SELECT kind FROM runs WHERE run_id = judgments.run_id) IS DISTINCT FROM 'shadow'"
         " ORDER BY finished_at DESC LIMIT %s",
         [agent, limit],
     )
@@ -92,7 +93,7 @@ async def past_runs(
         f"""
         {_EXPOSED}
         WHERE agent = %s AND time >= %s::timestamptz AND (time, run_id) < (%s::timestamptz, %s)
-            AND kind IN ('chat', 'kb') AND (%s::text IS NULL OR EXISTS (
+            AND kind IN ('chat', 'kb', 'shadow') AND (%s::text IS NULL OR EXISTS (
                 SELECT FROM exposures WHERE (run_id, experiment) = (runs.run_id, %s) OFFSET 0
             ))
         ORDER BY time DESC, run_id DESC LIMIT %s

@@ -10,6 +10,7 @@ from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import Experiment
 from ...schemas.metrics import needs_model
 from ..database import Connection, as_json, rows, value
+from .pairs import live_picks
 from .threads import conversations_of
 
 # An older turn waits behind live ones, of which a hard limit may be in need.
@@ -72,9 +73,9 @@ _QUEUE = """
         FROM judged JOIN wanted USING (run_id, evaluator)
         ON CONFLICT (run_id, experiment, evaluator) DO UPDATE
         SET priority = CASE WHEN picks.priority IS NOT NULL THEN excluded.priority END
-        RETURNING run_id, xmax = 0 AS is_new
+        RETURNING run_id, priority, xmax = 0 AS is_new
     )
-    SELECT count(DISTINCT run_id) FROM picked WHERE is_new
+    SELECT count(DISTINCT run_id) FROM picked WHERE is_new AND priority IS NOT NULL
 """
 
 
@@ -111,6 +112,8 @@ async def queue_picks(
         ]
     if not turns:
         return 0
+    if experiment.plan.shadow:
+        turns += await live_picks(db, turns, experiment.control.label)
     questions = []
     for evaluator in snapshot.policies[experiment.agent].evaluators:
         question = question_of(snapshot, experiment.agent, experiment.id, evaluator)

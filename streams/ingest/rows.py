@@ -10,9 +10,10 @@ from operator import attrgetter
 from ...events.notices import Cause, Notice
 from ...events.prices import price_turn
 from ...policy.scope import Sighting, is_outside, may_go_by_group, starts_at
-from ...policy.shadows import name_what_it_shadows
+from ...policy.shadows import entries_of_shadows, name_what_it_shadows
 from ...policy.snapshot import Snapshot
 from ...schemas.events import (
+    EXPOSED_KINDS,
     LIVE_KINDS,
     SHADOW,
     AssignmentMade,
@@ -33,6 +34,7 @@ from ...sinks.events.links import Link, store_links
 from ...sinks.events.outcomes import store_outcomes, stored_for_others
 from ...sinks.events.scope import keep_outside_assignments, note_outside_turns
 from ...sinks.events.turns import store_spans, storing_turns
+from ...sinks.judgments.pairs import newly_paired
 from ...sinks.judgments.samples import queue_sample, sample_of
 from ...sinks.totals.fold import Totals
 from ...sinks.traces.notices import add_notices
@@ -97,7 +99,7 @@ async def store_new_turns(work: Work, reported: list[Run], assembled: list[Run])
             unpriced[turn.run_id] = models
     async with storing_turns(work.db, turns, work.totals, work.expose) as stored:
         new, work.contradicting, exposed = stored
-        sample = sample_of(exposed, work.snapshot)
+        sample = sample_of([each for each in exposed if each.kind != SHADOW], work.snapshot)
         unsettled = _not_yet_settled(work, exposed, {turn.run_id for turn in assembled})
     work.duplicates = len(turns) - len(new) - len(work.contradicting)
     if unpriced:
@@ -105,11 +107,13 @@ async def store_new_turns(work: Work, reported: list[Run], assembled: list[Run])
         await add_notices(work.db, (Notice(Cause.NO_PRICE, *each) for each in named))
     await add_notices(work.db, _without_user(new, assembled, work.snapshot))
     await queue_sample(work.db, sample, work.snapshot)
-    await _enrol(work, unsettled)
+    if shadows := await newly_paired(work.db, exposed, work.snapshot):
+        await queue_sample(work.db, sample_of(shadows, work.snapshot), work.snapshot)
+    await _enrol(work, unsettled + entries_of_shadows(new, shadows, work.snapshot))
     await _link(work, new)
     outside = defaultdict[str, list[Run]](list)
     for turn in exposed:
-        if turn.outside and turn.experiment and turn.variant and turn.kind in LIVE_KINDS:
+        if turn.outside and turn.experiment and turn.variant and turn.kind in EXPOSED_KINDS:
             outside[turn.experiment].append(turn)
     for name in sorted(filter(work.snapshot.is_running, outside)):
         await note_outside_turns(work.db, work.snapshot.experiments[name], outside[name])

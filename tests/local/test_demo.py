@@ -17,6 +17,7 @@ def test_the_demo_reaches_its_verdicts_and_leaves_nothing(tmp_path):
         "harmful-prompt (running): roll_back",
         "same-prompt (running): keep_control",
         "more-purchases (running): ship",
+        "unseen-prompt (running): ship",
         "good-ramp (shipped): ship",
         "harmful-ramp (running): roll_back",
     ):

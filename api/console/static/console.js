@@ -1,5 +1,5 @@
 // Buttons, keys, and the hints that follow what is typed.
-import { addRow, one, say } from "./dom.js";
+import { addRow, all, one, say } from "./dom.js";
 import { discard, keep, restoreDrafts } from "./drafts.js";
 import { collect } from "./forms.js";
 import { refresh, schedule } from "./refresh.js";
@@ -32,10 +32,15 @@ document.addEventListener("keydown", (event) => {
 });
 
 function followLaunch(form) {
-  const { variants, ramp } = collect(form);
+  const { variants, ramp, question, shadow } = collect(form);
   const different = new Set(variants.map((each) => JSON.stringify([each.prompts, each.params ?? {}])));
   one("[data-doubt]", form).hidden = different.size === variants.length;
-  one("[data-whole]", form).disabled = ramp.length > 0;
+  one("[data-whole]", form).disabled = ramp.length > 0 || Boolean(shadow);
+  form.dataset.seen ??= form.dataset.confirm;
+  form.dataset.confirm = shadow ? form.dataset.unseen : form.dataset.seen;
+  one("[data-cheaper]", form).hidden = !question;
+  all("[data-cheaper] [data-field]", form).forEach((field) => (field.disabled = !question));
+  one("[data-better]", form).closest("label").hidden = Boolean(question);
 }
 
 document.addEventListener("input", ({ target }) => {

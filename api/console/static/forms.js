@@ -25,7 +25,13 @@ const SHAPES = {
     const named = Object.fromEntries(variables.map(({ name, value }) => [name, value]));
     return { ...rest, title, expected_output, variables: named, contexts: contexts.flatMap((row) => row.text ?? []) };
   },
-  launch({ audience, ramp, ...rest }) {
+  launch({ audience, ramp, question, quality, loss, ...rest }) {
+    if (question === "cheaper") {
+      // A row for the same metric keeps its hard limit.
+      const { limit } = rest.guardrails.find((row) => row.metric === quality) ?? {};
+      rest.guardrails = [{ metric: quality, margin: loss, limit }, ...rest.guardrails.filter((row) => row.metric !== quality)];
+      rest.primary = "cost_usd";
+    }
     const values = (name) => audience.filter((row) => row.name === name).flatMap((row) => row.values);
     if (audience.length) rest.audience = Object.fromEntries(audience.map(({ name }) => [name, values(name)]));
     return ramp.length ? { ...rest, ramp } : rest;

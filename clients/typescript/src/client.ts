@@ -134,7 +134,7 @@ export class Client {
     const prompt = given.find((each) => each instanceof Prompt);
     const fields = given.find((each) => each !== prompt && isObject(each)) ?? {};
     const work = given.find((each) => typeof each === "function") as Work<unknown> | undefined;
-    if (prompt) for (const observe of promptObservers) observe(prompt, true);
+    if (prompt && !prompt.isShadow) for (const observe of promptObservers) observe(prompt, true);
     const turn = openTurn(
       fields,
       (ended) => this[REPORT]("turn.completed", labelled(prompt, ended)),

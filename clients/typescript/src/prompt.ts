@@ -43,10 +43,20 @@ export class Prompt {
   readonly params: Record<string, Json>;
   /** The server had nothing to serve. */
   readonly fallback: boolean;
+  /** The challengers that should answer too, unseen. Report each turn with `shadowOf`. */
+  readonly shadows: Prompt[];
+  /** It is one of those, and no user may see its answer. */
+  readonly isShadow: boolean;
   readonly #log: Log;
   #variables: Record<string, unknown> | undefined;
 
-  constructor(asker: Asker, answer: Resolution, fallback: PromptOptions["fallback"], log: Log) {
+  constructor(
+    asker: Asker,
+    answer: Resolution,
+    fallback: PromptOptions["fallback"],
+    log: Log,
+    isShadow = false,
+  ) {
     const stored = answer.prompt;
     const messages = stored ? stored.messages : Array.isArray(fallback) ? fallback : null;
     this.agent = asker.agent;
@@ -64,6 +74,10 @@ export class Prompt {
     this.epoch = answer.epoch ?? null;
     this.params = Object.keys(answer.params).length ? structuredClone(answer.params) : {};
     this.fallback = !stored && !answer.experiment;
+    this.shadows = (answer.shadows ?? []).map(
+      (each) => new Prompt(asker, each, fallback, log, true),
+    );
+    this.isShadow = isShadow;
     this.#log = log;
   }
 

@@ -151,6 +151,8 @@ export function labelled(prompt: Prompt | undefined, fields: TurnFields): TurnFi
     served.epoch = prompt.epoch;
   }
   overlay(served, fields);
+  // Even without its `shadowOf`, it must not pass for a live turn.
+  if (prompt.isShadow) served.kind = "shadow";
   if (Object.keys(prompt.experiments).length > (namesSome ? 0 : 1)) {
     served.experiments = { ...prompt.experiments, ...own };
   }

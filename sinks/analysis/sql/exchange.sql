@@ -1,23 +1,29 @@
 -- Takes some units' last contributions out of the experiment's sums, and puts their new ones in.
--- A unit with no new one, such as an erased user, leaves.
+-- A unit with no new one, such as an erased user, leaves. It has one more for each shadow.
 WITH fresh AS MATERIALIZED (
-    SELECT * FROM jsonb_to_recordset(%(contributions)s::jsonb) AS (
+    SELECT *, CASE WHEN is_shadow THEN variant ELSE '' END AS shadow
+    FROM jsonb_to_recordset(%(contributions)s::jsonb) AS (
         unit uuid, epoch integer, variant text COLLATE "C", segments text[] COLLATE "C",
-        series text[] COLLATE "C", amounts float8[], counts bigint[]
+        series text[] COLLATE "C", amounts float8[], counts bigint[], is_shadow boolean
     )
 ), last AS MATERIALIZED (
     SELECT own.* FROM unnest(%(units)s::uuid[]) id, LATERAL (
         SELECT ctid, * FROM contributions WHERE experiment = %(experiment)s AND unit = id OFFSET 0
     ) own
 ), kept AS (
-    INSERT INTO contributions (experiment, unit, epoch, variant, segments, series, amounts, counts)
-    SELECT %(experiment)s, * FROM fresh
-    ON CONFLICT (experiment, unit) DO UPDATE SET (epoch, variant, segments, series, amounts, counts)
+    INSERT INTO contributions
+        (experiment, unit, shadow, epoch, variant, segments, series, amounts, counts)
+    SELECT %(experiment)s, unit, shadow, epoch, variant, segments, series, amounts, counts FROM fresh
+    ON CONFLICT (experiment, unit, shadow) DO UPDATE
+    SET (epoch, variant, segments, series, amounts, counts)
         = (excluded.epoch, excluded.variant, excluded.segments, excluded.series, excluded.amounts,
             excluded.counts)
 ), dropped AS (
     DELETE FROM contributions
-    WHERE ctid = ANY(ARRAY(SELECT ctid FROM last WHERE unit NOT IN (SELECT unit FROM fresh)))
+    WHERE ctid = ANY(ARRAY(
+        SELECT ctid FROM last WHERE unit NOT IN (SELECT unit FROM fresh)
+            OR shadow <> '' AND (unit, shadow) NOT IN (SELECT unit, shadow FROM fresh)
+    ))
 ), figures AS (
     SELECT sign, variant, epoch, segments,
         unnest(series) AS series, unnest(amounts) AS amount, unnest(counts) AS count

@@ -35,6 +35,8 @@ export interface Resolution {
   prompt?: PromptVersion | null;
   params: Params;
   draws?: Record<string, Draw>;
+  /** The challengers that should answer too, unseen. */
+  shadows?: Resolution[];
 }
 
 export interface Variant {
@@ -54,6 +56,8 @@ export interface Split {
   /** The agents whose prompt no variant sets. It is the default, or another experiment's. */
   leavesPrompts: string[];
   byGroup: boolean;
+  /** Its place among the running experiments, from the oldest. */
+  rank: number;
   defaultParams: Map<string, Params>;
   exposure: number;
   audience: [name: string, values: string[]][];
@@ -67,12 +71,15 @@ export interface Config {
   etag: string | null;
   /** By agent, the experiments in which we assign the users, from the oldest. */
   splits: Map<string, Split[]>;
+  /** By agent too. Their challengers are never served. */
+  shadowSplits: Map<string, Split[]>;
   defaults: Map<string, Resolution>;
 }
 
 export const NO_CONFIG: Config = {
   etag: null,
   splits: new Map(),
+  shadowSplits: new Map(),
   defaults: new Map(),
 };
 
@@ -96,21 +103,26 @@ interface SplitBody {
 interface ConfigBody {
   experiments: SplitBody[];
   more_experiments?: SplitBody[];
+  shadow_experiments?: SplitBody[];
   defaults?: Record<string, Resolution>;
 }
 
-export function readConfig(body: ConfigBody, etag: string | null): Config {
+function byAgent(all: SplitBody[]): Map<string, Split[]> {
   const splits = new Map<string, Split[]>();
-  const all = [...body.experiments, ...(body.more_experiments ?? [])];
   all.sort((one, other) => (one.rank ?? 0) - (other.rank ?? 0));
   for (const each of all.filter(({ external }) => !external)) {
     const split = readSplit(each);
     for (const agent of each.agents) splits.set(agent, [...(splits.get(agent) ?? []), split]);
   }
+  return splits;
+}
+
+export function readConfig(body: ConfigBody, etag: string | null): Config {
   const defaults = Object.entries(body.defaults ?? {});
   return {
     etag,
-    splits,
+    splits: byAgent([...body.experiments, ...(body.more_experiments ?? [])]),
+    shadowSplits: byAgent(body.shadow_experiments ?? []),
     defaults: new Map(defaults.map(([agent, each]) => [agent, readResolution(each)])),
   };
 }
@@ -141,6 +153,7 @@ export function readSplit(body: SplitBody): Split {
     variants: [control, ...others],
     leavesPrompts: body.leaves_prompts ?? [],
     byGroup: body.by_group ?? false,
+    rank: body.rank ?? 0,
     defaultParams: new Map(Object.entries(body.default_params ?? {})),
     exposure: body.exposure ?? 100,
     audience: Object.entries(body.audience ?? {}),

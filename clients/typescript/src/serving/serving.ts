@@ -21,7 +21,7 @@ import {
   Memory,
   type Seat,
 } from "./memory.js";
-import { admitsAt, attributesFor, draw, type Entered, exposurePoint, merge } from "./variants.js";
+import { admitsAt, attributesFor, draw, type Entered, exposurePoint, serve } from "./variants.js";
 
 export const PACE = {
   refreshMs: 1_000,
@@ -116,7 +116,7 @@ export class Serving {
       if (isIn(held)) entered.push([split, held.label, held.epoch]);
     }
     if (mustAsk) this.#memory.doubt(this.#entry(question));
-    return merge(this.#config, question.agent, entered);
+    return serve(this.#config, question, entered);
   }
 
   /** An outsider who may now enter is as good as unknown. */

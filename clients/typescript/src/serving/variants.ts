@@ -2,6 +2,7 @@
 
 import { isObject, type Json } from "../events/values.js";
 import type { Config, Resolution, Split } from "./config.js";
+import type { Asker } from "./memory.js";
 
 const BUCKETS = 10_000;
 const NOTHING: Resolution = { params: {} };
@@ -43,15 +44,38 @@ export function exposurePoint(split: Split, unitId: string): number {
 
 /** Whether one at this point may enter now. It says nothing of one who has entered, and stays. */
 export function admitsAt(split: Split, point: number, given: unknown): boolean {
+  return isInTheAudience(split, given) && point < Math.round(split.exposure * 100) / BUCKETS;
+}
+
+function isInTheAudience(split: Split, given: unknown): boolean {
   const attributes = attributesFor(split, given);
-  return (
-    split.audience.every(([name, values]) => values.includes(attributes[name] as string)) &&
-    point < Math.round(split.exposure * 100) / BUCKETS
-  );
+  return split.audience.every(([name, values]) => values.includes(attributes[name] as string));
 }
 
 /** An experiment that a user has entered, with their variant's label and their epoch. */
 export type Entered = [split: Split, label: string | null, epoch: number | null];
+
+/** As `merge`, with the control of each shadow experiment, and what its challengers make. */
+export function serve(
+  config: Config,
+  { agent, userId, groupId, attributes }: Asker & { attributes?: unknown },
+  entered: Entered[],
+): Resolution {
+  const shadowing = (config.shadowSplits.get(agent) ?? []).filter(
+    (split) => userId && (groupId || !split.byGroup) && isInTheAudience(split, attributes),
+  );
+  const controls = shadowing.map((split): Entered => [split, split.variants[0].label, split.epoch]);
+  const all = [...entered, ...controls].sort(([one], [other]) => one.rank - other.rank);
+  const shadows = shadowing.flatMap((split) => {
+    const point = exposurePoint(split, (split.byGroup ? groupId : userId) as string);
+    const challengers = admitsAt(split, point, attributes) ? split.variants.slice(1) : [];
+    const others = all.filter(([other]) => other !== split);
+    return challengers
+      .filter((each) => each.weight)
+      .map((each) => merge(config, agent, [[split, each.label, split.epoch], ...others]));
+  });
+  return { ...merge(config, agent, all), shadows };
+}
 
 /** The default, under what each experiment sets. A disabled variant gives the control's. */
 export function merge(config: Config, agent: string, entered: Entered[]): Resolution {
