@@ -44,6 +44,7 @@ ALIKE = (
     Scenario("ten minutes between turns", seconds_apart=600),
     Scenario("40 minutes between turns, often past `idle`", seconds_apart=2400),
     Scenario("three hours between turns", seconds_apart=3 * HOUR, hours=48),
+    Scenario("a day between turns", seconds_apart=24 * HOUR, hours=21 * 24),
     Scenario("solving takes 20 slow turns", 20, 2, seconds_apart=300),
     Scenario("failing takes 20 slow turns", 2, 20, seconds_apart=300),
 )
@@ -74,6 +75,7 @@ class Traffic:
         is_whole = went_quiet[np.arange(len(times)), self.turns[entered] - 1]
         unfinished = np.where(went_quiet.any(axis=1), UNFINISHED, np.nan)
         seen = Conversations(
+            is_challengers=self.challenger[entered],
             age=now - times[:, 0],
             silence=now - np.where(times <= now, times, 0).max(axis=1),
             longest_pause=np.where(times[:, 1:] <= now, pauses, 0).max(axis=1),

@@ -24,8 +24,8 @@ async def read_settled(
     now = facts.now - timedelta(seconds=facts.freshness.lag_seconds)
     if experiment.ended_at:
         now = experiment.ended_at if facts.complete else min(now, experiment.ended_at)
-    turns = sum(each.counts["turns"] for each in facts.sums.variants.values())
-    found = await read_conversations(db, experiment, metric, now, turns)
+    turns = sum(facts.sums.variants[e].counts["turns"] for e in (experiment.control.label, label))
+    found = await read_conversations(db, experiment, label, metric, now, turns)
     seen = Conversations(**{name: np.array(column or []) for name, column in found.items()})
     age = settled_age(seen, (policy.idle if policy else IDLE).total_seconds())
     if age is None:

@@ -30,7 +30,8 @@ class ConversationGrader(RubricGrader):
 
     def missing(self, sample: Sample) -> list[str]:
         said = with_conversation(sample).conversation or ()
-        return [] if any(each["role"] != "user" for each in said) else ["output"]
+        has_text = any("content" in each for each in said)
+        return [] if has_text and any(each["role"] != "user" for each in said) else ["output"]
 
     def instructions(self, rubric: RubricSpec, with_context: bool = True) -> str:
         return _INSTRUCTIONS + how_to_grade(rubric)

@@ -14,10 +14,12 @@ _MOST_TURNS = 200_000
 
 
 async def read_conversations(
-    db: Connection, experiment: Experiment, metric: str, now: datetime, turns: int
+    db: Connection, experiment: Experiment, variant: str, metric: str, now: datetime, turns: int
 ) -> Row:
-    """Arrays in step, or nulls, for an experiment that has so many `turns`."""
+    """Arrays in step, or nulls, for that variant and the control, which have so many `turns`."""
     given = scope(experiment) | {
+        "control": experiment.control.label,
+        "variant": variant,
         "evaluator": family(metric),
         "panel": panel_of(experiment.id, of_conversations=True),
         "now": now,

@@ -130,9 +130,8 @@ _FINISH = """
 # An experiment keeps its pick of a conversation that went on without it.
 _REPLACED = """
     WITH judged AS (
-        SELECT run_id, experiment, scores, array_position(%(runs)s, run_id) AS place, id
-        FROM judgments WHERE run_id = ANY(%(runs)s) AND evaluator = %(evaluator)s
-            AND NOT requested AND status = 'scored'
+        SELECT run_id, experiment, status, array_position(%(runs)s, run_id) AS place, id
+        FROM judgments WHERE run_id = ANY(%(runs)s) AND evaluator = %(evaluator)s AND NOT requested
     )
     SELECT DISTINCT run.*, metric, value, author, evaluator_version, s.time AS scored_at
     FROM judged old, LATERAL (
@@ -140,11 +139,11 @@ _REPLACED = """
             time
         FROM runs WHERE run_id = old.run_id OFFSET 0
     ) run, LATERAL (SELECT * FROM scores WHERE run_id = old.run_id OFFSET 0) s
-    WHERE source = 'judge' AND counted AND old.scores ? metric
+    WHERE source = 'judge' AND counted AND %(evaluator)s IN (metric, split_part(metric, '.', 1))
         AND old.experiment IS NOT DISTINCT FROM
             CASE WHEN author = '' THEN run.experiment ELSE substr(author, 5) END
         AND EXISTS (
-            SELECT FROM judged later WHERE place > old.place AND (
+            SELECT FROM judged later WHERE place > old.place AND status = 'scored' AND (
                 experiment IS NOT DISTINCT FROM old.experiment
                 OR NOT EXISTS (SELECT FROM picks WHERE run_id = old.run_id AND judgment_id = old.id)
             )

@@ -143,6 +143,6 @@ def _said(turns: list[Row]) -> Said:
     for _, group in groupby(turns, itemgetter("exchange")):
         parts = list(group)
         last, calls = parts[-1], [call for each in parts for call in each["tool_calls"] or ()]
-        error = last["error"] or (None if last["status"] == "ok" else last["status"])
+        error = last["error"] or ("It failed." if last["status"] == "error" else None)
         said += messages_of(last["input"], calls, last["output"], error)
     return said

@@ -145,10 +145,12 @@ async def test_what_belongs_to_a_conversation(talks, server):
             *thread(2, "Another user, with the same thread id.", **pro),
             *thread(4, "One.", "Two.", thread_id=None, **pro),
             *thread(6, "Not tagged."),
+            turn("no-text", input=None, output=None, status="error", **pro),
             *thread(8, None, status="error", error="Timed out.", **pro),
         ]
     )
     await talks.quiet()
+    assert (await talks.rig.shown("no-text"))[0].status == "not_applicable"
     answers = [
         [e.get("content") or e["error"] for e in shown(request) if e["role"] == "assistant"]
         for request in server.requests
