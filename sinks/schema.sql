@@ -665,8 +665,9 @@ CREATE TABLE user_scores (
     PRIMARY KEY (experiment, user_id, agent, variant, metric, group_id)
 ) WITH (fillfactor=80);
 
--- Totals by the run's time. `width` is 60 or 3600 seconds, or 0 for all time. A row that
--- `is_repeat` holds runs that are also under an older experiment.
+-- Totals by the run's time. `width` is 60 or 3600 seconds, or 0 for all time. After 400 days, hours
+-- are merged into rows of 86400. A row that `is_repeat` holds runs that are also under an older
+-- experiment.
 CREATE TABLE buckets (
     width integer NOT NULL,
     agent text COLLATE "C" NOT NULL,
@@ -1757,11 +1758,11 @@ CREATE VIEW analytics.minutes AS
     bucket_parts.width AS seconds,
     COALESCE(NULLIF(bucket_parts.environment, ''::text), 'production'::text) AS environment
    FROM bucket_parts, retention
-  WHERE bucket_parts.width =
+  WHERE (bucket_parts.width = 86400 OR bucket_parts.width =
         CASE
             WHEN bucket_parts.start < retention.minutes_before THEN 3600
             ELSE 60
-        END AND NOT bucket_parts.is_repeat
+        END) AND NOT bucket_parts.is_repeat
   GROUP BY bucket_parts.width, bucket_parts.start, bucket_parts.agent, bucket_parts.experiment, bucket_parts.variant, bucket_parts.metric, bucket_parts.environment
  HAVING sum(bucket_parts.count) > 0::numeric;
 

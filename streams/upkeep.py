@@ -16,7 +16,7 @@ from ..sinks.kafka import outbox
 from ..sinks.monitors.alerts import purge_monitors
 from ..sinks.texts.removal import empty_expired_slot
 from ..sinks.totals.aggregates import publish_aggregates
-from ..sinks.totals.buckets import agent_activity, trim_minutes
+from ..sinks.totals.buckets import agent_activity, merge_hours, trim_minutes
 from ..sinks.totals.fold import MINUTE, Totals
 from ..sinks.totals.omissions import trim_omissions
 from ..sinks.totals.sums import add_totals
@@ -121,7 +121,7 @@ async def _purge_expired(db: Connection) -> bool:
 
 
 async def _trim_minutes(db: Connection) -> bool:
-    return await trim_minutes(db, retention.SLICE)
+    return await trim_minutes(db, retention.SLICE) or await merge_hours(db, retention.SLICE)
 
 
 async def _trim_the_rest(db: Connection) -> bool:

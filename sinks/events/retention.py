@@ -170,7 +170,7 @@ _TAKE_BACK = (
     UPDATE retention SET text_before = 'epoch', blanked_before = 'epoch',
         rows_before = least(rows_before, now(), (
             SELECT to_timestamp(coalesce(max(start + width), 0)) FROM bucket_parts
-            WHERE width = CASE WHEN start < minutes_before THEN 3600 ELSE 60 END
+            WHERE width IN (86400, CASE WHEN start < minutes_before THEN 3600 ELSE 60 END)
         ), (SELECT min((SELECT min(time) FROM runs WHERE agent = agents.agent)) FROM agents))
     """
 )

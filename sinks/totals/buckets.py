@@ -9,12 +9,13 @@ from ...policy.environments import PRODUCTION, environment_key
 from ...schemas.metrics import FALLBACKS, INPUT_TOKENS, OUTPUT_TOKENS, TURN_METRICS
 from ...schemas.records import ScoreSummary, VariantTotals, Window
 from ...stats.sketch import quantile
-from ..database import Connection, Lock, Row, rows
+from ..database import Connection, Lock, Row, rows, value
 from .fold import ALL_TIME, HOUR, MINUTE, Sum
 
 WINDOW_SECONDS: dict[Window, int] = {"5m": 300, "1h": 3600, "24h": 86_400}
 
 _MINUTES_KEPT_SECONDS = 14 * 86_400
+_HOURS_KEPT_DAYS = 400
 
 _NOT_SCORES = {"rating", INPUT_TOKENS, OUTPUT_TOKENS, FALLBACKS, *(m.name for m in TURN_METRICS)}
 
@@ -198,3 +199,36 @@ async def trim_minutes(db: Connection, limit: int) -> bool:
         {"kept": _MINUTES_KEPT_SECONDS, "limit": limit},
     )
     return deleted.rowcount == limit
+
+
+async def merge_hours(db: Connection, limit: int) -> bool:
+    """Moves hours that are over a year old into their days. True if there may be more."""
+    await db.execute("SELECT pg_advisory_xact_lock(%s)", [Lock.BUCKETS.value])
+    moved = await value(
+        db,
+        """
+        WITH old AS (
+            DELETE FROM buckets WHERE ctid = ANY(ARRAY(
+                SELECT hours.ctid FROM (SELECT DISTINCT agent FROM buckets WHERE width = 0) agents,
+                LATERAL (
+                    SELECT ctid FROM buckets WHERE width = 3600 AND agent = agents.agent
+                        AND start < (extract(epoch FROM now())::bigint / 86400 - %(days)s) * 86400
+                    ORDER BY start LIMIT %(limit)s
+                ) hours LIMIT %(limit)s
+            ))
+            RETURNING *
+        ), merged AS (
+            INSERT INTO buckets AS day
+                (width, agent, start, experiment, variant, metric, is_repeat, environment,
+                    count, total)
+            SELECT 86400, agent, start - start %% 86400, experiment, variant, metric, is_repeat,
+                environment, sum(count), sum(total)
+            FROM old GROUP BY 2, 3, 4, 5, 6, 7, 8
+            ON CONFLICT (width, agent, start, experiment, variant, metric, is_repeat, environment)
+            DO UPDATE SET count = day.count + excluded.count, total = day.total + excluded.total
+        )
+        SELECT count(*) FROM old
+        """,
+        {"days": _HOURS_KEPT_DAYS, "limit": limit},
+    )
+    return moved == limit

@@ -7,7 +7,7 @@ from ...policy.environments import environment_key
 from ...schemas.config.experiments import Experiment
 from ..database import Connection, Row, rows, value
 from .fold import HOUR, MINUTE
-from .trends import MEAN
+from .trends import DAY, MEAN
 
 TIMELINE_METRICS = ("latency_ms", "error_rate", "cost_usd")
 
@@ -82,7 +82,7 @@ async def timeline(db: Connection, experiment: Experiment, until: datetime) -> l
     hourly = await read(HOUR, _TIMELINE_HOURS)
     if hourly and end - hourly[0]["time"].timestamp() < _FEWEST_HOURS * HOUR:
         return await read(MINUTE, _FEWEST_HOURS) or hourly
-    return hourly
+    return hourly or await read(DAY, 24 * _TIMELINE_HOURS)
 
 
 async def count_reviews(db: Connection, experiment: str) -> int:

@@ -21,11 +21,12 @@ _FEWEST_POINTS, _MOST_POINTS = 30, 400
 _OURS: LiteralString = """
     agent = %(agent)s AND NOT is_repeat AND coalesce(environment = %(environment)s, true)
 """
-# Minutes before `hours_from`, and hours from then on.
+# Minutes before `hours_from`, and hours from then on. The oldest hours have become days.
 _PARTS: LiteralString = f"""
     bucket_parts WHERE {_OURS} AND coalesce(metric = ANY(%(metrics)s::text[]), true) AND (
         width = 60 AND start >= %(since)s AND start < %(hours_from)s
         OR width = 3600 AND start >= %(hours_from)s AND start < %(until)s
+        OR width = 86400 AND start > %(since)s - 86400
     )
 """
 

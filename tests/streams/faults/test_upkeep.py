@@ -17,6 +17,7 @@ from splitjudge.sinks.events.dead_letters import DeadLetter, store_dead_letters
 from splitjudge.sinks.events.offsets import begin_batch
 from splitjudge.sinks.judgments import queue
 from splitjudge.sinks.totals.aggregates import publish_aggregates
+from splitjudge.sinks.totals.trends import read_trends
 from splitjudge.streams.ingest.admission import admit
 from splitjudge.streams.upkeep import Upkeep
 from tests.control.verdicts.conftest import Trial
@@ -93,6 +94,19 @@ async def test_old_minutes_give_way_to_their_hours_and_the_totals_stay_exact(tri
         sums = [tuple(each.values()) for each in found]
         assert sums == [(3600, 61, 184), (3600, 60, 180), (60, 1, 3), (60, 1, 3)]
         await purge(trial)
+
+
+async def test_hours_become_days_after_400_and_a_late_turn_joins_its_day(trial):
+    day = ago(days=402).replace(hour=0, minute=0, second=0, microsecond=0)
+    for hours in (range(48), [5]):
+        await trial.store(trial.turn("a", 0, time=day + timedelta(hours=n)) for n in hours)
+        await purge(trial)
+    query = (
+        "SELECT seconds, count FROM analytics.minutes WHERE metric = 'error_rate' ORDER BY minute"
+    )
+    assert [tuple(each.values()) for each in await trial.sql(query)] == [(86_400, 25), (86_400, 24)]
+    trends, _ = await trial.call(read_trends, "bot", ["error_rate"], day, ago(days=0))
+    assert [each.count for each in trends["error_rate"]] == [25, 24]
 
 
 async def test_a_new_experiment_does_not_read_its_agents_past_buckets(trial):
