@@ -83,7 +83,7 @@ spec:
           for: 15m
           labels: {severity: warning}
           annotations:
-            summary: Verdicts are not reaching the webhook.
+            summary: Verdicts or alerts are not reaching the webhook.
         - alert: SplitjudgeJudgePaused
           expr: |
             max by (namespace, job) (splitjudge_judge_paused{ {{- $judge }}}) == 1
