@@ -1,6 +1,9 @@
 """The chore that looks at each agent that is due, and the gauges that show what it found."""
 
+from collections.abc import Mapping
 from decimal import Decimal
+
+from prometheus_client import Gauge
 
 from ..control.monitors.looks import look
 from ..sinks.config.configuration import SnapshotCache
@@ -46,12 +49,20 @@ class Monitors:
 
 
 async def show_monitors(db: Connection) -> None:
-    means, firing = await watches.rolling_means(db), await list_alerts(db)
-    for gauge in (metrics.AGENT_MEAN, metrics.AGENT_VALUES, metrics.ALERTS_FIRING):
-        gauge.clear()
-    for each in means:
-        for metric, (count, mean) in each["means"].items():
-            metrics.AGENT_MEAN.labels(each["agent"], metric).set(mean)
-            metrics.AGENT_VALUES.labels(each["agent"], metric).set(count)
-    for alert in firing:
-        metrics.ALERTS_FIRING.labels(alert.agent, alert.metric, alert.kind).set(1)
+    means = {
+        (each["agent"], metric): figures
+        for each in await watches.rolling_means(db)
+        for metric, figures in each["means"].items()
+    }
+    _show(metrics.AGENT_VALUES, {labels: count for labels, (count, _) in means.items()})
+    _show(metrics.AGENT_MEAN, {labels: mean for labels, (_, mean) in means.items()})
+    _show(metrics.ALERTS_FIRING, {(a.agent, a.metric, a.kind): 1 for a in await list_alerts(db)})
+
+
+def _show(gauge: Gauge, values: Mapping[tuple[str, ...], float]) -> None:
+    """A series that stays is never missing, since a scrape may come at any moment."""
+    for labels, value in values.items():
+        gauge.labels(*labels).set(value)
+    shown = {tuple(each.labels.values()) for family in gauge.collect() for each in family.samples}
+    for labels in shown - values.keys():
+        gauge.remove(*labels)

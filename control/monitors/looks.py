@@ -20,12 +20,18 @@ from ...sinks.monitors.values import (
     LATEST_RUNS,
     Sample,
     count_visits,
-    first_turn,
     note_names,
+    purged_before,
     read_values,
 )
 from ...sinks.totals.fold import MINUTE
-from ...sinks.totals.trends import daily_counts, last_minutes, means_since
+from ...sinks.totals.trends import (
+    count_between,
+    daily_counts,
+    first_hour,
+    last_minutes,
+    means_since,
+)
 from ...stats.monitors import shifts
 from ...stats.monitors.baselines import Baseline
 from ...stats.monitors.past import DAY, WEEK, Value
@@ -70,15 +76,17 @@ async def look(db: Connection, watch: watches.Watch, snapshot: Snapshot) -> bool
         for metric, each in monitors.items()
         if metric in seen and not each.has_bound
     }
-    if not await pasts.summarise(db, agent, counts, scales, now):
+    by_user = await pasts.has_users(db, agent, counts, now)
+    if not await pasts.summarise(db, agent, counts, scales, now, by_user):
         return False
     alerts = await list_alerts(db, agent, resolved_since=_time(pasts.first_day(now)))
     baselines = await pasts.baselines_of(db, agent, counts, scales, alerts, now)
     measured = (monitors.keys() | {OF_EVERY_TURN}) & seen
     lasts = await last_minutes(db, agent, measured, now.timestamp() - _LATEST)
     tested = [metric for metric in lasts if metric in monitors and baselines.get(metric, True)]
-    latest = await _latest(db, agent, {metric: lasts[metric] for metric in tested}, now)
-    await note_names(db, _newest(agent, now)._replace(limit=_FEW_VALUES))
+    latest = await _latest(db, _newest(agent, now, by_user), {m: lasts[m] for m in tested})
+    if last := lasts.get(OF_EVERY_TURN):
+        await note_names(db, Sample(agent, [(last - MINUTE, last + MINUTE)], _FEW_VALUES))
 
     this = _Look(db, watch, snapshot, alerts)
     for metric, monitor in monitors.items():
@@ -98,24 +106,24 @@ async def look(db: Connection, watch: watches.Watch, snapshot: Snapshot) -> bool
     return True
 
 
-async def _latest(
-    db: Connection, agent: str, lasts: dict[str, int], now: datetime
-) -> dict[str, list[Value]]:
+async def _latest(db: Connection, newest: Sample, lasts: dict[str, int]) -> dict[str, list[Value]]:
     if not lasts:
         return {}
-    latest = await read_values(db, _newest(agent, now), {*lasts, OF_EVERY_TURN})
+    latest = await read_values(db, newest, {*lasts, OF_EVERY_TURN})
     turns = latest.get(OF_EVERY_TURN, [])
     for metric, last in lasts.items() if len(turns) == LATEST_RUNS else ():
         # Under heavy traffic, the latest runs may all be too young to have been judged.
         if len(values := latest.setdefault(metric, [])) < _FEW_VALUES:
-            earlier = Sample(agent, [(last - _LATEST, min(last, turns[-1].time - 1e-6))])
+            earlier = newest._replace(spans=[(last - _LATEST, min(last, turns[-1].time - 1e-6))])
             values += (await read_values(db, earlier, [metric])).get(metric, [])
     return latest
 
 
-def _newest(agent: str, now: datetime) -> Sample:
+def _newest(agent: str, now: datetime, by_user: bool = True) -> Sample:
     # It allows for a producer's clock.
-    return Sample(agent, [(now.timestamp() - _LATEST, now.timestamp() + 2 * MINUTE)])
+    return Sample(
+        agent, [(now.timestamp() - _LATEST, now.timestamp() + 2 * MINUTE)], by_user=by_user
+    )
 
 
 def _keeps_coming(monitor: MonitorSpec, snapshot: Snapshot) -> bool:
@@ -206,10 +214,15 @@ class _Look:
             return None
         through = await stored_through(self.db)
         silence = last, (through.timestamp() if through else last) - self._lateness(metric)
-        spans = shifts.like_spans(silence, await first_turn(self.db, agent) or inf)
-        if not spans:
+        first, purged = await first_hour(self.db, agent) or inf, await purged_before(self.db)
+        if not (spans := shifts.like_spans(silence, max(first, purged))):
             return None
         counted = OF_EVERY_TURN if metric == TRAFFIC else metric
+        if first <= last - WEEK < purged:
+            # Last week's runs are gone, but its totals still know a weekend.
+            last_week = shifts.like_spans(silence, first)[0]
+            if not shifts.missed_visits([await count_between(self.db, agent, counted, *last_week)]):
+                return None
         today, *earlier = await count_visits(self.db, Sample(agent, [silence, *spans]), counted)
         if metric == TRAFFIC:
             return shifts.missed_visits([each.all for each in earlier])

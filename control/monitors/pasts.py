@@ -10,8 +10,8 @@ from cachetools import LRUCache
 from ...schemas.results.alerts import Alert
 from ...sinks.database import Connection, Row
 from ...sinks.monitors import days
-from ...sinks.monitors.values import Sample, note_names, read_values
-from ...stats.monitors.baselines import Baseline, Scale, baseline_of
+from ...sinks.monitors.values import RUNS_A_SLOT, Sample, count_users, note_names, read_values
+from ...stats.monitors.baselines import FEWEST_USERS, Baseline, Scale, baseline_of
 from ...stats.monitors.past import DAY, HOUR, KEPT, Episode, hours_of, ordinary_hours
 from .metrics import as_compared
 
@@ -27,8 +27,23 @@ def first_day(now: datetime) -> int:
     return int(now.timestamp() - KEPT) // DAY * DAY
 
 
+async def has_users(db: Connection, agent: str, counts: Counts, now: datetime) -> bool:
+    """False where a few ids, such as a service's own, have always had all of the turns."""
+    # Not the last hour, in which one heavy user may be the only one, or a crowd may have come.
+    ends = (min(day + DAY, now.timestamp() - HOUR) for day in sorted(counts, reverse=True))
+    spans = [(end - DAY, end) for end in ends]
+    if await count_users(db, Sample(agent, spans[:1], RUNS_A_SLOT)) >= FEWEST_USERS:
+        return True
+    return not 0 < await count_users(db, Sample(agent, spans, RUNS_A_SLOT)) < FEWEST_USERS
+
+
 async def summarise(
-    db: Connection, agent: str, counts: Counts, metrics: Collection[str], now: datetime
+    db: Connection,
+    agent: str,
+    counts: Counts,
+    metrics: Collection[str],
+    now: datetime,
+    by_user: bool,
 ) -> bool:
     """Reads again the days that have gained or lost values. False if some are left."""
     stored, left = await days.list_days(db, agent), _VALUES_A_LOOK
@@ -40,7 +55,7 @@ async def summarise(
             continue
         if left <= 0:
             return False
-        sample = Sample.of_day(agent, day)
+        sample = Sample.of_day(agent, day, by_user)
         values = await read_values(db, sample, wanted)
         hours = {metric: hours_of(as_compared(metric, each)) for metric, each in values.items()}
         await days.write_day(db, agent, day, wanted, hours)

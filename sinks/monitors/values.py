@@ -20,16 +20,16 @@ _IS_WATCHED: LiteralString = """
 _OF_THE_TURN: LiteralString = " ".join(
     f"WHEN '{each.name}' THEN ({each.of_run})::float8" for each in TURN_METRICS
 )
-# Turns with no user are told apart by their threads.
+# Turns with no user, or of an agent whose ids tell nobody apart, go by their threads.
 _SAMPLED: LiteralString = f"""
     sampled AS MATERIALIZED (
-        SELECT place, run.* FROM unnest(%(starts)s::float8[], %(ends)s::float8[])
+        SELECT place, until, run.* FROM unnest(%(starts)s::float8[], %(ends)s::float8[])
             WITH ORDINALITY spans (since, until, place),
         LATERAL (
             SELECT run_id, time, model, prompt_version, metrics, status, latency_ms, cost_usd,
-                input_tokens, output_tokens, hashtextextended(
-                    coalesce(nullif(user_id, %(nobody)s), thread_id, run_id), 0
-                ) AS person
+                input_tokens, output_tokens, written_at, hashtextextended(coalesce(
+                    CASE WHEN %(by_user)s THEN nullif(user_id, %(nobody)s) END, thread_id, run_id
+                ), 0) AS person
             FROM runs
             WHERE {_IS_WATCHED} AND time > to_timestamp(since) AND time <= to_timestamp(until)
             ORDER BY time DESC, run_id DESC LIMIT %(limit)s
@@ -57,12 +57,19 @@ _BY_METRIC: LiteralString = f"""
     FROM (SELECT * FROM valued WHERE value IS NOT NULL ORDER BY metric, time DESC, run_id) ordered
     GROUP BY metric
 """
+# What was sent in a later batch, as some teams do every night, had not come by then either. That
+# is not so of history that is sent once.
 _VISITS: LiteralString = f"""
     {_VALUES}
     SELECT place, count(DISTINCT (person, floor(time / %(visit)s))) AS all,
         count(DISTINCT (person, floor(time / %(visit)s))) FILTER (WHERE value IS NOT NULL) AS valued
-    FROM valued GROUP BY place
+    FROM valued WHERE run_id NOT IN (
+        SELECT run_id FROM sampled WHERE written_at > to_timestamp(until)
+            AND written_at < least(time + '2 days', now() - interval '1 hour')
+    )
+    GROUP BY place
 """
+_USERS: LiteralString = f"WITH {_SAMPLED} SELECT count(DISTINCT person) FROM sampled"
 # Names are clients' to choose, so their number is bounded.
 _NOTE_NAMES: LiteralString = f"""
     WITH {_SAMPLED}
@@ -86,12 +93,13 @@ class Sample(NamedTuple):
     agent: str
     spans: Sequence[Span]
     limit: int = LATEST_RUNS
+    by_user: bool = True
 
     @classmethod
-    def of_day(cls, agent: str, day: int) -> "Sample":
+    def of_day(cls, agent: str, day: int, by_user: bool) -> "Sample":
         # A span holds its end and not its start, and a day the other way round.
         starts = (start - 1e-6 for start in range(day, day + DAY, SLOT))
-        return cls(agent, [(start, start + SLOT) for start in starts], RUNS_A_SLOT)
+        return cls(agent, [(start, start + SLOT) for start in starts], RUNS_A_SLOT, by_user)
 
 
 class Visits(NamedTuple):
@@ -122,9 +130,12 @@ async def note_names(db: Connection, sample: Sample) -> None:
     await db.execute(_NOTE_NAMES, _given(sample) | {"most": _MOST_NAMES})
 
 
-async def first_turn(db: Connection, agent: str) -> float | None:
-    query = f"SELECT extract(epoch FROM min(time))::float8 FROM runs WHERE {_IS_WATCHED}"
-    return await value(db, query, {"agent": agent, "kinds": list(LIVE_KINDS)})
+async def count_users(db: Connection, sample: Sample) -> int:
+    return await value(db, _USERS, _given(sample))
+
+
+async def purged_before(db: Connection) -> float:
+    return await value(db, "SELECT extract(epoch FROM rows_before)::float8 FROM retention")
 
 
 def _given(sample: Sample) -> Row:
@@ -133,6 +144,7 @@ def _given(sample: Sample) -> Row:
         "starts": [float(start) for start, _ in sample.spans],
         "ends": [float(end) for _, end in sample.spans],
         "limit": sample.limit,
+        "by_user": sample.by_user,
         "kinds": list(LIVE_KINDS),
         "nobody": ANONYMOUS,
     }

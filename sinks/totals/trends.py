@@ -106,6 +106,21 @@ async def last_minutes(
     return {each["name"]: each["start"] for each in await rows(db, query, given)}
 
 
+async def first_hour(db: Connection, agent: str) -> int | None:
+    query = f"SELECT min(start) FROM buckets WHERE width = 3600 AND {_OURS}"
+    return await value(db, query, {"agent": agent, "environment": ""})
+
+
+async def count_between(db: Connection, agent: str, metric: str, start: float, end: float) -> int:
+    """Of production, within the two weeks for which minutes are kept."""
+    query = f"""
+        SELECT coalesce(sum(count), 0)::bigint FROM buckets
+        WHERE width = 60 AND {_OURS} AND metric = %(metric)s AND start BETWEEN %(start)s AND %(end)s
+    """
+    given = {"agent": agent, "environment": "", "metric": metric}
+    return await value(db, query, given | {"start": int(start), "end": int(end)})
+
+
 async def _range(
     db: Connection,
     agent: str,

@@ -33,6 +33,12 @@ async def test_a_content_heavy_user_hides_no_fall_and_turns_without_a_user_count
     assert await bot.states() == [FALLEN]
 
 
+async def test_an_agent_whose_turns_all_have_one_user_id_is_watched_too(bot):
+    await bot.with_a_past(user_id="service")
+    await bot.send(30, 600, rating=2, user_id="service")
+    assert await bot.states() == [FALLEN]
+
+
 async def test_a_daily_dip_is_usual_but_not_at_another_hour(bot):
     for day in (4, 3, 2, 1):
         await bot.send(120, day * DAY + 2 * HOUR, day * DAY - HOUR, rating=2.8)
@@ -93,6 +99,21 @@ async def test_traffic_that_stops_is_an_alert_unless_the_workers_are_behind(bot)
 async def test_a_night_without_traffic_is_no_alert(bot):
     for day in range(3):
         await bot.send(200, day * DAY + 20 * HOUR, day * DAY + 8 * HOUR, rating=4)
+    assert await bot.states() == await bot.states(later=20) == []
+
+
+async def test_turns_that_are_sent_every_night_are_not_missed_by_day(bot):
+    await bot.with_a_past(until=8 * HOUR)
+    last_upload = "now() - interval '8 hours'"
+    await bot.sql(f"UPDATE runs SET written_at = date_bin('1 day', time, {last_upload}) + '1 day'")
+    assert await bot.states() == await bot.states(later=20) == []
+
+
+async def test_a_weekend_is_known_when_last_weeks_runs_are_purged(bot):
+    await bot.send(100, 9 * DAY, WEEK + 4 * HOUR)
+    await bot.with_a_past(until=4 * HOUR)
+    await bot.look()
+    await bot.call(close_before, datetime.now(UTC) - timedelta(days=5))
     assert await bot.states() == await bot.states(later=20) == []
 
 

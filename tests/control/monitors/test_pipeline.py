@@ -45,6 +45,7 @@ def test_a_fall_fires_once_and_resolves_once_with_two_workers(new_stack, receive
         rubric = {"id": "rubric_support", "criteria": [{"key": "tone", "description": "Kind?"}]}
         stack.apply({"rubrics": [rubric], "judging": [{"agent": "support"}]})
         usual = [4, 3, 4, 5, 4, 4, 3, 4, 5, 3]
+        stack.send(*Traffic("gone").turns(300, 2 * DAY, 6 * HOUR))
         send(1000, 2 * DAY, HOUR / 2, usual)
         stack.drain()
         eventually(lambda: not stack.sql("SELECT FROM judgments WHERE status = 'pending'"))
@@ -63,6 +64,9 @@ def test_a_fall_fires_once_and_resolves_once_with_two_workers(new_stack, receive
 
         send(400, 500, 0, usual)
         resolved = eventually(lambda: alerts("resolved"))
+        eventually(lambda: shown not in httpx.get(f"{workers[0].url}/metrics").text)
+        [silence] = eventually(lambda: stack.get("/alerts", agent="gone")["alerts"])
+        assert (silence["metric"], silence["state"]) == ("turns", "firing")
         eventually(lambda: not stack.sql("SELECT FROM alerts WHERE notify_at IS NOT NULL"))
         stack.drain()
         # The receiver refuses the first delivery.
@@ -74,7 +78,7 @@ def test_a_fall_fires_once_and_resolves_once_with_two_workers(new_stack, receive
                     (fired[metric]["id"], "firing"),
                     (resolved[metric]["id"], "resolved"),
                 ]
-            assert len(records) == 4
+            assert len(records) == 5
         points = stack.get("/runs/trend", agent="support", metric="error_rate")["points"]
         assert sum(each["count"] for each in points) == 1600
         assert sum(each["count"] * each["mean"] for each in points) == pytest.approx(54)
