@@ -30,6 +30,7 @@ from tests.model_server import ModelServer
 
 from . import messy_threads
 from .faults import SESSION_SECONDS, Faults, empty_database
+from .incident import Incident
 from .messy_traces import messy_traces
 from .messy_traffic import BY_GROUP, CONFIG, EXPERIMENT, messy_records, produce
 from .recount import Recount
@@ -115,6 +116,7 @@ def _run(kafka, postgres, model, directory, size, seed, break_commit_order):
 
         # Each fault strikes while its own share of the traffic is flowing.
         schedule, began, traced = faults.schedule(size.drawn), time.monotonic(), {}
+        incident = Incident(watcher)
         for number, fault in enumerate(schedule):
             share = records[number :: len(schedule)] + threads.records[number :: len(schedule)]
             random.Random(seed).shuffle(share)
@@ -125,6 +127,10 @@ def _run(kafka, postgres, model, directory, size, seed, break_commit_order):
                 spans, runs = messy_traces(len(share) // 50, f"{seed}-{number}")
                 produce(watcher, spans)
                 traced |= runs
+            if fault == schedule[-1]:
+                incident.await_changes("firing")
+            if phase := {0: "past", 1: "fall", len(schedule) - 1: "back"}.get(number):
+                traced |= incident.send(phase)
             faults.sending = pool.submit(produce, watcher, share, per_second=rate)
             faults.await_progress(len(share) // 5)
             what = fault.__name__.replace("_", " ")
@@ -138,6 +144,7 @@ def _run(kafka, postgres, model, directory, size, seed, break_commit_order):
         eventually(lambda: _verdicts_agree(watcher, settings, messy_threads.EXPERIMENT))
         eventually(lambda: _verdicts_agree(watcher, settings, EXPERIMENT))
         eventually(lambda: _verdicts_agree(watcher, settings, BY_GROUP))
+        incident.await_changes("firing", "resolved")
     return (
         f"{len(expected.runs):,} runs, {len(traced):,} traces, {len(expected.scores):,} scores,"
         f" {len(expected.outcomes):,} outcomes, {len(expected.first):,} users,"
