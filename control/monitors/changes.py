@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...policy.environments import counts_in
 from ...policy.snapshot import Snapshot
+from ...schemas.metrics import BY_RUBRIC
 from ...sinks.database import Connection
 from ...sinks.monitors.changes import read_changes
 
@@ -38,7 +39,8 @@ async def changes_of(
         for id, each in snapshot.experiments.items()
         if agent in each.agents and counts_in(each.served_in, None)
     ]
-    found = await read_changes(db, agent, snapshot.rubric_of(agent).id, experiments, since)
+    rubrics = [snapshot.rubric_of(agent, evaluator).id for evaluator in BY_RUBRIC]
+    found = await read_changes(db, agent, rubrics, experiments, since)
     return [Change(each["time"], _in_words(each["action"], each["name"])) for each in found]
 
 

@@ -9,7 +9,14 @@ from typing import NamedTuple
 
 from ...policy.snapshot import Snapshot
 from ...schemas.config.monitors import TRAFFIC, MonitorSpec
-from ...schemas.metrics import TurnMetric, declared, family, is_check_or_plugin, is_judged
+from ...schemas.metrics import (
+    CONVERSATION,
+    TurnMetric,
+    declared,
+    family,
+    is_check_or_plugin,
+    is_judged,
+)
 from ...schemas.results.alerts import Alert, AlertKind
 from ...sinks.config.configuration import read_own_metrics
 from ...sinks.database import Connection, as_json
@@ -232,7 +239,11 @@ class _Look:
         )
 
     def _lateness(self, metric: str) -> float:
-        return 0 if metric == TRAFFIC else shifts.SHORTEST_SILENCE
+        if metric == TRAFFIC:
+            return 0
+        is_of_threads = family(metric) == CONVERSATION
+        idle = self.snapshot.policies[self.watch.agent].idle.total_seconds() if is_of_threads else 0
+        return shifts.SHORTEST_SILENCE + idle
 
     def _state(self, metric: str, kind: AlertKind) -> tuple[Alert | None, float]:
         """The alert that fires, and the time after which values are news."""

@@ -18,7 +18,8 @@ _CHANGES = """
         AND regexp_replace(subject, '^(.*) from .*$', '\\1') = %(agent)s
     UNION ALL
     SELECT time, action, NULL FROM logged
-    WHERE (action, subject) IN (('set_judging', %(agent)s), ('save_rubric', %(rubric)s))
+    WHERE action = 'set_judging' AND subject = %(agent)s
+        OR action = 'save_rubric' AND subject = ANY(%(rubrics)s)
     UNION ALL
     -- Whoever may see this agent may not see an experiment that has other agents too.
     SELECT time, action, CASE json_array_length(body->'agents') WHEN 1 THEN subject END
@@ -37,9 +38,9 @@ _MOST = 100
 
 
 async def read_changes(
-    db: Connection, agent: str, rubric: str, experiments: list[str], since: datetime
+    db: Connection, agent: str, rubrics: list[str], experiments: list[str], since: datetime
 ) -> list[Row]:
     """The `time`, `action` and any `name` of each, newest first."""
-    given = {"agent": agent, "rubric": rubric, "experiments": experiments, "since": since}
+    given = {"agent": agent, "rubrics": rubrics, "experiments": experiments, "since": since}
     given |= {"actions": _OF_AGENTS + _OF_EXPERIMENTS, "of_experiments": _OF_EXPERIMENTS}
     return await rows(db, _CHANGES, given | {"limit": _MOST})

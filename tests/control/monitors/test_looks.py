@@ -127,6 +127,18 @@ async def test_scores_that_stop_are_an_alert_until_their_monitor_is_turned_off(b
     assert alert.state == "resolved" and "no longer watched" in alert.text
 
 
+async def test_a_conversation_is_not_missed_until_it_could_have_ended(bot):
+    policy = {"agent": "bot", "evaluators": ["conversation"]}
+    await bot.with_a_past(until=4 * HOUR)
+    await bot.send(50, 4 * HOUR)
+    for table in ("scores", "buckets"):
+        await bot.sql(f"UPDATE {table} SET metric = 'conversation' WHERE metric = 'rating'")
+    for idle, states in (("PT6H", []), ("PT30M", [("conversation", "stopped", "firing")])):
+        await bot.apply(judging=[policy | {"idle": idle}])
+        await bot.look()
+        assert await bot.states(later=20) == states
+
+
 async def test_a_bound_needs_no_past_and_a_window_without_values_is_no_recovery(bot):
     await bot.apply(monitors=[{"agent": "bot", "metric": "rating", "below": 3.5, "window": 600}])
     await bot.send(50, 3000, 1000, rating=1)
