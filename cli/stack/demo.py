@@ -23,6 +23,7 @@ _RUBRIC_TOKENS = 60_000
 @commands.command()
 def demo() -> None:
     """Run eight experiments on simulated traffic, through real Kafka and Postgres."""
+    from ...local.incident import await_alert, send_incident
     from ...local.jars import JarsUnavailable, kafka_jars
     from ...local.kafka import InMemoryKafka
     from ...local.stack import local_stack, until_interrupted
@@ -41,7 +42,11 @@ def demo() -> None:
             console.print(f"{error}. {InMemoryKafka.NOTICE}", style="yellow")
             in_memory = True
         with local_stack(Path(directory), in_memory=in_memory, progress=console.print) as stack:
+            send_incident(stack)
             _show(console, stack, _RUBRIC_TOKENS if model else None)
+            console.rule(style="dim")
+            console.print("One more agent is in no experiment, and has no threshold set.")
+            console.print(f"Alert: {await_alert(stack).text}", soft_wrap=True)
             if sys.stdin.isatty() and sys.stdout.isatty():
                 console.print(f"\nConsole: {stack.sign_in_link}", soft_wrap=True)
                 console.print("Ctrl-C stops everything and removes the data.")

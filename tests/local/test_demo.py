@@ -26,4 +26,5 @@ def test_the_demo_reaches_its_verdicts_and_leaves_nothing(tmp_path):
     assert ("good", "5") in steps
     assert [exposure for name, exposure in steps if name == "harmful"] == ["5"]
     assert float(re.findall(r"reckless reached (.*)%", done.stdout)[0]) <= 3.5
+    assert re.search("Alert: hours: context_overlap fell .* gpt-4.1-nano was first", done.stdout)
     assert list(tmp_path.iterdir()) == []
