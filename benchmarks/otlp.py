@@ -6,8 +6,6 @@ python -m benchmarks.otlp [--turns N] [--runs N]
 import argparse
 import json
 import os
-import subprocess
-import sys
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,26 +17,8 @@ from tests.released import COMMIT, unpack
 
 from .ingest.__main__ import report
 from .ingest.contenders import _SPANS_AN_EXPORT, _export, _time_exports
-from .ingest.rig import Rig
+from .ingest.rig import ReleasedRig, Rig
 from .ingest.traffic import records
-
-
-class ReleasedRig(Rig):
-    """The release's roles, on tables that the release has made."""
-
-    def __init__(self, stack, cleanup, release):
-        self._release = release
-        super().__init__(stack, cleanup)
-
-    def start(self, name):
-        if name == "serve":
-            self.variables |= self._release.variables
-            self.variables["SPLITJUDGE_DATABASE_URL"] = self.new_database()
-            migrate = [sys.executable, "-m", "splitjudge.cli", "migrate"]
-            subprocess.run(
-                migrate, env=os.environ | self.variables, check=True, capture_output=True
-            )
-        return super().start(name)
 
 
 def exports_of(turns, calls):

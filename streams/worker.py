@@ -53,7 +53,7 @@ async def _keep_storing(
         ingestion = Ingestion(Transaction(app, database, table, snapshots))
         for topic in INPUT_TOPICS:
             _add_agent(app, topic, ingestion)
-        upkeep = Upkeep(database, settings, table, snapshots)
+        upkeep = Upkeep(database, settings, table, snapshots, pulse.clock)
         assembler = Assembler(database, settings, producer, snapshots)
         monitor = Monitor(app, database, producer, table)
         await monitor.begin()

@@ -1,6 +1,7 @@
 """How fast events get from Kafka into Postgres, beside the alternatives.
 
 python -m benchmarks.ingest [PART ...] [--turns N] [--spans N] [--grow-to N] [--runs N]
+    [--conversations N] [--day N]
 """
 
 import argparse
@@ -10,13 +11,18 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from splitjudge.local.stack import local_stack
+from tests.released import COMMIT, unpack
 
-from . import contenders, scenarios
+from . import contenders, scenarios, storage
 from .rig import Rate
 
-PARTS = ("kafka", "otlp", "hot", "beside", "indexes", "locks", "freshness", "idle", "growth")
+PARTS = (
+    "kafka", "conversations", "retention", "otlp", "hot", "beside", "indexes", "locks",
+    "freshness", "idle", "growth",
+)  # fmt: skip
 # Events a second. It is fixed, so that freshness can be compared between releases.
 STEADY_RATE = 5350
+_LENGTH = 40
 
 
 def report(title, runs):
@@ -35,11 +41,53 @@ def report(title, runs):
     return first
 
 
+def conversations(stack, count, seeds):
+    with TemporaryDirectory(prefix="splitjudge-release-") as folder:
+        releases = {"this checkout": None, COMMIT: unpack(Path(folder))}
+        runs = []
+        for seed in seeds:
+            traffic = storage.conversations(count, _LENGTH, seed)
+            runs.append(
+                {name: storage.store(stack, *traffic, each) for name, each in releases.items()}
+            )
+    report(f"{count:,} conversations of {_LENGTH} turns", _rates(runs))
+    sizes = {f"{name}, {_LENGTH} turns": [run[name] for run in runs] for name in releases}
+    # As many turns in all. A size hardly differs between repeats.
+    longer = storage.conversations(count // 4, 4 * _LENGTH, seed=0)
+    sizes[f"this checkout, {4 * _LENGTH} turns"] = [storage.store(stack, *longer)]
+    for name, found in sizes.items():
+        print(
+            f"{name}: {median(each.bytes_a_turn for each in found):,.0f} bytes a turn,"
+            f" {median(each.ratio for each in found):.1f} times the distinct text"
+        )
+
+
+def retention(stack, turns, seeds):
+    runs = [storage.retention(stack, turns, seed) for seed in seeds]
+    report(f"A backlog of {turns:,} turns, while as many older ones expire", _rates(runs))
+    for name in storage.LIMITS:
+        found = [run[name] for run in runs]
+        kept = median(run[name].rate.per_second / run["no limit"].rate.per_second for run in runs)
+        print(
+            f"{name}: ingest keeps {kept:.2f} of its rate;"
+            f" purged in {median(each.seconds for each in found):.1f} s, which gave back"
+            f" {median(each.share_given_back for each in found):.0%} of that day's disk"
+        )
+
+
+def _rates(runs):
+    return [{name: each.rate for name, each in run.items()} for run in runs]
+
+
 def measure(stack, parts, options):
     seeds, turns, top = range(options.runs), options.turns, None
     if "kafka" in parts:
         runs = [contenders.from_kafka(stack, turns, seed) for seed in seeds]
         top = report(f"A backlog of {turns:,} turns in Kafka", runs)
+    if "conversations" in parts:
+        conversations(stack, options.conversations, seeds)
+    if "retention" in parts:
+        retention(stack, options.day, seeds)
     if "otlp" in parts:
         runs = [contenders.over_otlp(stack, options.spans, seed) for seed in seeds]
         report(f"{options.spans:,} spans over OTLP", runs)
@@ -95,6 +143,8 @@ def main():
     parser.add_argument("--turns", type=int, default=300_000)
     parser.add_argument("--spans", type=int, default=20_000)
     parser.add_argument("--grow-to", type=int, default=5_000_000)
+    parser.add_argument("--conversations", type=int, default=300)
+    parser.add_argument("--day", type=int, default=100_000, help="the turns that expire")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):

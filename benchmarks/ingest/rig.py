@@ -1,6 +1,9 @@
 """One Kafka and one Postgres, fresh topics and tables for each measurement, and a stopwatch."""
 
 import asyncio
+import os
+import subprocess
+import sys
 import time
 import uuid
 from contextlib import ExitStack, contextmanager, suppress
@@ -108,6 +111,24 @@ class Rig(Watcher):
         ours = [name for name in admin.list_topics().topics if name.startswith(self.topic(""))]
         for deletion in admin.delete_topics(ours).values():
             deletion.result()
+
+
+class ReleasedRig(Rig):
+    """The release's roles, on tables that the release has made."""
+
+    def __init__(self, stack, cleanup, release):
+        self._release = release
+        super().__init__(stack, cleanup)
+
+    def start(self, name):
+        if name == "serve":
+            self.variables |= self._release.variables
+            self.variables["SPLITJUDGE_DATABASE_URL"] = self.new_database()
+            migrate = [sys.executable, "-m", "splitjudge.cli", "migrate"]
+            subprocess.run(
+                migrate, env=os.environ | self.variables, check=True, capture_output=True
+            )
+        return super().start(name)
 
 
 @contextmanager

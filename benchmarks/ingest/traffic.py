@@ -26,7 +26,7 @@ CONFIG = {
 _TURNS_A_USER = 10
 
 
-def records(turns, seed, *, users=None, hot_share=0, first_user=0, beside=()):
+def records(turns, seed, *, users=None, hot_share=0, first_user=0, beside=(), age=0):
     """(topic, key, bytes). A user's turns are spread over the whole stream: the hard case."""
     rng = random.Random(seed)
     numbers = range(first_user, first_user + (users or turns // _TURNS_A_USER))
@@ -36,7 +36,7 @@ def records(turns, seed, *, users=None, hot_share=0, first_user=0, beside=()):
     for user, number in rng.choices(people, cum_weights=weights, k=turns):
         if hot_share and rng.random() < hot_share:
             user, number = people[0]
-        run_id, now = f"{rng.getrandbits(128):032x}", f"{time.time():.3f}"
+        run_id, now = f"{rng.getrandbits(128):032x}", f"{time.time() - age:.3f}"
         about = f'"run_id":"{run_id}","user_id":"{user}","time":{now}'
         others = {name: LABELS[number >> bit & 1] for bit, name in enumerate(beside, 1)}
         also = f'"experiments":{json.dumps(others)},' if others else ""
@@ -51,18 +51,19 @@ def records(turns, seed, *, users=None, hot_share=0, first_user=0, beside=()):
             yield "feedback", user, f'{{{about},"rating":{rng.randint(1, 5)}}}'.encode()
 
 
-def _texts(rng):
-    def text(words):
-        letters = "etaoinshrdlucmfwypvbgk"
-        return " ".join("".join(rng.choices(letters, k=rng.randint(2, 8))) for _ in range(words))
+def words(rng, count):
+    letters = "etaoinshrdlucmfwypvbgk"
+    return " ".join("".join(rng.choices(letters, k=rng.randint(2, 8))) for _ in range(count))
 
+
+def _texts(rng):
     return {
         "model": "gpt-4o-mini",
         "input_tokens": rng.randint(200, 2000),
         "output_tokens": rng.randint(20, 300),
-        "input": text(20),
-        "output": text(55),
-        "contexts": [text(35), text(35)],
+        "input": words(rng, 20),
+        "output": words(rng, 55),
+        "contexts": [words(rng, 35), words(rng, 35)],
     }
 
 

@@ -78,6 +78,12 @@ async def begin_batch(db: Connection, consumer_group: str, topic: str) -> BatchS
     return BatchStart._make(found[name] for name in BatchStart._fields)
 
 
+async def has_backlog(db: Connection) -> bool:
+    """Whether a worker is storing events at this time, and is seconds behind them."""
+    query = "SELECT FROM offsets WHERE behind > '2 s' AND stored_at > now() - interval '10 s'"
+    return bool(await rows(db, query))
+
+
 async def note_offsets(
     db: Connection, consumer_group: str, topic: str, positions: list[Position]
 ) -> None:
