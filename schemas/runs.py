@@ -2,19 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from copy import copy
+from dataclasses import make_dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 
-from .events import Event, TurnCompleted
+from .events import Event, Message, TurnCompleted
 
 _SCALARS = {"str": str, "int": int, "float": float, "bool": bool}
 _BOUNDS = ("min_length", "max_length", "ge", "le", "lt")
 
 
 def _plain_type(schema: Any) -> Any:
-    """The JSON that a pydantic core schema takes unchanged. Of models or any JSON, only null."""
+    """The JSON that a pydantic core schema takes unchanged. Of other parts, only null."""
     bounds = msgspec.Meta(**{name: schema[name] for name in _BOUNDS if name in schema})
     match schema["type"]:
         # A turn's validators of these kinds only take in what would otherwise be refused.
@@ -28,6 +29,10 @@ def _plain_type(schema: Any) -> Any:
             return Annotated[list[items], bounds]
         case "dict" if values := _plain_type(schema["values_schema"]):
             return Annotated[dict[_plain_type(schema["keys_schema"]), values], bounds]
+        # A history is most of a conversation's turn. Its validator only takes in a null text.
+        case "model" if schema["cls"] is Message:
+            role = _plain_type(schema["schema"]["fields"]["role"]["schema"])
+            return make_dataclass("Message", [("role", role), ("content", str)])
         case kind if kind in _SCALARS:
             return Annotated[_SCALARS[kind], bounds]
     return None

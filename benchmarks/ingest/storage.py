@@ -16,7 +16,6 @@ from .rig import Rate, ReleasedRig, Rig, new_rig
 from .traffic import AGENT, EXPERIMENT, LABELS, records, send, words
 
 _DOCUMENTS, _DOCUMENTS_A_TURN, _DOCUMENT_BYTES = 200, 4, 2048
-_SECONDS_BETWEEN_TURNS = 30
 _DAY = 86_400
 LIMITS = {"text": {"text_retention_days": 1}, "rows": {"retention_days": 1}}
 
@@ -40,15 +39,13 @@ def conversations(count, length, seed):
     rng = random.Random(seed)
     documents = [words(rng, 400)[:_DOCUMENT_BYTES] for _ in range(_DOCUMENTS)]
     histories, made = [[] for _ in range(count)], []
-    start = time.time() - length * _SECONDS_BETWEEN_TURNS
-    for depth in range(length):
+    for _ in range(length):
         for number, history in enumerate(histories):
             user, asked, answered = f"{seed}-user-{number}", words(rng, 20), words(rng, 55)
             turn = {
                 "run_id": f"{rng.getrandbits(128):032x}",
                 "user_id": user,
                 "thread_id": f"thread-{number}",
-                "time": start + depth * _SECONDS_BETWEEN_TURNS,
                 "agent": AGENT,
                 "experiment": EXPERIMENT,
                 "variant": LABELS[number % 2],

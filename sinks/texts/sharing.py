@@ -14,7 +14,8 @@ from ...schemas.runs import Run
 _LEAST_BYTES, _LEAST_BYTES_A_PIECE = 1000, 64
 # So many pieces of a history get one digest, or a long conversation's lists would outgrow its text.
 _PARTS = 16
-_DIGEST_BYTES = 16
+# With its length, one then fills an element of an array.
+_DIGEST_BYTES = 12
 
 
 @dataclass(slots=True)
@@ -32,13 +33,13 @@ class Pieces(dict[bytes, Piece]):
 
     def of_contexts(self, turn: Run) -> list[bytes] | None:
         """Their digests, or None if they stay with the turn. All users share a document."""
-        if not turn.contexts or not _is_worth_sharing(turn.contexts):
+        if not turn.contexts or not is_worth_sharing(turn.contexts):
             return None
         return [self._add(turn, b"", encode([each])) for each in turn.contexts]
 
     def of_history(self, turn: Run) -> list[bytes] | None:
         """Likewise. It is shared only among one user's turns, so that it can go with them."""
-        if not turn.history or not _is_worth_sharing(exchanges := _exchanges(turn.history)):
+        if not turn.history or not is_worth_sharing(exchanges := _exchanges(turn.history)):
             return None
         owner = turn.user_id.encode()
         digests = [self._add(turn, owner, each) for each in exchanges]
@@ -59,8 +60,9 @@ class Pieces(dict[bytes, Piece]):
         return digest
 
 
-def _is_worth_sharing(pieces: Sequence[str | bytes]) -> bool:
-    return sum(map(len, pieces)) >= max(_LEAST_BYTES, _LEAST_BYTES_A_PIECE * len(pieces))
+def is_worth_sharing(pieces: Sequence[str | bytes]) -> bool:
+    size = sum(map(len, pieces))
+    return size >= _LEAST_BYTES and size >= _LEAST_BYTES_A_PIECE * len(pieces)
 
 
 def _exchanges(history: list[Message]) -> list[bytes]:

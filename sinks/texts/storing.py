@@ -11,7 +11,7 @@ from msgspec import Raw
 
 from ...schemas.runs import Run
 from ..database import Connection, as_json, copying, rows
-from .sharing import Pieces
+from .sharing import Pieces, is_worth_sharing
 
 # As many as the migration made.
 SLOTS = 17
@@ -20,19 +20,14 @@ _DAY = timedelta(days=1)
 # its last run's text by as much: an hour, or a 24th of a limit that is under a day.
 _GRACE_SHARE = 24
 
-_WHOLE: dict[LiteralString, str] = {
-    "time": "timestamptz",
-    **dict.fromkeys(("run_id", "input", "output", "reference"), "text"),
-    **dict.fromkeys(("tool_calls", "variables"), "jsonb"),
-}
 _COLUMNS: dict[LiteralString, str] = {
-    **_WHOLE,
-    "slot": "int2",
-    **dict.fromkeys(("contexts", "history"), "jsonb"),
+    **{"time": "timestamptz", "run_id": "text", "slot": "int2"},
+    **dict.fromkeys(("input", "output", "reference"), "text"),
+    **dict.fromkeys(("tool_calls", "variables", "contexts", "history"), "jsonb"),
     **dict.fromkeys(("context_digests", "history_digests"), "bytea[]"),
 }
-_KEYS = len(("time", "run_id", "slot"))
-_whole = attrgetter(*_WHOLE)
+_said = attrgetter("input", "output", "reference", "tool_calls", "variables", "contexts", "history")
+_NOTHING = (None,) * 7
 
 _HELD = """
     SELECT digest, needed_until FROM shared_texts WHERE slot = %s AND digest = ANY(ARRAY(
@@ -66,17 +61,21 @@ class Texts:
         slots = []
         for turn in turns:
             slots.append(slot := int(turn.time.timestamp() // seconds) % SLOTS)
-            pieces = self._pieces[slot]
-            contexts, history = pieces.of_contexts(turn), pieces.of_history(turn)
-            unshared = None if contexts else turn.contexts, None if history else turn.history
-            row = (*_whole(turn), slot, *unshared, contexts, history)
-            if row.count(None) < len(row) - _KEYS:
-                self._rows.append(row)
+            said, contexts, history = _said(turn), None, None
+            if turn.history or (turn.contexts and is_worth_sharing(turn.contexts)):
+                pieces = self._pieces[slot]
+                contexts, history = pieces.of_contexts(turn), pieces.of_history(turn)
+                kept = None if contexts else turn.contexts, None if history else turn.history
+                said = said[:-2] + kept
+            elif said == _NOTHING:
+                continue
+            self._rows.append((turn.time, turn.run_id, slot, *said, contexts, history))
         return slots
 
     async def store(self, db: Connection) -> None:
-        async with copying(db, "texts", _COLUMNS, self._rows):
-            pass
+        if self._rows:
+            async with copying(db, "texts", _COLUMNS, self._rows):
+                pass
         for slot, pieces in sorted(self._pieces.items()):
             if pieces:
                 await self._keep(db, slot, pieces)

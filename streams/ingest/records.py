@@ -25,7 +25,7 @@ from ...schemas.events import (
     TurnCompleted,
 )
 from ...schemas.fields import ANONYMOUS, is_placeholder
-from ...schemas.runs import Stored, run_of
+from ...schemas.runs import Run, Stored, run_of
 from ...schemas.topics import TURNS, Topic
 from ...sinks.events.dead_letters import DeadLetter
 from .batches import Batch
@@ -80,7 +80,7 @@ async def read_batches(
                 record = replace(record, value=raw)
                 record.value = raw = await registry.plain(raw)
             event = read_plain_turn(raw) if may_be_plain else None
-            if event and not (may_hold_media(event.input) or may_hold_media(event.output)):
+            if event and not _may_hold_media(event, raw):
                 complete(dated(event, stamped))
                 reading.partition_of[event.user_id] = record.partition
             else:
@@ -101,6 +101,12 @@ async def read_batches(
             reading.events.append(event)
             reading.records.append(record)
     return reading
+
+
+def _may_hold_media(turn: Run, raw: bytes) -> bool:
+    if turn.history:
+        return may_hold_media(raw.decode("latin-1"))
+    return may_hold_media(turn.input) or may_hold_media(turn.output)
 
 
 def as_stored(event: Event) -> Stored:

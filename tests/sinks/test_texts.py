@@ -7,9 +7,12 @@ import psycopg
 import pytest
 
 from splitjudge.control.admin.erasure import erase_user
+from splitjudge.schemas.settings import Settings
 from splitjudge.sinks.judgments.context import read_samples
 from splitjudge.sinks.runs.details import read_run
 from splitjudge.sinks.texts.storing import SLOTS
+from splitjudge.streams.upkeep import Upkeep
+from splitjudge.telemetry.clock import Clock
 from tests.control.verdicts.conftest import Trial
 from tests.streams.faults.test_upkeep import purge
 
@@ -157,6 +160,21 @@ async def test_a_long_reader_delays_the_disk_but_not_the_purge(trial):
         assert await stored_bytes(trial) > empty
     await keep_from(trial, later)
     assert await stored_bytes(trial) == empty
+
+
+async def test_a_purge_rests_only_beside_a_backlog(trial):
+    rests = []
+
+    class Noting(Clock):
+        async def sleep(self, seconds):
+            rests.append(seconds)
+
+    upkeep = Upkeep(trial.database, Settings(text_retention_days=1), None, None, Noting())
+    assert await upkeep.purge() and not await upkeep.purge() and not rests
+    await trial.sql(
+        "INSERT INTO offsets VALUES ('g', 't', 0, 1, now(), 'infinity', now(), '', '1h')"
+    )
+    assert await upkeep.purge() and len(rests) == 1
 
 
 async def test_an_analyst_who_may_read_only_the_views_reads_shared_text(trial):

@@ -19,9 +19,9 @@ MANY_USERS = rf"""
     CREATE TEMP VIEW users AS SELECT n, E'it''s 100%, \\ {{ü}} ' || n AS id
     FROM generate_series(1, {USERS}) n;
     INSERT INTO runs (time, fallback, trimmed, run_id, user_id, agent, experiment, variant, kind,
-        status, tags)
+        status, tags, input)
     SELECT now(), false, false, id, id, 'many', 'tone', 'long', 'chat', 'ok',
-        jsonb_build_object('id', id) FROM users;
+        jsonb_build_object('id', id), id FROM users;
     INSERT INTO user_turns SELECT 0, 0, 0, 1, 0, 0, 0, 0, 0, 'tone', id, 'many', 'long' FROM users
 """
 
@@ -90,9 +90,14 @@ def test_it_shows_its_progress_shuts_out_the_roles_and_is_finished_later(new_sta
         assert 0 < count("exposures") <= 10_000
         assert agent.post("/events", json=turn).status_code == 202
 
+        said = kill_in_the_second_batch(stack, written="texts")
+        assert said[-1] == "Applying 0092_move_texts.sql: 39% of runs"
+        assert 0 < count("texts") <= 10_000
+
         with migrating(stack) as one, migrating(stack) as other:
             assert (one.wait(), other.wait()) == (0, 0)
         assert count("exposures") == exposed
+        assert count("analytics.runs WHERE input = user_id") == USERS
         assert count("user_turns WHERE first_tags ->> 'id' = user_id") == USERS
         assert agent.get("/config").status_code == 200
         stack.start("worker")

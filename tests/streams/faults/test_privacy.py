@@ -53,6 +53,8 @@ class Person:
         if model is SpanRecorded:
             event |= {"parent_span_id": event["span_id"], "span_id": event["parent_span_id"]}
         if model is TurnCompleted:
+            # A shadow is not audited. The stray turn is one.
+            event["shadow_of"] = None
             event["tags"]["plan"] = marker(self.name, "segment")
             # A tag that only a later turn brings is kept with its time.
             event["tags"][marker(self.name, "tags") + way] = "x"
