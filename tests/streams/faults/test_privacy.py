@@ -53,7 +53,7 @@ class Person:
         if model is SpanRecorded:
             event |= {"parent_span_id": event["span_id"], "span_id": event["parent_span_id"]}
         if model is TurnCompleted:
-            # A shadow is not audited. The stray turn is one.
+            # A shadow is not audited. A stray turn is one.
             event["shadow_of"] = None
             event["tags"]["plan"] = marker(self.name, "segment")
             # A tag that only a later turn brings is kept with its time.
@@ -107,7 +107,9 @@ class Person:
     def stray(self):
         """Under names that nothing configures, and first without its output."""
         turn = filled(TurnCompleted, self.name)
-        self.stack.produce("turns", turn | {"output": None}, turn)
+        live = turn | {"shadow_of": None}
+        shadow = turn | {"run_id": turn["run_id"] + "-again"}
+        self.stack.produce("turns", live | {"output": None}, live, shadow)
 
     def be_studied(self):
         stack, turn = self.stack, self.event(TurnCompleted, "kafka", RUNNING)
