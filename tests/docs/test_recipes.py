@@ -35,6 +35,7 @@ def cook(stack, tmp_path):
     [
         pytest.param("cheaper-model", "cheaper", "Ship small: 94% cheaper", marks=pytest.mark.long),
         pytest.param("new-retriever", "retriever", "Ship vectors", marks=pytest.mark.long),
+        pytest.param("shadow", "unseen", "Ship citing", marks=pytest.mark.long),
         ("organisations", "teams", "Ship planner"),
         ("revenue", "upsell", "Ship bundles: revenue is better by 6 (between 2.39 and 9.61)."),
         ("segments", "brevity", 'helpfulness is worse in brief where language is "de".'),
@@ -57,6 +58,13 @@ def test_a_rollout_starts_on_its_first_step(cook, stack):
     cook("rollout")
     rollout = stack.get("/experiments/billing-tone/results")["rollout"]
     assert (rollout["exposure"], rollout["waiting_for"]) == (5, ["hold", "min_users"])
+
+
+@pytest.mark.long
+def test_the_alert_fires(cook, stack):
+    cook("alert")
+    [alert] = eventually(lambda: stack.get("/alerts", agent="search")["alerts"])
+    assert (alert["metric"], alert["state"]) == ("latency_ms", "firing")
 
 
 @pytest.mark.long
