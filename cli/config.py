@@ -66,8 +66,9 @@ def ship(
     ] = False,
 ) -> None:
     """End the experiment, and give its environments what this variant sets."""
-    _act(experiment, "ship", variant=variant, replace=replace)
+    shipped = _act(experiment, "ship", variant=variant, replace=replace)
     print(f"Shipped {variant}.")
+    _warn(shipped["warnings"])
 
 
 @experiments.command()

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
+from itertools import groupby, takewhile
+from operator import eq
 from typing import Literal
 
 # `folded` is the same text too, far from any change.
@@ -14,6 +16,7 @@ Piece = tuple[Literal["same", "folded", "removed", "added"], str]
 _MOST_TOKENS = 1500
 # Below this share in common, a rewrite reads better whole than as a scatter of words.
 _LEAST_ALIKE = 0.4
+_SENTENCE = re.compile(r"[^.!?。]*[.!?。]|[^.!?。]+")
 _WORD = re.compile(r"\s*\w+|\s*\S|\s+")
 # How much of the unchanged text is shown on each side of a change.
 _CONTEXT = 160
@@ -56,15 +59,25 @@ def diff(old: str, new: str) -> list[Piece]:
         if same:
             pieces.append(("same", before))
         else:
-            pieces += _by_word(before, after)
-    return [piece for piece in pieces if piece[1]]
+            pieces += _by_sentence(before, after)
+    runs = groupby((piece for piece in pieces if piece[1]), key=lambda piece: piece[0])
+    return [(kind, "".join(text for _, text in run)) for kind, run in runs]
+
+
+def _by_sentence(old: str, new: str) -> Iterator[Piece]:
+    """Narrows a passage that is too long to match word by word."""
+    if max(len(_WORD.findall(each)) for each in (old, new)) <= _MOST_TOKENS:
+        yield from _by_word(old, new)
+        return
+    for same, before, after in _blocks(_SENTENCE.findall(old), _SENTENCE.findall(new)):
+        yield from [("same", before)] if same else _by_word(before, after)
 
 
 def _by_word(old: str, new: str) -> Iterator[Piece]:
     a, b = _WORD.findall(old), _WORD.findall(new)
-    blocks = _blocks(a, b) if max(len(a), len(b)) <= _MOST_TOKENS else []
+    blocks = _blocks(a, b)
     kept = sum(len(before) for same, before, _ in blocks if same)
-    if kept < _LEAST_ALIKE * min(len(old), len(new)) or not blocks:
+    if kept < _LEAST_ALIKE * min(len(old), len(new)):
         blocks = [(False, old, new)]
     for same, before, after in blocks:
         if same:
@@ -75,7 +88,18 @@ def _by_word(old: str, new: str) -> Iterator[Piece]:
 
 
 def _blocks(a: list[str], b: list[str]) -> list[tuple[bool, str, str]]:
-    return [
-        (tag == "equal", "".join(a[i:j]), "".join(b[k:m]))
-        for tag, i, j, k, m in SequenceMatcher(None, a, b).get_opcodes()
-    ]
+    start = _common(a, b)
+    end = _common(a[start:][::-1], b[start:][::-1])
+    head, tail = "".join(a[:start]), "".join(a[len(a) - end :])
+    a, b = a[start : len(a) - end], b[start : len(b) - end]
+    middle = [(False, "".join(a), "".join(b))]
+    if max(len(a), len(b)) <= _MOST_TOKENS:
+        middle = [
+            (tag == "equal", "".join(a[i:j]), "".join(b[k:m]))
+            for tag, i, j, k, m in SequenceMatcher(None, a, b).get_opcodes()
+        ]
+    return [(True, head, head), *middle, (True, tail, tail)]
+
+
+def _common(a: list[str], b: list[str]) -> int:
+    return sum(takewhile(bool, map(eq, a, b)))

@@ -9,15 +9,17 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse
 
 from ...control.admin.callers import Caller
+from ...control.experiments.consequences import of_shipping
 from ...control.verdicts.notes import table_notes
 from ...policy.templates import messages_of
 from ...schemas.events import LIVE_KINDS, Status
 from ...sinks.runs.causes import POOR_RATING
 from ..access import API, STATIC, csrf_token
+from ..confirmations import digest
 from . import phrases
 from .charts import COLOURS
 from .diffs import shown_diff
-from .summaries import summarise
+from .summaries import calls_to_act, summarise
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -56,6 +58,9 @@ _templates.globals.update(
     POOR_RATING=POOR_RATING,
     messages_of=messages_of,
     summarise=summarise,
+    calls_to_act=calls_to_act,
+    of_shipping=of_shipping,
+    digest=digest,
     table_notes=table_notes,
 )
 

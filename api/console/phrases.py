@@ -24,6 +24,14 @@ UNKNOWN = "\N{EN DASH}"
 _NOISE = 1e-9
 
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
+_PLAIN = {
+    "is roll_back": "does harm",
+    "is invalid": "cannot be trusted",
+    "auto_ship": "automatic shipping",
+    "`exposure` is taken out or the ramp is resumed": "it is resumed",
+    **{name: each.title.lower() for name, each in METRICS.items() if "_" in name},
+}
+_JARGON = re.compile(rf"(?<![\w./-])(?:{'|'.join(map(re.escape, _PLAIN))})(?![\w/-])")
 
 
 def title(metric: str) -> str:
@@ -31,6 +39,14 @@ def title(metric: str) -> str:
     if metric in METRICS:
         return METRICS[metric].title
     return words(metric.partition(".")[2]) if family(metric) in BY_RUBRIC else metric
+
+
+def plain(sentence: str) -> str:
+    """A sentence of the API's, with the console's words for its keys and values.
+
+    A key that only the configuration file can set keeps its name, which is needed there.
+    """
+    return _JARGON.sub(lambda found: _PLAIN[found[0]], sentence)
 
 
 def meaning(metric: str) -> str:
@@ -163,5 +179,5 @@ FILTERS: dict[str, Callable[..., str]] = {
     "shell": shlex.quote,
     **{each.__name__: each for each in (words, meaning, amount, signed, between, percent)},
     **{each.__name__: each for each in (duration, ago, stamp, plainly, readable, spelt, tone)},
-    **{each.__name__: each for each in (clock_face, successor)},
+    **{each.__name__: each for each in (clock_face, successor, plain)},
 }

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from ...control.experiments.ramps import rollout_of
 from ...schemas.config.experiments import Experiment
+from ...schemas.results.rollouts import Wait
 from ...schemas.results.verdicts import Comparison, Corrected, Results, VariantResult
-from .phrases import title
+from .phrases import plain, title
 
 _TONES = {
     "ship": "good",
@@ -27,6 +29,7 @@ _ONCE_ENDED = _WHILE_RUNNING | {
     "keep_control": "Ended with no case for {label}",
     "roll_back": "{label} did harm",
 }
+_FOR_A_PERSON = {Wait.RESUME, Wait.CHALLENGER, Wait.DECISION, Wait.REPLACE}
 _UNBACKED = ", without the verdict's backing"
 _RESTS_ON = {
     "measured": "Measured directly",
@@ -83,6 +86,22 @@ def summarise(experiment: Experiment, results: Results, label: str | None = None
     return Summary(headline, tone, reason, rests_on, comparison, effect)
 
 
+def calls_to_act(experiment: Experiment, results: Results) -> list[tuple[str, str]]:
+    """What waits for a person, whichever variant the verdict is about. Each has its tone."""
+    if experiment.status != "running":
+        return []
+    served = {each.label for each in experiment.variants if not each.disabled}
+    calls = [
+        (f"{each.label} does harm, and is still served", "bad")
+        for each in results.variants
+        if each.decision == "roll_back" and each.label in served
+    ]
+    rollout = rollout_of(experiment, results)
+    if rollout and _FOR_A_PERSON & set(rollout.waiting_for):
+        calls.append(("The rollout waits for a person", "warn"))
+    return calls
+
+
 def _subject(results: Results, label: str | None) -> VariantResult:
     challengers, verdict = results.variants[1:], results.verdict
     return max(
@@ -96,4 +115,4 @@ def _reason(variant: VariantResult, primary: str) -> str:
     reason = variant.reason or ""
     for advice in ("Keep the control", f"Ship {variant.label}", f"Roll back {variant.label}"):
         reason = reason.removeprefix(f"{advice}: ")
-    return reason.replace(f"{primary} is ", f"{title(primary).lower()} is ", 1)
+    return plain(reason.replace(f"{primary} is ", f"{title(primary).lower()} is ", 1))

@@ -5,21 +5,22 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Body
 from pydantic import Field
 
-from ...control.experiments import changes, rollouts
+from ...control.experiments import changes, consequences, rollouts
 from ...control.experiments.launch import launch, launch_warnings
 from ...control.experiments.neighbours import shared_agents
 from ...control.experiments.restarts import restart
-from ...control.verdicts.rounds import refresh
+from ...control.verdicts.rounds import refresh, stored_results
 from ...schemas.config.experiments import Experiment, ExperimentSpec
 from ...schemas.config.rollouts import Exposure, Ramp
 from ...schemas.config.strict import Name, Strict
 from ...schemas.errors import Refusal
 from ...schemas.fields import Id
 from ...sinks.analysis.endings import note_ending
-from ...sinks.config.configuration import list_experiments
+from ...sinks.config.configuration import begin_change, list_experiments
 from ...sinks.database import Connection
 from ...sinks.kafka.backlog import end_marks, let_workers_catch_up
 from ..access import WithCaller, WithServices
+from ..confirmations import Confirm
 
 router = APIRouter(tags=["experiments"])
 
@@ -90,6 +91,7 @@ async def act(
     body: Annotated[Action, Body(discriminator="action")],
     services: WithServices,
     caller: WithCaller,
+    confirm: Confirm,
 ) -> dict[str, Any]:
     """Changes an experiment's rollout, or ends it. One that starts another answers with it."""
     database, settings = services.database, services.settings
@@ -98,14 +100,23 @@ async def act(
     ends = body.action in ("ship", "end", "restart", "go_live")
     marks = await end_marks(services.producer, settings) if ends else None
     async with database.transaction() as db:
-        changed = await _change(db, caller.name, id, body, settings.judge_model)
+        await begin_change(db)
+        before = await changes.get_experiment(db, id)
+        changed, doubts = await _change(db, caller.name, id, body, settings.judge_model), []
+        if body.action == "restart":
+            doubts = consequences.of_variants(before, changed)
+        elif isinstance(body, Act) and body.action == "ship":
+            variant = changes.get_variant(before, body.variant or "")
+            doubts = consequences.of_shipping(before, await stored_results(db, id), variant)
+        confirm(doubts)
         if ends:
             await note_ending(db, id, marks)
     if ends:
         # What is served has changed already. This is so that the results are usually final too.
         await let_workers_catch_up(database, services.producer, settings)
         await refresh(database, id)
-    return shown(changed)
+    answer = shown(changed)
+    return answer | {"warnings": [*answer["warnings"], *doubts]}
 
 
 async def _change(

@@ -1,12 +1,14 @@
 """Prompt templates, and the variants that serve them."""
 
 from collections import defaultdict
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body
 from pydantic import Field, StringConstraints
 
-from ...control.experiments import changes, prompts
+from ...control.experiments import changes, consequences, prompts
 from ...control.experiments.assignments import running_experiments
 from ...schemas.config.experiments import VariantSpec, Weight
 from ...schemas.config.prompts import PromptSpec, Template
@@ -15,10 +17,13 @@ from ...schemas.errors import Refusal
 from ...schemas.fields import Id
 from ...sinks.config.prompts import list_templates
 from ...sinks.database import Connection
-from ..access import WithCaller, WithServices
+from ..access import Services, WithCaller, WithServices
+from ..confirmations import Confirm
 from .experiments import shown
 
 router = APIRouter(tags=["prompts"])
+
+_DELETED = "The prompt leaves the list. Experiments and runs that name it keep its text."
 
 VariantId = Annotated[
     str, StringConstraints(pattern="^[^/]+/[^/]+$"), Field(description="<experiment>/<label>")
@@ -112,9 +117,13 @@ async def post_prompts(
     body: Annotated[Action, Body(discriminator="action")],
     services: WithServices,
     caller: WithCaller,
+    confirm: Confirm,
 ) -> dict[str, Any]:
     """Answers with the template, or with the variants of the experiments that changed."""
-    async with services.database.transaction() as db:
+    first_is_meant = isinstance(body, CreateTemplate) or (
+        isinstance(body, SetDefault) and bool(body.environment)
+    )
+    async with _change(services, confirm, first_is_meant=first_is_meant) as db:
         match body:
             case CreateTemplate():
                 return (await prompts.create_template(db, caller.name, body)).model_dump()
@@ -136,9 +145,11 @@ async def post_prompts(
 
 
 @router.put("/prompts")
-async def put_prompt(spec: EditTemplate, services: WithServices, caller: WithCaller) -> Template:
+async def put_prompt(
+    spec: EditTemplate, services: WithServices, caller: WithCaller, confirm: Confirm
+) -> Template:
     """Makes a new version. A running experiment keeps the versions that it compares."""
-    async with services.database.transaction() as db:
+    async with _change(services, confirm) as db:
         return await prompts.edit_template(db, caller.name, spec, spec.base_version)
 
 
@@ -146,18 +157,31 @@ async def put_prompt(spec: EditTemplate, services: WithServices, caller: WithCal
 async def delete_prompt(
     services: WithServices,
     caller: WithCaller,
+    confirm: Confirm,
     agent: str | None = None,
     name: str | None = None,
     variant_id: VariantId | None = None,
 ) -> dict[str, Any]:
     """Deletes the template `agent` and `name`, or the variant `variant_id`. Runs are kept."""
-    async with services.database.transaction() as db:
+    also = [] if variant_id else [_DELETED]
+    async with _change(services, confirm, *also) as db:
         if variant_id:
             return await _delete_variant(db, caller.name, variant_id)
         if not (agent and name):
             raise Refusal("agent and name, or variant_id, are required")
         await prompts.delete_template(db, caller.name, agent, name)
         return {"templates": await list_templates(db, agent)}
+
+
+@asynccontextmanager
+async def _change(
+    services: Services, confirm: Confirm, *also: str, first_is_meant: bool = False
+) -> AsyncIterator[Connection]:
+    async with services.database.transaction() as db:
+        before = await consequences.read_served(db, services.agents)
+        yield db
+        after = await consequences.read_served(db, services.agents)
+        confirm([*consequences.of_change(before, after, first_is_meant), *also])
 
 
 async def _delete_variant(db: Connection, actor: str, variant_id: str) -> dict[str, Any]:

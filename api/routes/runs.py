@@ -68,6 +68,8 @@ async def compare(
 @router.get("/runs/page")
 async def page(services: WithServices, asked: Annotated[PageRequest, Query()]) -> RunPage:
     """Newest first. Pass `next_cursor` as `cursor` for the next page."""
+    if not asked.names_its_runs:
+        raise Refusal("agent: is required, or else experiment, user_id or thread_id")
     async with services.database.transaction() as db:
         return await read_page(db, asked, asked.cursor, asked.limit)
 
@@ -80,8 +82,6 @@ async def get_run(services: WithServices, run_id: str) -> dict[str, Any]:
 
 
 async def read_page(db: Connection, wanted: RunFilter, cursor: str | None, limit: int) -> RunPage:
-    if not wanted.names_its_runs:
-        raise Refusal("agent: is required, or else experiment, user_id or thread_id")
     try:
         before = _CURSOR.validate_json(urlsafe_b64decode(cursor)) if cursor else None
     except ValueError:

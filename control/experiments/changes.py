@@ -66,7 +66,10 @@ async def reweigh(
     for spec in added:
         if twin := twin_of(spec.label, (variant.label for variant in experiment.variants)):
             raise Conflict(f"label: {id} already has a variant {twin}")
-        pinned = await pin_variant(db, experiment.agents, experiment.defaults, spec)
+        # Today's defaults: that of the launch may be gone, and its ship would not bring it back.
+        today = await read_defaults(db, home_of(experiment.served_in))
+        own = {agent: each for agent, each in today.items() if agent in experiment.agents}
+        pinned = await pin_variant(db, experiment.agents, own, spec)
         experiment.variants.append(pinned)
         await log_change(db, actor, "add_variant", f"{id}/{spec.label}")
     if len(experiment.variants) > MAX_VARIANTS:

@@ -75,6 +75,10 @@ async def _move(
         raise Conflict("user_id: this user was erased")
     ids = [] if group_id else await ids_of(db, id)
     known = await read_served(db, split.id, id, ids, group_id)
+    bare = id.strip()
+    twin = bare, [] if group_id else [bare], group_id and bare
+    if not known and bare != id and await read_served(db, split.id, *twin):
+        raise Refusal(f"{key}: differs from {bare} only by spaces at its ends")
     move = AssignmentMade(
         experiment=split.id,
         # The event needs one. For a group's move it is not read.

@@ -74,6 +74,8 @@ async def save_template(db: Connection, actor: str, spec: PromptSpec) -> Templat
     before = await prompts.read_template(db, spec.agent, spec.name)
     edited = before is None or not spec.says_the_same_as(before.latest())
     if edited:
+        if not any(each.content.strip() for each in spec.messages or [spec]):
+            raise Refusal("content: has nothing but spaces")
         await prompts.add_version(db, spec, actor)
     template = await get_template(db, spec.agent, spec.name)
     if edited:

@@ -19,3 +19,19 @@ async def list_changes(db: Connection, limit: int, before: int | None = None) ->
         "SELECT * FROM audit_log WHERE id < %s ORDER BY id DESC LIMIT %s",
         [before or 2**63 - 1, limit],
     )
+
+
+async def milestones_of(db: Connection, experiment: str) -> list[Row]:
+    """Its rollbacks, its end, and the restarts that began or followed it. Oldest first."""
+    return await rows(
+        db,
+        """
+        SELECT * FROM audit_log
+        WHERE action IN ('roll_back', 'disable_variant', 'delete_variant', 'ship', 'end_experiment',
+                'restart_experiment')
+            AND (split_part(subject, '/', 1) = %(id)s
+                OR action = 'restart_experiment' AND detail ->> 'after' = %(id)s)
+        ORDER BY id
+        """,
+        {"id": experiment},
+    )

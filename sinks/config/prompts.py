@@ -9,7 +9,7 @@ from ..database import Connection, as_json, rows
 
 
 async def list_templates(
-    db: Connection, agent: str | None = None, name: str | None = None
+    db: Connection, agent: str | None = None, name: str | None = None, deleted: bool = False
 ) -> list[Template]:
     found = await rows(
         db,
@@ -25,10 +25,10 @@ async def list_templates(
             WHERE (v.agent, v.name) = (p.agent, p.name)
         ) AS versions
         FROM prompts p
-        WHERE NOT deleted AND agent = coalesce(%s, agent) AND name = coalesce(%s, name)
+        WHERE deleted = %s AND agent = coalesce(%s, agent) AND name = coalesce(%s, name)
         ORDER BY built_in, agent, name
         """,
-        [agent, name],
+        [deleted, agent, name],
     )
     return [Template.model_validate(each) for each in found]
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
 
 from ....control.experiments.assignments import resolve, running_experiments
 from ....control.experiments.defaults import home_of
@@ -72,6 +73,8 @@ async def show_assignments(
         found, after = await list_assignments(
             db, list(running), running.values(), user or None, cursor, limit
         )
+        if user != user.strip() and not found:
+            return RedirectResponse(link("assignments", user=user.strip()), 303)
         # A key for some agents learns nothing of other agents' users.
         ids = await ids_of(db, user) if user and (found or services.agents.are_all) else []
         for experiment in running.values() if user else ():

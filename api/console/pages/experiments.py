@@ -12,6 +12,7 @@ from ....control.verdicts.rounds import current_results, interval_history, store
 from ....schemas.metrics import family, is_judged
 from ....schemas.records import Window
 from ....sinks.analysis.plans import audited_metrics
+from ....sinks.config.audit_log import milestones_of
 from ....sinks.config.configuration import list_experiments, read_snapshot
 from ....sinks.judgments.history import worst_judgments
 from ....sinks.judgments.processes import judge_state
@@ -65,7 +66,7 @@ async def show_experiment(
         buckets = await timeline(db, experiment, results.health.last_turn_at or now)
         has_turns = any(variant.turns for variant in results.variants)
         unread = [] if has_turns else await notices(db, services.agents)
-        judge = await judge_state(db)
+        judge, milestones = await judge_state(db), await milestones_of(db, id)
     return page(
         request,
         "experiment",
@@ -79,6 +80,7 @@ async def show_experiment(
         spent=spent,
         judge=judge,
         worst=worst,
+        milestones=milestones,
         unread=unread,
         rollout=rollout_of(experiment, results),
         warnings=launch_warnings(experiment),

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from ....control.experiments.assignments import running_experiments
-from ....control.experiments.prompts import get_template, rows_that_follow
+from ....control.experiments.prompts import get_template
 from ....control.judging.evaluators import own_evaluators
 from ....policy.environments import PRODUCTION
 from ....policy.templates import variables_in
@@ -49,7 +49,9 @@ async def show_prompt(
     request: Request, services: WithServices, agent: str, name: str, version: int | None = None
 ) -> Response:
     async with services.database.transaction() as db:
-        template = await get_template(db, agent, name)
+        # Experiments and runs go on naming a prompt that was deleted.
+        deleted = await list_templates(db, agent, name, deleted=True)
+        template = deleted[0] if deleted else await get_template(db, agent, name)
     earlier = [each for each in template.versions if version is None or each.version <= version]
     if not earlier:
         raise NotFound(f"{name} has no version {version}")
@@ -61,7 +63,7 @@ async def show_prompt(
         template=template,
         chosen=earlier[0],
         previous=previous,
-        following=sorted(rows_that_follow(template)),
+        deleted=bool(deleted),
         variables=variables,
     )
 
@@ -92,7 +94,7 @@ async def show_launch(
         "launch",
         agent=agent,
         cohort=list(dict.fromkeys([agent, *(also or [])])),
-        agents=agents,
+        agents=[each for each in agents if each["in_use"] or each["agent"] in (also or ())],
         beside=[each for each in running if {agent, *(also or [])} & set(each.agents)],
         templates=templates,
         metrics=sorted({*LIVE_METRICS, *criteria, *own, *evaluators}),

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import RedirectResponse
 from pydantic import ValidationError
 
 from ....control.judging.judgments import judgments_of_conversations
@@ -63,6 +64,8 @@ async def show_runs(request: Request, services: WithServices, cursor: str = "") 
         wanted, fault = RunFilter(), explain(error.errors(include_input=False))
     except Refusal as error:
         wanted, fault = RunFilter.model_validate(asked), str(error)
+    if not (found and found["runs"]) and (tidy := _without_stray_spaces(asked)) != asked:
+        return RedirectResponse(link("runs", **tidy), 303)
     async with services.database.transaction() as db:
         agents, snapshot = await list_agents(db), await read_snapshot(db)
         own = await read_own_metrics(db)
@@ -75,7 +78,7 @@ async def show_runs(request: Request, services: WithServices, cursor: str = "") 
         found=found,
         fault=fault and _FIELD.sub(lambda name: f"“{_LABELS[name[1]]}”", fault),
         labels=_LABELS,
-        agents=[each["agent"] for each in services.agents.own(agents)],
+        agents=[each["agent"] for each in services.agents.own(agents) if each["in_use"]],
         experiments={each.id: each for each in services.agents.own(snapshot.experiments.values())},
         metrics=sorted({*LIVE_METRICS, *own, *snapshot.criteria_of(asked.get("agent", ""))}),
     )
@@ -92,6 +95,7 @@ async def show_run(request: Request, services: WithServices, id: str) -> Respons
         "run",
         **detail | {"spans": spans[:_MOST_SPANS]},
         tree=span_tree(spans[:_MOST_SPANS]),
+        launched=snapshot.experiments,
         spans_cut=len(spans) > _MOST_SPANS,
         policy=snapshot.policies.get(agent),
         rubric=snapshot.rubric_of(agent),
@@ -138,6 +142,12 @@ async def show_thread(
         earlier=here(start=start - _PAGE) if start > _PAGE else None,
         next=here(start=start + _PAGE) if len(found) > _PAGE else None,
     )
+
+
+def _without_stray_spaces(asked: dict[str, Any]) -> dict[str, Any]:
+    """For when nothing has them, since an id may."""
+    tags = [":".join(part.strip() for part in tag.split(":", 1)) for tag in asked["tag"]]
+    return {name: tags if name == "tag" else each.strip() for name, each in asked.items()}
 
 
 async def _find(database: Database, wanted: RunFilter, cursor: str) -> dict[str, Any]:

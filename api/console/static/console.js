@@ -6,10 +6,16 @@ import { refresh, schedule } from "./refresh.js";
 import "./review.js";
 
 document.addEventListener("click", ({ target }) => {
+  // A search's shortcut sets these fields, and keeps the others as they are typed.
+  const fills = JSON.parse(target.dataset.fills ?? "{}");
+  Object.entries(fills).forEach(([name, value]) => (target.form.elements[name].value = value));
   const button = target.closest("button[type=button]");
   if (!button) return;
   const [{ open, add, does }, form] = [button.dataset, button.form];
-  if (open) document.getElementById(open).showModal();
+  if (open) {
+    document.getElementById(open).showModal();
+    followChoice(one("form", document.getElementById(open)));
+  }
   if (add) one("[data-field]", addRow(form, add)).focus();
   if (does === "remove") button.closest("[data-list] > *").remove();
   if (add || does === "remove") form.dispatchEvent(new Event("input", { bubbles: true }));
@@ -31,6 +37,11 @@ document.addEventListener("keydown", (event) => {
   if (event.repeat && event.key === "Enter" && !event.target.matches("textarea")) event.preventDefault();
 });
 
+// What is said of one choice shows only while that is chosen.
+function followChoice(form) {
+  all("[data-when]", form).forEach((each) => (each.hidden = each.dataset.when !== one("select", form).value));
+}
+
 function followLaunch(form) {
   const { variants, ramp, question, shadow } = collect(form);
   const different = new Set(variants.map((each) => JSON.stringify([each.prompts, each.params ?? {}])));
@@ -44,8 +55,9 @@ function followLaunch(form) {
 }
 
 document.addEventListener("input", ({ target }) => {
-  const form = target.closest("form[data-draft]");
+  const form = target.closest("form");
   if (!form) return;
+  followChoice(form);
   if (form.dataset.shape === "launch") followLaunch(form);
   keep(form);
 });

@@ -10,6 +10,7 @@ const PLAINER = [
   [/greater than or equal to/, "at least"],
   [/less than or equal to/, "at most"],
   [/a valid integer.*/, "a whole number"],
+  [/ \(--[a-z-]+\)/g, ""],
 ];
 
 const labelOf = (node) =>

@@ -6,6 +6,7 @@
 //                                  data-shape: one of SHAPES
 //                                  data-judges: it calls the judge, which knows no unsaved rubric
 //                                  data-reveals: a field of the answer, to show once in #revealed
+//   [data-told]                    a consequence that the form shows, as the server would word it
 //   [data-field]                   a value of the body, inside any [data-object] or [data-list]
 import { all, one, say } from "./dom.js";
 import { discard } from "./drafts.js";
@@ -22,7 +23,7 @@ const SHAPES = {
   },
   // An emptied field is cleared, not left as it was.
   case({ variables, contexts, title = null, expected_output = null, ...rest }) {
-    const named = Object.fromEntries(variables.map(({ name, value }) => [name, value]));
+    const named = Object.fromEntries(variables.map(({ name, value, is_json }) => [name, is_json ? parsed(value) : value]));
     return { ...rest, title, expected_output, variables: named, contexts: contexts.flatMap((row) => row.text ?? []) };
   },
   launch({ audience, ramp, question, quality, loss, ...rest }) {
@@ -71,7 +72,10 @@ export function collect(parent, body = Object.create(null)) {
   return body;
 }
 
-async function send(form, button) {
+const CONFIRMED = "splitjudge-confirmed";
+
+// The server asks about whatever the action does that the person was not told. Null if they decline.
+async function send(form, button, told) {
   const [method, address] = form.dataset.route.split(" ");
   const fixed = [form, button].map((each) => JSON.parse(each?.dataset.body ?? "{}"));
   const shape = SHAPES[form.dataset.shape] ?? ((body) => body);
@@ -81,11 +85,16 @@ async function send(form, button) {
     headers: {
       "content-type": file ? "application/octet-stream" : "application/json",
       "x-csrf-token": document.body.dataset.csrf,
+      [CONFIRMED]: told || "none",
     },
     body: file ?? JSON.stringify(shape(Object.assign(collect(form), ...fixed))),
     signal: AbortSignal.timeout(PATIENCE_MS),
   }).catch(() => Promise.reject(new Error("The server did not answer, so this may not have been done")));
   const answer = await response.json().catch(() => ({}));
+  if (response.headers.has(CONFIRMED)) {
+    const question = told ? `This is no longer what you were told.\n${answer.detail}` : answer.detail;
+    return (await confirmed(question, button)) ? send(form, button, response.headers.get(CONFIRMED)) : null;
+  }
   if (response.ok) return answer;
   if (response.status === 401 && address !== "/login") {
     throw new Error("You are signed out. Reload the page to sign in: a draft is kept");
@@ -119,7 +128,12 @@ export async function submit(form, button) {
   form.ariaBusy = "true";
   clearFault(form);
   try {
-    const answer = await send(form, button);
+    const told = all("[data-told]:not([hidden])", form).map((each) => each.dataset.told);
+    const answer = await send(form, button, told.join(" "));
+    if (!answer) {
+      form.ariaBusy = null;
+      return false;
+    }
     const filled = (text, show) => text.replace(/\{(\w+)\}/g, (whole, name) => (name in answer ? show(answer[name]) : whole));
     const { then, done, draft, reveals, source } = form.dataset;
     if (form.dataset.route === "POST /logout") sessionStorage.clear();

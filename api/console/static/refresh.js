@@ -38,7 +38,7 @@ function show(fresh) {
   const [active, place] = [document.activeElement, focusable().indexOf(document.activeElement)];
   const opened = all("details[open][id]", main).map((each) => each.id);
   const scrolled = all(".scroll", main).map((each) => each.scrollLeft);
-  const edited = all("form[data-draft]", main).filter(isEdited);
+  const edited = all("form", main).filter(isEdited);
   const old = new Set(main.children);
   const parts = [...fresh.children].map((part) => {
     const same = [...old].find((each) => drawn.get(each) === part.outerHTML);
@@ -49,7 +49,8 @@ function show(fresh) {
   old.forEach((part) => part.remove());
   parts.forEach((part, n) => main.children[n] === part || main.insertBefore(part, main.children[n] ?? null));
   for (const form of edited.filter((each) => !each.isConnected)) {
-    const twin = all("form[data-draft]", main).find((each) => each.dataset.draft === form.dataset.draft);
+    const { draft } = form.dataset;
+    const twin = all("form", main).find((each) => (draft ? each.dataset.draft === draft : each.isEqualNode(form)));
     if (twin && drawn.has(twin)) drawn.set(form, drawn.get(twin));
     twin?.replaceWith(form);
   }

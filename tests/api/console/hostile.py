@@ -50,6 +50,7 @@ def plant(stack, model):
         | {"tags": {tag: tag}, "metrics": {tag: 1}, "model": name, "trace_id": run}
         | context_of_turn,
         ids | texts | {"run_id": f"{run}2", "user_id": f"{user}2"},
+        ids | {"run_id": f"{run}4", "experiment": f"{id}-never-launched"},
         ids | {"run_id": f"{run}3", "status": "error", "error": reasoning},
         {"type": "span.recorded", "trace_id": run, "span_id": "1", "name": title, "input": prompt},
         {"type": "feedback.submitted", **ids, "rating": 1, "reason": reason},
@@ -67,6 +68,13 @@ def plant(stack, model):
     audit = stack.get("/audits/next", experiment=id)
     stack.post("/audits", {"audit_id": audit["audit_id"], "value": 2})
     stack.post("/keys", {"name": user, "agents": [agent]})
+    ended, gone = unique("ended"), {"agent": unique("agent"), "name": name}
+    stack.post("/prompts", {"action": "create_template", "content": prompt} | gone)
+    variants = [{"label": "plain"}, {"label": label, "prompts": {gone["agent"]: name}}]
+    stack.post("/experiments", {"id": ended, "variants": variants})
+    stack.post(f"/experiments/{ended}", {"action": "disable_variant", "variant": label})
+    stack.post(f"/experiments/{ended}", {"action": "end"})
+    stack.api.delete("/prompts", params=gone).raise_for_status()
     model.script = None
     stack.get(f"/experiments/{quote(id)}/results")
 
@@ -95,6 +103,9 @@ def plant(stack, model):
         f"/agent?{urlencode({'name': agent, 'tab': 'benchmarks'})}": [title, question],
         f"/run?{urlencode({'id': run})}": [run, user, tag, answer, reasoning, reason, prompt],
         f"/case?id={stored['id']}": [title, question, context, prompt],
+        f"/run?{urlencode({'id': f'{run}4'})}": [id],
+        f"/experiments/{ended}": [f"{label} was rolled back"],
+        f"/prompt?{urlencode(gone)}": [prompt, "Deleted"],
         "/review": [id, agent],
         "/keys": [user, agent],
         "/system": [question, id],

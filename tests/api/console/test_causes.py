@@ -142,3 +142,13 @@ def test_a_ramp_is_launched_held_resumed_and_restarted(page, site):
     press(page, "Start again")
     page.wait_for_url(f"**/experiments/{id}-2")
     expect(rollout).to_contain_text("The exposure is 5%, step 1 of 2")
+    page.locator(".milestone").get_by_role("link", name=id, exact=True).click()
+    expect(page.locator(".milestone").last).to_contain_text(f"restarted as {id}-2 by admin")
+
+    site.post(f"/experiments/{id}-2", {"action": "set_exposure", "exposure": 20})
+    page.goto("/prompts")
+    shares = page.locator("section").filter(has_text=f"Cohorts of {id}-2").locator("td:last-child")
+    expect(shares).to_have_text(["10%", "10%"])
+    page.goto("/")
+    row = page.get_by_role("row").filter(has_text=f"{id}-2")
+    expect(row).to_contain_text("The rollout waits for a person")

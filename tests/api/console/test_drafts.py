@@ -130,3 +130,13 @@ def test_a_new_experiment_starts_afresh_for_each_agent_with_two_prompts(page, si
     expect(page.get_by_role("textbox", name="Name")).to_have_attribute("aria-invalid", "true")
     page.goto(f"/new-experiment?agent={first}")
     expect(page.get_by_role("textbox", name="Name")).to_have_value("for-the-first")
+
+
+def test_a_refresh_keeps_what_is_typed(page, site):
+    id = launch(site, segments=["lang"])
+    page.goto(f"/experiments/{id}")
+    page.get_by_placeholder("Any tag").fill("plan")
+    site.send(turn(id, "long", "u1", tags={"lang": "Welsh"}))
+    expect(page.locator("#segments")).to_contain_text("Welsh")
+    expect(page.get_by_placeholder("Any tag")).to_have_value("plan")
+    expect(page.get_by_placeholder("Any tag")).to_be_focused()

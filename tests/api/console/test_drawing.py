@@ -90,3 +90,13 @@ def test_every_span_is_in_the_tree_once_whatever_its_parent(parents):
         return [id for each in branches for id in (each.span["span_id"], *below(each.children))]
 
     assert sorted(below(span_tree(spans))) == list(range(len(parents)))
+
+
+@pytest.mark.parametrize("sentence", ["Follow rule {} to the letter. ", "and rule {} "])
+def test_one_word_is_found_in_a_long_paragraph(sentence):
+    old = "".join(sentence.format(n) for n in range(1000))
+    pieces = diff(old, old.replace(" 500 ", " five "))
+    assert [each for each in pieces if each[0] != "same"] == [
+        ("removed", " 500"),
+        ("added", " five"),
+    ]

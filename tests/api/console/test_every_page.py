@@ -1,4 +1,4 @@
-"""Every page keeps markup as text, fits its window and passes axe's accessibility rules."""
+"""Every page keeps markup as text, has no dead link, fits its window and passes axe's rules."""
 
 import pytest
 
@@ -10,6 +10,7 @@ pytestmark = pytest.mark.slow
 _WINDOWS = [({"width": 1280, "height": 800}, "light"), ({"width": 360, "height": 700}, "dark")]
 # Dialogs and folded parts are checked too. A dialog that is not modal leaves the page in view.
 _UNFOLD = "() => document.querySelectorAll('details, main dialog').forEach(x => x.open = true)"
+_LINKS = "() => [...document.links].map(each => each.href.split('#')[0])"
 _VIOLATIONS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .map(rule => [rule.id, rule.nodes[0].html, rule.nodes[0].failureSummary])"""
 
@@ -27,11 +28,13 @@ def test_every_page_is_safe_accessible_and_no_wider_than_a_phone(page, site, mod
     assert [each.path for each in routes if not any(map(each.path_regex.match, paths))] == []
     # A hidden page does not refresh itself, which would fold it again.
     page.add_init_script("Object.defineProperty(document, 'hidden', {value: true})")
+    links = set()
     for address, texts in planted.items():
         assert page.goto(address).ok
         assert page.locator("[data-injected]").count() == 0, address
         shown = page.locator("main").text_content()
         assert [text for text in texts if text not in shown] == [], address
+        links.update(page.evaluate(_LINKS))
         page.evaluate(_UNFOLD)
         page.evaluate(axe)
         for size, colours in _WINDOWS:
@@ -40,4 +43,5 @@ def test_every_page_is_safe_accessible_and_no_wider_than_a_phone(page, site, mod
             if page.evaluate("document.documentElement.scrollWidth") > size["width"]:
                 faults.append((address, size["width"], "too wide"))
             faults += [(address, size["width"], *each) for each in page.evaluate(_VIOLATIONS)]
+    faults += [(link, "does not answer") for link in links if not page.request.get(link).ok]
     assert not faults, "\n".join(map(str, faults))

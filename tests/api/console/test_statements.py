@@ -136,7 +136,7 @@ def test_after_a_ship_a_newer_version_can_be_made_the_default_and_then_none(page
     assert served(site, id, "anyone")["prompt"]["content"] == "Newer."
 
     press(page, "Delete")
-    expect(dialog(page)).to_contain_text("This is the live default")
+    expect(dialog(page)).to_contain_text("in place of the live default, short v2")
     press(dialog(page), "Cancel")
     press(page, "Unset the default")
     press(dialog(page), "Unset the default")
@@ -211,3 +211,46 @@ def test_the_launch_form_writes_only_what_a_person_chose(page, site, choice, sto
     [shown] = (each for each in site.get("/experiments")["experiments"] if each["id"] == id)
     assert (shown["auto_rollback"], shown["plan"]["require_audits"]) == (stored, stored)
     assert shown["environments"] == ["production"]
+
+
+def test_reports_and_the_audit_log_say_what_they_are_about(page, site):
+    agent = unique("agent")
+    check = {"metric": "rubric", "kind": "minimum", "outcome": "failed", "reason": "too low"}
+    for day, where in enumerate(["a main", "a main", "a fix", "b main"]):
+        report = dict(zip(("dataset", "branch"), where.split(), strict=True))
+        report |= {"time": 1e9 + day * 86_400, "agent": agent, "outcome": "failed"}
+        means = {"rubric": {"mean": day + 1, "scored": 1, "total": 1}}
+        id = site.post("/reports", report | {"metrics": means, "checks": [check]})["id"]
+    page.goto(f"/agent?name={agent}")
+    expect(page.locator("#reports figcaption")).to_have_text(["Rubric · a · main"])
+    page.goto(f"/report?id={id}")
+    expect(page.locator("#gate")).to_contain_text("Rubric: too low")
+
+    for share in (0.5, 0.25):
+        site.apply({"judging": [{"agent": agent, "sample_rate": share}]})
+    page.goto("/system")
+    expect(page.locator("#changes")).to_contain_text("sample rate 0.5 → sample rate 0.25")
+
+
+def test_stray_spaces_find_and_move_the_user_who_was_meant(page, site):
+    id, user = launch(site), unique("user")
+    asked = turn(id, "long", user)
+    site.send(asked, turn(id, "long", f"{user}2"), rate(asked, "down"))
+    site.drain()
+    page.goto("/assignments")
+    page.get_by_label("User id").fill(f"{user} ")
+    press(page, "Find")
+    page.wait_for_url(f"**/assignments?user={user}")
+    moved = site.api.post(
+        "/assignments", json={"user_id": f"{user} ", "cohort_label": f"{id}/short"}
+    )
+    assert "only by spaces" in moved.json()["detail"]
+
+    page.goto("/runs")
+    press(page, "Thumbs down")
+    expect(page.locator("#runs")).to_contain_text(user)
+    page.get_by_label("Agent").fill(f" {id} ")
+    page.get_by_label("Status").select_option("ok")
+    press(page, "Thumbs down")
+    page.wait_for_url(f"**/runs?agent={id}&status=ok&metric=rating&max=2")
+    expect(page.locator("#runs tbody tr")).to_have_count(1)

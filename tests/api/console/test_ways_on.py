@@ -1,5 +1,7 @@
 """Sessions end, and no page is a dead end."""
 
+import threading
+
 import httpx
 import pytest
 
@@ -93,3 +95,35 @@ def test_a_diff_shows_a_change_that_is_far_down_or_has_no_ink(page, site):
     page.goto(f"/prompt?agent={agent}&name=p")
     expect(page.locator("ins")).to_have_text("Be[U+00A0]kind.·")
     expect(page.locator("ins")).to_be_in_viewport()
+
+
+def test_a_case_has_variables_is_run_once_at_a_time_and_is_edited(page, site, model):
+    agent, answer = unique("agent"), threading.Event()
+    prompt = {"agent": agent, "name": "p", "content": "Help {{customer}}.", "default": True}
+    site.apply({"prompts": [prompt]})
+    page.goto(f"/agent?name={agent}&tab=benchmarks")
+    press(page, "Add case")
+    dialog(page).get_by_label("Question").fill("Why?")
+    dialog(page).get_by_label("Value of customer").fill("Ann")
+    press(page, "Save case")
+
+    model.script = lambda request: answer.wait(60) and None
+    try:
+        press(page, "Run all")
+        press(dialog(page), "Run all")
+        expect(page.locator("#progress")).to_contain_text("1 case to answer")
+        expect(page.get_by_role("button", name="Run all", disabled=True)).to_be_visible()
+        assert site.api.post("/benchmarks/run", json={"agent": agent}).status_code == 409
+    finally:
+        answer.set()
+    expect(page.locator("#executions")).to_contain_text("4.00")
+    assert any("Help Ann." in each.text for each in model.requests)
+
+    page.get_by_role("link", name="Why?").click()
+    page.get_by_label("Value of customer").fill("Bob")
+    press(page, "Save case")
+    expect(page.get_by_role("status")).to_have_text("The case is saved.")
+    [case] = site.get("/benchmarks", agent=agent)["cases"]
+    assert (case["variables"], case["result"]) == ({"customer": "Bob"}, None)
+    stale = {"action": "update", "id": case["id"], "title": "Mine", "base_version": 1}
+    assert site.api.post("/benchmarks", json=stale).status_code == 409
