@@ -222,9 +222,9 @@ def test_reports_and_the_audit_log_say_what_they_are_about(page, site):
         means = {"rubric": {"mean": day + 1, "scored": 1, "total": 1}}
         id = site.post("/reports", report | {"metrics": means, "checks": [check]})["id"]
     page.goto(f"/agent?name={agent}")
-    expect(page.locator("#reports figcaption")).to_have_text(["Rubric · a · main"])
+    expect(page.locator("#reports figcaption")).to_have_text(["Rubric score · a · main"])
     page.goto(f"/report?id={id}")
-    expect(page.locator("#gate")).to_contain_text("Rubric: too low")
+    expect(page.locator("#gate")).to_contain_text("Rubric score: too low")
 
     for share in (0.5, 0.25):
         site.apply({"judging": [{"agent": agent, "sample_rate": share}]})
