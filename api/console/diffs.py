@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import groupby, takewhile
-from operator import eq
+from operator import eq, itemgetter
 from typing import Literal
 
 # `folded` is the same text too, far from any change.
@@ -60,7 +60,7 @@ def diff(old: str, new: str) -> list[Piece]:
             pieces.append(("same", before))
         else:
             pieces += _by_sentence(before, after)
-    runs = groupby((piece for piece in pieces if piece[1]), key=lambda piece: piece[0])
+    runs = groupby(filter(itemgetter(1), pieces), key=itemgetter(0))
     return [(kind, "".join(text for _, text in run)) for kind, run in runs]
 
 
@@ -70,7 +70,10 @@ def _by_sentence(old: str, new: str) -> Iterator[Piece]:
         yield from _by_word(old, new)
         return
     for same, before, after in _blocks(_SENTENCE.findall(old), _SENTENCE.findall(new)):
-        yield from [("same", before)] if same else _by_word(before, after)
+        if same:
+            yield "same", before
+        else:
+            yield from _by_word(before, after)
 
 
 def _by_word(old: str, new: str) -> Iterator[Piece]:
