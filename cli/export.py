@@ -1,6 +1,7 @@
 """export: runs, users or cases, as a file."""
 
 import asyncio
+import sys
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Annotated, Literal
@@ -81,6 +82,11 @@ async def _save(pieces: AsyncIterator[bytes], out: Path) -> int:
         draft.unlink(missing_ok=True)
 
 
+def _warn(warning: str | None) -> None:
+    if warning:
+        print(f"warning: {warning}", file=sys.stderr)
+
+
 async def _pieces(subject: _Subject, wanted: RunFilter, format: Format) -> AsyncIterator[bytes]:
     settings = load_settings()
     if settings.database_url:
@@ -93,6 +99,7 @@ async def _pieces(subject: _Subject, wanted: RunFilter, format: Format) -> Async
             async with database.transaction() as db:
                 await require_migrated(db)
             masker = Masker(settings)
+            _warn(await exports.omission(database, subject, wanted))
             async for piece in await exports.export(database, masker, subject, wanted, format):
                 yield piece
         return
@@ -105,6 +112,7 @@ async def _pieces(subject: _Subject, wanted: RunFilter, format: Format) -> Async
             if not response.is_success:
                 await response.aread()
                 raise Refusal(f"the server answered {response.status_code}: {response.text[:300]}")
+            _warn(response.headers.get("Splitjudge-Warning"))
             async for piece in response.aiter_bytes():
                 yield piece
     except httpx.HTTPError as error:

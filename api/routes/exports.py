@@ -5,10 +5,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
-from ...control.admin.exports import Subject, export
+from ...control.admin.exports import Subject, export, omission
 from ...dataset.writers import Format
 from ...schemas.results.runs import RunFilter
-from ..access import Services, WithServices
+from ..access import WithServices
 
 router = APIRouter(tags=["runs"])
 
@@ -27,15 +27,12 @@ class ExportRequest(RunFilter):
 async def get_export(
     services: WithServices, subject: Subject, asked: Annotated[ExportRequest, Query()]
 ) -> StreamingResponse:
-    """Takes the filters of /runs/page. If it fails midway, the connection is cut."""
-    return await download(services, subject, asked, asked.format)
+    """Takes the filters of /runs/page. If it fails midway, the connection is cut.
 
-
-async def download(
-    services: Services, subject: Subject, wanted: RunFilter, format: Format
-) -> StreamingResponse:
-    return StreamingResponse(
-        await export(services.database, services.masker, subject, wanted, format),
-        media_type=_MEDIA_TYPES[format],
-        headers={"Content-Disposition": f'attachment; filename="{subject}.{format}"'},
-    )
+    The header `Splitjudge-Warning` tells of runs that are left out.
+    """
+    pieces = await export(services.database, services.masker, subject, asked, asked.format)
+    headers = {"Content-Disposition": f'attachment; filename="{subject}.{asked.format}"'}
+    if warning := await omission(services.database, subject, asked):
+        headers["Splitjudge-Warning"] = warning
+    return StreamingResponse(pieces, media_type=_MEDIA_TYPES[asked.format], headers=headers)

@@ -18,7 +18,7 @@ from ...schemas.results.runs import RunFilter
 from ...sinks.database import Database, Row
 from ...sinks.events.scores import counted_scores
 from ...sinks.judgments.context import read_samples
-from ...sinks.runs.search import find_runs, strands_of
+from ...sinks.runs.search import count_without_input, find_runs, strands_of
 from ..experiments.changes import get_experiment
 from ..verdicts.users import user_values
 
@@ -62,6 +62,15 @@ async def export(
     async with database.transaction() as db:
         await get_experiment(db, wanted.experiment)
     return _spooled(_users(database, wanted.experiment, format))
+
+
+async def omission(database: Database, subject: Subject, wanted: RunFilter) -> str | None:
+    """What meets the filters, and is not in the file."""
+    if subject != "cases":
+        return None
+    async with database.transaction() as db:
+        count = await count_without_input(db, wanted)
+    return f"runs with no input, which are left out of the cases: {count:,}" if count else None
 
 
 async def _spooled(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:

@@ -20,7 +20,7 @@ from ...sinks.config.configuration import (
     read_experiment,
     write_experiment,
 )
-from ...sinks.config.prompts import read_defaults
+from ...sinks.config.prompts import read_defaults, read_template
 from ...sinks.database import Connection
 from ...sinks.events.scope import forget_outside_assignments
 from .defaults import follow_defaults, hand_out, home_of
@@ -66,10 +66,13 @@ async def reweigh(
     for spec in added:
         if twin := twin_of(spec.label, (variant.label for variant in experiment.variants)):
             raise Conflict(f"label: {id} already has a variant {twin}")
-        # Today's defaults: that of the launch may be gone, and its ship would not bring it back.
-        today = await read_defaults(db, home_of(experiment.served_in))
-        own = {agent: each for agent, each in today.items() if agent in experiment.agents}
-        pinned = await pin_variant(db, experiment.agents, own, spec)
+        pinned = await pin_variant(db, experiment.agents, experiment.defaults, spec)
+        for agent, prompt in pinned.prompts.items():
+            if not await read_template(db, agent, prompt.name):
+                raise Refusal(
+                    f"prompts: name one for {agent}, since the default of the launch,"
+                    f" {prompt.name}, has been deleted"
+                )
         experiment.variants.append(pinned)
         await log_change(db, actor, "add_variant", f"{id}/{spec.label}")
     if len(experiment.variants) > MAX_VARIANTS:

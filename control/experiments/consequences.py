@@ -42,8 +42,8 @@ def of_change(before: Served, after: Served, first_is_meant: bool = False) -> li
         warnings = [each for each in launch_warnings(new) if each not in launch_warnings(old)]
         said += [f"{each}." for each in warnings] + of_variants(old, new)
         said += [
-            f"{each.label} gets today's default of {agent}, {named(prompt) or _FALLBACK}, which is"
-            " not the default of the launch."
+            f"{each.label} gets {named(each.prompts.get(agent)) or _FALLBACK}, as at the launch,"
+            f" and not today's default of {agent}, {named(prompt) or _FALLBACK}."
             for each in new.variants[len(old.variants) :]
             for agent, prompt in new.later_defaults.items()
             if agent not in each.sets

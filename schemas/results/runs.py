@@ -47,7 +47,7 @@ class RunFilter(BaseModel):
     max: Number | None = None
     since: Moment | None = None
     until: Moment | None = None
-    q: _Text | None = Field(default=None, description="Text in the input or output, in any case.")
+    q: _Text | None = Field(default=None, description="In the input, output or error, in any case.")
     # The caller's, which no query can set.
     _agents: Agents = EVERY_AGENT
 

@@ -124,13 +124,11 @@ async def place_in_thread(
 
 
 async def scores_of(db: Connection, run_ids: Collection[str]) -> dict[str, dict[str, float]]:
-    """Each run's value by metric. Of several, it is the latest that counts, if one does."""
+    """Each run's latest value by metric, of those that count: not an admin's, or on request."""
     scores = defaultdict(dict)
     for each in await rows(
         db,
-        "SELECT run_id, metric, value FROM scores"
-        " WHERE run_id = ANY(%s) AND (metric, value) <> ('rating', 0)"
-        " AND (counted OR source <> 'judge' OR author = 'request') ORDER BY counted, time",
+        "SELECT run_id, metric, value FROM scores WHERE run_id = ANY(%s) AND counted ORDER BY time",
         [list(run_ids)],
     ):
         scores[each["run_id"]][each["metric"]] = each["value"]

@@ -8,6 +8,7 @@ from psycopg.errors import QueryCanceled
 
 from ...policy.environments import environment_key
 from ...schemas.errors import Refusal
+from ...schemas.events import LIVE_KINDS
 from ...schemas.metrics import METRICS, TurnMetric, is_built_in
 from ...schemas.results.runs import RunFilter
 from ..database import Connection, Row, as_json, rows, value
@@ -27,21 +28,21 @@ _BOUNDED = (
     "BETWEEN coalesce(%(min)s, '-infinity'::float8) AND coalesce(%(max)s, 'infinity'::float8)"
 )
 _SCORED = f"""
-    SELECT run_id FROM scores WHERE metric = %(metric)s AND value {_BOUNDED}
-        AND (metric <> 'rating' OR value > 0)
+    SELECT run_id FROM scores WHERE metric = %(metric)s AND value {_BOUNDED} AND counted
 """
 # A reported score replaces the turn's own.
 _IN_THE_TURN = f"""
     (metrics -> %(metric)s)::float8 {_BOUNDED}
     AND (SELECT true FROM scores WHERE run_id = runs.run_id AND metric = %(metric)s LIMIT 1) IS NULL
 """
-_SAYS = """
+_HAS_TEXT = """
     EXISTS (
-        SELECT FROM texts WHERE (slot, time, run_id) = (runs.slot, runs.time, runs.run_id)
-            AND (input ~ %(q)s OR output ~ %(q)s)
+        SELECT FROM texts WHERE (slot, time, run_id) = (runs.slot, runs.time, runs.run_id) AND ({})
         OFFSET 0
     )
 """
+_SAYS = f"(error ~ %(q)s OR {_HAS_TEXT.format('input ~ %(q)s OR output ~ %(q)s')})"
+_ASKS = _HAS_TEXT.format(r"input ~ '\S'")
 # Up to so many scored runs are looked up by id. With more, a walk back in time soon fills a page.
 _FEW = 5000
 # Walks an index from one value to the next.
@@ -77,8 +78,34 @@ async def find_runs(
     db: Connection, strand: RunFilter, before: Cursor | None, limit: int
 ) -> list[Row]:
     time, run_id = before or ("infinity", "")
+    table, (matching, parameters) = _table(strand), await _matching(db, strand)
+    query = f"""
+        SELECT runs.* {matching} AND {table}.time <= %(time)s::timestamptz
+            AND ({table}.time, run_id) < (%(time)s::timestamptz, %(run_id)s)
+        ORDER BY {table}.time DESC, run_id DESC LIMIT %(limit)s
+    """
+    parameters |= {"time": time, "run_id": run_id, "limit": limit}
+    return await rows(db, whole_runs(query, "time DESC, run_id DESC"), parameters)
+
+
+async def count_without_input(db: Connection, wanted: RunFilter) -> int:
+    """The live runs that meet the filter, and that no case can be made of."""
+    count = 0
+    for strand in await strands_of(db, wanted):
+        matching, parameters = await _matching(db, strand)
+        query = f"SELECT count(*) {matching} AND kind = ANY(%(live)s) AND NOT {_ASKS}"
+        count += await value(db, query, parameters | {"live": list(LIVE_KINDS)})
+    return count
+
+
+def _table(strand: RunFilter) -> LiteralString:
+    return "chosen" if strand.experiment else "runs"
+
+
+async def _matching(db: Connection, strand: RunFilter) -> tuple[LiteralString, dict[str, Any]]:
+    """FROM and WHERE, with their parameters."""
     parameters: dict[str, Any] = strand.model_dump() | {
-        **{"time": time, "run_id": run_id, "limit": limit, "agents": strand.only_agents},
+        "agents": strand.only_agents,
         "environment": environment_key(strand.in_environment),
         "q": strand.q and _in_any_case(strand.q),
         **{f"tag{number}": _readings(tag) for number, tag in enumerate(strand.tag)},
@@ -88,15 +115,8 @@ async def find_runs(
         few = await value(db, f"SELECT ARRAY({_SCORED} LIMIT %(few)s)", parameters | {"few": _FEW})
         if len(few) < _FEW:
             scored, parameters["scored"] = "run_id = ANY(%(scored)s::text[])", few
-    table = "chosen" if strand.experiment else "runs"
-    query = f"""
-        SELECT runs.* FROM {_EXPOSED if strand.experiment else "runs"}
-        WHERE {table}.time <= %(time)s::timestamptz
-            AND ({table}.time, run_id) < (%(time)s::timestamptz, %(run_id)s)
-            AND {" AND ".join(_conditions(strand, table, scored))}
-        ORDER BY {table}.time DESC, run_id DESC LIMIT %(limit)s
-    """
-    return await rows(db, whole_runs(query, "time DESC, run_id DESC"), parameters)
+    conditions = " AND ".join(_conditions(strand, _table(strand), scored))
+    return f"FROM {_EXPOSED if strand.experiment else 'runs'} WHERE {conditions}", parameters
 
 
 async def page_runs(
@@ -130,6 +150,9 @@ def _conditions(
         conditions.append("chosen.experiment = %(experiment)s")
     else:
         conditions.append("kind <> 'shadow'")
+    if not wanted.agent:
+        # The judge's own runs have the user whom they judge, but only so that erasure finds them.
+        conditions.append("kind <> 'eval-judge'")
     if wanted.variant is not None:
         is_none = wanted.variant == _NO_VARIANT
         conditions.append(f"{table}.variant {'IS NULL' if is_none else '= %(variant)s'}")

@@ -227,6 +227,14 @@ def test_a_late_variant_gets_the_default_of_the_launch_and_is_pinned_too(shop, s
     assert "launch pinned" in stack.api.post("/config", json=shop.file).json()["detail"]
 
 
+def test_a_late_variant_never_serves_a_deleted_default(shop, stack):
+    shop.experiment["variants"][0] = shop.variant("third", 0)
+    shop.apply()
+    stack.api.delete("/prompts", params={"agent": shop.agent, "name": "old"}).raise_for_status()
+    late = {"action": "create_variant", "experiment": shop.id, "label": "late"}
+    assert "old, has been deleted" in stack.api.post("/prompts", json=late).json()["detail"]
+
+
 def test_a_move_by_label_passes_over_a_disabled_variant(shop, stack):
     other, label = Shop(stack), unique("label")
     for each in (shop, other):

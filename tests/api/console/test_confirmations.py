@@ -108,8 +108,8 @@ def test_adding_a_variant_and_restarting_say_what_would_be_compared(page, site):
     asks(page, "needs {{customer}}, which the control does not")
     dialog(page).get_by_label("Prompt for").select_option(label="The default")
     press(card, "Add and serve")
-    asks(page, "third gets today's default", "Add and serve")
-    expect(card.get_by_role("row").last).to_contain_text("later v1")
+    asks(page, "third gets old v1, as at the launch, and not today's default", "Add and serve")
+    expect(card.get_by_role("row").last).to_contain_text("old v1")
 
     site.post(f"/experiments/{agent}", {"action": "ship", "variant": "new", "replace": True})
     page.goto(f"/experiments/{agent}")

@@ -9,7 +9,9 @@ from splitjudge.sinks.database import open_database
 from splitjudge.sinks.traces.notices import add_notices
 from tests.api.console.browser import dialog, expect, press
 from tests.api.console.conftest import launch, rate, served, settle, turn
+from tests.api.console.teams import CRITERIA
 from tests.control.conftest import Shop
+from tests.model_server import valid
 from tests.stack import in_own_loop, unique
 
 pytestmark = pytest.mark.slow
@@ -254,3 +256,28 @@ def test_stray_spaces_find_and_move_the_user_who_was_meant(page, site):
     press(page, "Thumbs down")
     page.wait_for_url(f"**/runs?agent={id}&status=ok&metric=rating&max=2")
     expect(page.locator("#runs tbody tr")).to_have_count(1)
+
+
+def test_a_search_goes_by_the_scores_that_count_and_finds_errors(page, site, model):
+    id, user = launch(site), unique("user")
+    good = turn(id, "long", user, output="Gladly.")
+    site.send(good, turn(id, "long", user, input=None, status="error", error="Quota exceeded"))
+    settle(site)
+    model.script = lambda request: valid(request, score=1)
+    site.post("/benchmarks", {"action": "update_rubric", "agent": id, "criteria": CRITERIA})
+    site.post("/judge", {"run_id": good["run_id"], "latest_rubric": True})
+    site.send(rate(good, 1, user_id="admin:ann", source="admin_manual"))
+    settle(site)
+    page.goto(f"/agent?name={id}")
+    result = page.get_by_role("row").filter(has_text="Gladly.")
+    expect(result.locator("b")).to_have_text("4.00")
+    expect(result).to_contain_text("On request, not counted: 1.00")
+
+    rows = page.locator("#runs tbody tr")
+    found = {"metric=rubric&max=2": 0, "metric=rating&max=2": 0, "metric=rubric": 1, "": 2}
+    for filters, count in (found | {"q=quota": 1}).items():
+        page.goto(f"/runs?user_id={user}&{filters}")
+        assert rows.count() == count, filters
+    expect(page.locator("#export")).to_contain_text("no input: 1 on this page")
+    exported = site.api.get("/export/cases", params={"agent": id})
+    assert exported.headers["Splitjudge-Warning"].endswith("left out of the cases: 1")
