@@ -1,5 +1,6 @@
 """Finding a user, and saying why they have their variants."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from fastapi import APIRouter, Request, Response
@@ -35,7 +36,7 @@ class Standing:
     weights: dict[str, float]
     drawn: str
     # What each agent would be answered now, by all of its experiments.
-    served: dict[str, Resolution]
+    served: Mapping[str, Resolution]
 
     @property
     def is_outside(self) -> bool:
