@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import ssl
 import time
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,7 +12,9 @@ from email.utils import parsedate_to_datetime
 from typing import Any, Literal, TypeVar
 from urllib.parse import parse_qsl, quote
 
+import httpx2
 import openai
+from pydantic_core import to_json
 
 from ..events.prices import OwnPrices, price
 from ..schemas.characters import clean_text
@@ -23,6 +26,7 @@ Reply = TypeVar("Reply", Completion, Embeddings)
 
 _OPENAI_URL = "https://api.openai.com/v1"
 _DEPLOYMENTS = "/openai/deployments/"
+_UNREACHABLE = (httpx2.RequestError, ssl.SSLError)
 _PATHS = {Completion: "/chat/completions", Embeddings: "/embeddings"}
 
 
@@ -89,20 +93,20 @@ class Endpoint:
         if key and "api-version" in parameters:
             # Where Azure's dated versions look for it.
             headers["api-key"] = key
-        self._client = openai.AsyncOpenAI(
-            base_url=self._base,
-            api_key=key or "none",
-            default_query=parameters,
-            default_headers=headers,
-            max_retries=0,
+        # The default transport spends more time on its pool the more calls are in flight.
+        # This one stops at 100 connections unless it is given limits.
+        self._http = openai.DefaultAioHttpClient(
+            limits=openai.DEFAULT_CONNECTION_LIMITS,
             timeout=openai.Timeout(None, connect=10),
-            # The default transport spends more time on its pool the more calls are in flight.
-            # This one stops at 100 connections unless it is given limits.
-            http_client=openai.DefaultAioHttpClient(limits=openai.DEFAULT_CONNECTION_LIMITS),
+            params=parameters,
         )
+        # Only its headers are used: sending through it would take a fifth of a judge's time.
+        usual = openai.AsyncOpenAI(api_key="none", http_client=self._http).default_headers
+        merged = {name.lower(): each for name, each in (*usual.items(), *headers.items())}
+        self._http.headers = {name: each for name, each in merged.items() if isinstance(each, str)}
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._http.aclose()
 
     async def post(
         self,
@@ -143,16 +147,16 @@ class Endpoint:
         try:
             # The client's own timeout is per read, so a trickle of bytes would never reach it.
             async with asyncio.timeout(self._timeout):
-                raw = await self._exchange(self._url(body["model"]) + _PATHS[expected], body)
+                response = await self._exchange(self._url(body["model"]) + _PATHS[expected], body)
         except TimeoutError:
             reason = f"the endpoint gave no reply in {self._timeout:g} s"
             raise Fault("passing", reason, usage=Usage()) from None
-        except openai.APIConnectionError as error:
-            cause = self._quote(str(error.__cause__ or "") or error.message)
+        except _UNREACHABLE as error:
+            cause = self._quote(str(error) or type(error).__name__)
             raise Fault("passing", f"the endpoint cannot be reached: {cause}") from None
-        except openai.APIStatusError as error:
-            wait = _seconds_to_wait(error.response.headers)
-            raise self._fault(error.status_code, error.response.content, wait) from None
+        raw = response.content
+        if not response.is_success:
+            raise self._fault(response.status_code, raw, _seconds_to_wait(response.headers))
         if reply := read_body(raw, expected):
             return reply
         # OpenRouter sends a provider's error inside a 200, with the status as its code.
@@ -172,12 +176,12 @@ class Endpoint:
         is_other = is_azure and model != self._model
         return account + _DEPLOYMENTS + quote(model, safe="") if is_other else base
 
-    async def _exchange(self, url: str, body: dict[str, Any]) -> bytes:
-        # The client's typed methods fail obscurely on a body that is not what they expect.
-        with suppress(openai.APIConnectionError):
-            return await self._client.post(url, body=body, cast_to=bytes)
+    async def _exchange(self, url: str, body: dict[str, Any]) -> httpx2.Response:
+        content = to_json(body)
+        with suppress(*_UNREACHABLE):
+            return await self._http.post(url, content=content)
         # llama.cpp, for one, closes connections that it has offered to keep.
-        return await self._client.post(url, body=body, cast_to=bytes)
+        return await self._http.post(url, content=content)
 
     def _fault(self, status: int, raw: bytes, retry_after: float) -> Fault:
         error = read_body(raw, ErrorBody) or ErrorBody()
