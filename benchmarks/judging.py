@@ -1,12 +1,13 @@
 """One judge process on real Postgres, against a scripted endpoint that takes a fixed time.
 
-python -m benchmarks.judging [--runs 12000] [--concurrency 200] [--delay 0.5]
+python -m benchmarks.judging [--runs 8000] [--repeats 3] [--concurrency 200] [--delay 0.5]
 """
 
 import argparse
 import asyncio
 import tempfile
 from pathlib import Path
+from statistics import median
 
 import psutil
 
@@ -43,7 +44,9 @@ async def measure(rig, server, process, options):
     def cpu_seconds():
         return sum(process.cpu_times()[:2])
 
-    await rig.policy("graded")
+    graded = [f"graded-{number}" for number in range(options.repeats)]
+    for agent in graded:
+        await rig.policy(agent)
     await rig.policy("overlap", evaluators=["context_overlap"])
     budgeted_calls = 2 * options.concurrency + 1
     await rig.policy("budgeted", daily_tokens=budgeted_calls * USAGE["total_tokens"])
@@ -52,9 +55,9 @@ async def measure(rig, server, process, options):
     overshoot = len(server.requests) - budgeted_calls
     print(f"budget: overshot by {overshoot} calls, with at most {options.concurrency} in flight")
 
-    before = cpu_seconds()
-    rate, ideal = await judge_all(rig, "graded", options.runs), options.concurrency / options.delay
-    each_ms = (cpu_seconds() - before) / options.runs * 1000
+    before, ideal = cpu_seconds(), options.concurrency / options.delay
+    rate = median([await judge_all(rig, agent, options.runs) for agent in graded])
+    each_ms = (cpu_seconds() - before) / options.runs / len(graded) * 1000
     print(
         f"rubric: {rate:.0f}/s, {rate / ideal:.0%} of {ideal:.0f}/s; {each_ms:.2f} ms of CPU each"
     )
@@ -91,7 +94,8 @@ async def main(options, directory):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=12_000)
+    parser.add_argument("--runs", type=int, default=8000)
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--concurrency", type=int, default=200)
     parser.add_argument("--delay", type=float, default=0.5, help="the endpoint's seconds a call")
     with tempfile.TemporaryDirectory() as directory:

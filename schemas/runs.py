@@ -1,7 +1,6 @@
 """A turn on its way into Postgres. It has the event's fields, at a fraction of a model's cost."""
 
 from collections.abc import Iterator, Mapping
-from copy import copy
 from dataclasses import make_dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -88,7 +87,7 @@ def repeats_of(run: Run) -> Iterator[Run]:
     """The turn as each of its further experiments sees it."""
     for experiment, variant in (run.experiments or {}).items():
         if experiment != run.experiment:
-            repeat = copy(run)
+            repeat = run.__copy__()
             repeat.experiment, repeat.variant, repeat.epoch = experiment, variant, None
             repeat.is_repeat = True
             yield repeat

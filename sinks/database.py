@@ -247,9 +247,10 @@ def as_arrays(tuples: Iterable[Sequence[Any]], width: int = 0) -> list[str | lis
     """
     arrays: list[str | list[Any]] = []
     for column in list(zip(*tuples, strict=True)) or [()] * width:
-        # Without an escape, JSON's list and Postgres's array differ only in their brackets.
+        # JSON's list and Postgres's array differ only in brackets, and in escapes but these two.
         listed = as_json(column)
-        arrays.append(list(column) if "\\" in listed else f"{{{listed[1:-1]}}}")
+        differs = "\\" in listed and "\\" in listed.replace("\\\\", "").replace('\\"', "")
+        arrays.append(list(column) if differs else f"{{{listed[1:-1]}}}")
     return arrays
 
 

@@ -34,7 +34,8 @@ async def get_config(
         config = served_to(services.agents, config)
         async with services.database.transaction() as db:
             tags = await moves_tags(db, [split.id for split in config.splits])
-        download = Download(config, tags)
+        # After a change, several polls come this far together.
+        download = services.downloads.get(version, asked) or Download(config, tags)
         services.downloads.put(version, asked, download, config)
     return download.answer(request.headers)
 

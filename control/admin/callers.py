@@ -32,6 +32,8 @@ class Caller:
 
     def acting_as(self, allowed: Iterable[Role]) -> Self | None:
         """With the agents for which they have any of these roles. None if they have none."""
+        if not self.granted:
+            return self if self.role in allowed else None
         if not (held := sorted(self.roles.keys() & allowed, key=ROLES.index)):
             return None
         agents = reduce(or_, (self.roles[role] for role in held))

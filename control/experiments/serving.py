@@ -39,7 +39,8 @@ class Derived(Generic[V]):
 
     def put(self, version: str | None, key: Hashable, value: V, config: ServingConfig) -> None:
         """The version must have been taken before the configuration was read."""
-        starts = (s.starts_at.timestamp() for s in config.splits if s.early and s.starts_at)
+        splits = config.splits + config.shadow_experiments
+        starts = (each.starts_at.timestamp() for each in splits if each.early and each.starts_at)
         if version:
             self._kept[key] = value, version, min(starts, default=math.inf)
 

@@ -99,7 +99,7 @@ def span_from(event: SpanTraced | TurnCompleted, arrived: float) -> Span:
 
 
 def _stated(part: TurnCompleted | None) -> dict[str, Any]:
-    """The fields that are not at their default, as JSON. This is thrice as quick as a dump."""
+    """The fields that are not at their default, as JSON."""
     pairs = zip(_DEFAULTS, _fields_of(part), strict=True) if part else ()
     said = {name: each for name, each in pairs if each is not None and each != _DEFAULTS[name]}
     for name in _NESTED.intersection(said):

@@ -125,7 +125,9 @@ class ServingConfig(BaseModel):
         return self.experiments + self.more_experiments
 
     def with_moves(self, tags: dict[str, str]) -> "ServingConfig":
-        config = self.model_copy(deep=True)
-        for split in config.splits:
-            split.moves_tag = tags.get(split.id, "")
+        config = self.model_copy()
+        config.experiments, config.more_experiments = (
+            [split.model_copy(update={"moves_tag": tags.get(split.id, "")}) for split in splits]
+            for splits in (self.experiments, self.more_experiments)
+        )
         return config

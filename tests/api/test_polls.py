@@ -77,14 +77,17 @@ def test_it_is_compressed_only_for_a_client_that_takes_that(shop, stack, encodin
     assert "content-encoding" not in answer.headers
 
 
-def test_an_experiment_starts_with_no_change(stack):
+@pytest.mark.parametrize("listed", ["experiments", "shadow_experiments"])
+def test_an_experiment_starts_with_no_change(stack, listed):
     shop = Shop(stack)
     shop.experiment["starts_at"] = (datetime.now(UTC) + timedelta(seconds=1)).isoformat()
+    if listed == "shadow_experiments":
+        variants = [shop.variant(name, 50) for name in ("old", "new")]
+        shop.experiment |= {"shadow": 10, "primary": "latency_ms", "variants": variants}
     shop.apply()
 
     def has_started():
-        splits = stack.get("/config")["experiments"]
-        return "early" not in next(each for each in splits if each["id"] == shop.id)
+        return "early" not in next(s for s in stack.get("/config")[listed] if s["id"] == shop.id)
 
     eventually(has_started)
 
@@ -125,3 +128,10 @@ async def test_a_lease_needs_no_query_and_a_change_commits_only_after_it(databas
     assert await lease.version() == before
     clock.now += 0.5
     assert await lease.version() not in (before, None)
+
+
+async def test_there_is_no_lease_where_nothing_can_be_written(database):
+    async with database.transaction() as db:
+        await db.execute(f"ALTER DATABASE {db.info.dbname} SET default_transaction_read_only = on")
+    await database._pool.drain()
+    assert await ReadLease(database).version() is None

@@ -21,7 +21,7 @@ def some_row(rng, pieces):
     return tuple(None if rng.random() < 0.15 else each for each in row)
 
 
-@pytest.mark.parametrize("pieces", [PLAIN, PLAIN + ESCAPED])
+@pytest.mark.parametrize("pieces", [PLAIN, [*PLAIN, '"', "\\", "n"], PLAIN + ESCAPED])
 async def test_rows_sent_as_arrays_come_back_the_same(trial, pieces):
     rng = random.Random(1)
     query = f"SELECT * FROM ({unnested(TYPES)}) given (a, b, c, d, e)"

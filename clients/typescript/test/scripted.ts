@@ -42,6 +42,8 @@ export class Scripted {
     variants: [variant("control"), variant("terse")],
   };
   config: Loose = { experiments: [this.split], defaults: {} };
+  /** Once set, a client that asks for only these gets only these. */
+  movesTags: Record<string, string> | undefined;
   stored = new Map<string, string | null>();
   /** The draws that every lookup is answered with, if a case sets them. */
   draws: Loose;
@@ -102,7 +104,11 @@ export class Scripted {
     while (this.faults[route] === "hang") await sleep(5);
     const fault = Buffer.byteLength(body) > this.mostBytes ? this.refusal : this.faults[route];
     if (fault === "close") return void response.destroy();
-    response.writeHead(typeof fault === "number" ? fault : 200);
+    if (!fault && this.movesTags && request.headers["a-im"] === "moves-tags") {
+      this.refreshes++;
+      return void response.writeHead(226, { etag: "moved" }).end(JSON.stringify(this.movesTags));
+    }
+    response.writeHead(typeof fault === "number" ? fault : 200, { etag: "whole" });
     for (; this.faults[route] === "drip"; await sleep(5)) response.write(" ");
     response.end(fault ? "<html>" : JSON.stringify(this.#answer(route, body)));
   }

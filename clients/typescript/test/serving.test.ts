@@ -98,7 +98,7 @@ test("a move has users looked up again, and an outage then redraws none", async 
   const [label, kept] = [other(await content(client)), other(server.drawn("u2"))];
   server.stored.set("u1", label).set("u2", kept);
   assert.equal(await content(client, "u2"), kept);
-  server.split.moves_tag = "moved";
+  server.movesTags = { tone: "moved" };
   await server.refreshed();
   assert.equal(await content(client), label);
   server.fail(503);
