@@ -34,6 +34,8 @@ _QUEUED_BATCHES = 1
 _WORTH_A_TRANSACTION = 1000
 # A long poll on idle partitions holds up the next fetch for the busy ones.
 _FETCH_WAIT_MS = 100
+# Fetched as it comes, even light traffic would fill a core with transactions of a few records.
+_GATHER_SECONDS = 0.1
 _LONGEST_HOLD_SECONDS = 1
 _QUIET_SECONDS = 2
 # An idle partition's offset is written to Postgres again this often.
@@ -213,6 +215,7 @@ class BatchConsumer(driver.Consumer):
                 if app.should_stop:
                     return
                 raise
+            fetched_at = time.monotonic()
             if not app.rebalancing:
                 app.pulse()
             for group in self._grouped(each for each in batches if not self.is_stored(each)):
@@ -223,6 +226,8 @@ class BatchConsumer(driver.Consumer):
             # Without a backlog, fetching ahead would only queue small batches, a transaction each.
             is_all = all(batch.complete_at or not batch.records for batch in batches)
             await self._hold_while_over(1 if is_all else BATCHES_AT_ONCE)
+            if is_all and any(batch.records for batch in batches):
+                await asyncio.sleep(fetched_at + _GATHER_SECONDS - time.monotonic())
 
     async def _hold_while_over(self, most: int) -> None:
         """Not for long, or one topic's slow batches would hold up the others."""
