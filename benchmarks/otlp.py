@@ -1,6 +1,6 @@
 """The OTLP rate of this checkout against the last release's, on the same exports in one run.
 
-python -m benchmarks.otlp [--turns N] [--runs N]
+python -m benchmarks.otlp [--calls N ...] [--turns N] [--runs N]
 """
 
 import argparse
@@ -50,13 +50,13 @@ def rate(new_rig, exports, turns):
             return _time_exports(rig, processes, rig.serve.url, exports, db, "runs", turns)
 
 
-def measure(stack, release, count, runs):
+def measure(stack, release, count, runs, calls_a_turn):
     rigs = {
         "this checkout": lambda cleanup: Rig(stack, cleanup),
         COMMIT: lambda cleanup: ReleasedRig(stack, cleanup, release),
     }
     turns = [json.loads(raw) for topic, _, raw in records(count, 0) if topic == "turns"]
-    for calls in (0, 2):
+    for calls in calls_a_turn:
         exports = exports_of(turns, calls)
         rates = [
             {name: rate(rig, exports, count) for name, rig in rigs.items()} for _ in range(runs)
@@ -66,6 +66,7 @@ def measure(stack, release, count, runs):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--calls", type=int, nargs="+", default=[0, 2], help="below each turn")
     parser.add_argument("--turns", type=int, default=20_000)
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
@@ -74,4 +75,4 @@ if __name__ == "__main__":
         TemporaryDirectory(prefix="splitjudge-release-") as released,
         local_stack(Path(directory), roles=(), heap_mb=1024, open_kafka=True) as stack,
     ):
-        measure(stack, unpack(Path(released)), options.turns, options.runs)
+        measure(stack, unpack(Path(released)), options.turns, options.runs, options.calls)

@@ -18,15 +18,13 @@ from .rig import Rate
 
 PARTS = (
     "kafka", "conversations", "retention", "otlp", "hot", "beside", "indexes", "locks",
-    "freshness", "idle", "growth",
+    "idle", "growth",
 )  # fmt: skip
-# Events a second. It is fixed, so that freshness can be compared between releases.
-STEADY_RATE = 5350
 _LENGTH = 40
 
 
 def report(title, runs):
-    """Prints each contender's medians, and returns the first one's rate."""
+    """Prints each contender's medians."""
     print(f"\n{title}\n{'':18}events/s   first/this   CPU µs: own  Postgres  Kafka   each run")
     first = None
     for name in runs[0]:
@@ -38,7 +36,6 @@ def report(title, runs):
             *(f"{run[name].per_second:,.0f}" for run in runs),
             flush=True,
         )
-    return first
 
 
 def conversations(stack, count, seeds):
@@ -80,10 +77,10 @@ def _rates(runs):
 
 
 def measure(stack, parts, options):
-    seeds, turns, top = range(options.runs), options.turns, None
+    seeds, turns = range(options.runs), options.turns
     if "kafka" in parts:
         runs = [contenders.from_kafka(stack, turns, seed) for seed in seeds]
-        top = report(f"A backlog of {turns:,} turns in Kafka", runs)
+        report(f"A backlog of {turns:,} turns in Kafka", runs)
     if "conversations" in parts:
         conversations(stack, options.conversations, seeds)
     if "retention" in parts:
@@ -125,10 +122,6 @@ def measure(stack, parts, options):
         print("\nWaiting for a lock")
         for _ in seeds:
             print(scenarios.lock_waits(stack, turns), flush=True)
-    if "freshness" in parts:
-        top = top or scenarios.backlog_rate(stack, turns, seed=0).per_second
-        for rate in (STEADY_RATE, top / 2):
-            print(f"\nFreshness {scenarios.freshness(stack, rate)}", flush=True)
     if "idle" in parts:
         print(f"\nIdle: {scenarios.idleness(stack)}", flush=True)
     if "growth" in parts:

@@ -1,15 +1,9 @@
-"""splitjudge alone: a hot user, indexes, locks, freshness, growth and idleness."""
+"""splitjudge alone: a hot user, indexes, locks, growth and idleness."""
 
-import json
-import multiprocessing
 import time
-import uuid
 from collections import Counter
-from statistics import median, quantiles
+from statistics import median
 
-from confluent_kafka import Producer
-
-from ..watching import Watcher
 from .rig import cpu_seconds, megabytes, new_rig
 from .traffic import AGENT, CONFIG, records, send
 
@@ -53,44 +47,6 @@ def lock_waits(stack, turns):
         locks = Counter(filter(None, seen))
         share = locks.total() / len(seen)
         return f"{share:.2%} of {len(seen):,} samples of {_WORKERS} workers: {dict(locks)}"
-
-
-def freshness(stack, per_second, seconds=30):
-    """Seconds from producing a turn to its showing in /runs/compare, beside steady traffic."""
-    with new_rig(stack) as rig:
-        rig.start("worker")
-        # In a process of its own, so that it does not delay the probes.
-        load = multiprocessing.get_context("spawn").Process(
-            target=_send_steadily, args=(rig.variables, per_second, seconds), daemon=True
-        )
-        load.start()
-        while not any(rig.stored_offsets().values()):
-            time.sleep(0.1)
-        producer = Producer(rig.kafka | {"partitioner": "murmur2_random", "linger.ms": 0})
-        sent, delays = {}, []
-        while load.is_alive() or sent:
-            if load.is_alive():
-                # Each probe is a variant of its own, on a partition that its user's hash picks.
-                probe = uuid.uuid4().hex
-                agent = f"probe-{len(delays) // 20}"
-                turn = {"run_id": probe, "user_id": probe, "agent": agent, "variant": probe}
-                sent[probe] = agent, time.monotonic()
-                producer.produce(rig.topic("turns"), json.dumps(turn), probe)
-            time.sleep(0.05)
-            for agent in {agent for agent, _ in sent.values()}:
-                for row in rig.api.get("/runs/compare", params={"agent": agent}).json()["variants"]:
-                    if row["variant"] in sent:
-                        delays.append(time.monotonic() - sent.pop(row["variant"])[1])
-        assert load.exitcode == 0
-        return (
-            f"at {per_second:,.0f} events a second, over {len(delays)} probes:"
-            f" p50 {median(delays):.2f} s, p99 {quantiles(delays, n=100)[98]:.2f} s"
-        )
-
-
-def _send_steadily(variables, per_second, seconds):
-    # Made beforehand, since making them would take the cores from what is measured.
-    send(Watcher(variables), list(records(int(per_second / 1.05 * seconds), seed=0)), per_second)
 
 
 def growth(stack, turns):
