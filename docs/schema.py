@@ -127,9 +127,10 @@ def catalogue(url):
 
 def text(url):
     (tables, functions, triggers, views), about = catalogue(url), described()
-    # An index may need a function, so those come first that are no trigger's and read no table.
+    # An index may need a function, so those come first that are no trigger's and need no table.
     called = {name: each for name, each in functions.items() if "RETURNS trigger" in each}
-    reading = {name: each for name, each in functions.items() if "BEGIN ATOMIC" in each}
+    needs_table = re.compile(rf"BEGIN ATOMIC|RETURNS ({'|'.join(tables)})\n").search
+    reading = {name: each for name, each in functions.items() if needs_table(each)}
     subjects = {
         "Functions": {n: each for n, each in functions.items() if n not in called | reading}
     }

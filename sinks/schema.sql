@@ -1597,6 +1597,19 @@ BEGIN ATOMIC
            WHERE ((shared_texts.slot = shared_items.in_slot) AND (shared_texts.digest = part.digest))))) WITH ORDINALITY item(value, place);
 END;
 
+-- One run's row of `texts`.
+CREATE FUNCTION text_at(in_slot smallint, at timestamptz, id text)
+ RETURNS texts
+ LANGUAGE plpgsql
+ STABLE PARALLEL SAFE STRICT
+ SET plan_cache_mode TO 'force_generic_plan'
+ SET enable_seqscan TO 'off'
+AS $$
+BEGIN
+    RETURN (SELECT texts FROM texts WHERE (slot, time, run_id) = (in_slot, at, id));
+END
+$$;
+
 -- The buckets with what waits to be added to them. A key can have several rows, which add up.
 CREATE VIEW bucket_parts AS
  SELECT buckets.width, buckets.agent, buckets.start, buckets.experiment, buckets.variant,
@@ -1680,15 +1693,10 @@ CREATE VIEW judged_scores AS
 -- Each run's text, put together as it was sent.
 CREATE VIEW run_texts AS
  SELECT runs.run_id, own.input, own.output, own.reference, own.tool_calls, own.variables,
-    COALESCE(own.contexts, shared_items(runs.slot, own.context_digests)) AS contexts,
-    COALESCE(own.history, shared_items(runs.slot, own.history_digests)) AS history
-   FROM runs
-     LEFT JOIN LATERAL ( SELECT texts.input, texts.output, texts.reference, texts.tool_calls,
-            texts.variables, texts.contexts, texts.history, texts.context_digests,
-            texts.history_digests
-           FROM texts
-          WHERE texts.slot = runs.slot AND texts."time" = runs."time" AND texts.run_id = runs.run_id
-         OFFSET 0) own ON true;
+    COALESCE(own.contexts, shared_items(own.slot, own.context_digests)) AS contexts,
+    COALESCE(own.history, shared_items(own.slot, own.history_digests)) AS history
+   FROM runs,
+    LATERAL text_at(runs.slot, runs."time", runs.run_id) own("time", slot, run_id, input, output, reference, tool_calls, variables, contexts, history, context_digests, history_digests);
 
 CREATE VIEW analytics.runs AS
  SELECT runs.run_id, runs."time", runs.user_id, runs.agent, runs.experiment, runs.variant,

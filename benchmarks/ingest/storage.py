@@ -17,7 +17,7 @@ from .traffic import AGENT, EXPERIMENT, LABELS, records, send, words
 
 _DOCUMENTS, _DOCUMENTS_A_TURN, _DOCUMENT_BYTES = 200, 4, 2048
 _DAY = 86_400
-LIMITS = {"text": {"text_retention_days": 1}, "rows": {"retention_days": 1}}
+LIMITS = {"text": {"text_retention_days": 1}, "then rows": {"retention_days": 1}}
 
 
 class Stored(NamedTuple):
@@ -75,7 +75,8 @@ def store(stack, made, distinct_bytes, release=None):
 
 
 def retention(stack, turns, seed):
-    """Stores an old day, and then a backlog as large: with no limit, and while each one is met."""
+    """Stores an old day, and then a backlog as large: with no limit, while the old day's text
+    goes, and while what is left of it goes."""
     with new_rig(stack) as rig, ThreadPoolExecutor(1) as pool:
         worker, empty, found = rig.role("worker"), _disk(rig), {}
 

@@ -1,13 +1,17 @@
--- Postgres would reckon a look-up as one in every partition, and sooner read them all.
+-- It keeps its plan. In a view, every query would spend milliseconds planning for each partition.
+CREATE FUNCTION text_at(in_slot smallint, at timestamptz, id text) RETURNS texts
+LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off AS $$
+BEGIN
+    RETURN (SELECT texts FROM texts WHERE (slot, time, run_id) = (in_slot, at, id));
+END
+$$;
+
 CREATE VIEW run_texts AS
-SELECT run_id, own.input, own.output, own.reference, own.tool_calls, own.variables,
-    coalesce(own.contexts, shared_items(slot, context_digests)) AS contexts,
-    coalesce(own.history, shared_items(slot, history_digests)) AS history
-FROM runs LEFT JOIN LATERAL (
-    SELECT input, output, reference, tool_calls, variables, contexts, history,
-        context_digests, history_digests
-    FROM texts WHERE (slot, time, run_id) = (runs.slot, runs.time, runs.run_id) OFFSET 0
-) own ON true;
+SELECT runs.run_id, own.input, own.output, own.reference, own.tool_calls, own.variables,
+    coalesce(own.contexts, shared_items(own.slot, context_digests)) AS contexts,
+    coalesce(own.history, shared_items(own.slot, history_digests)) AS history
+FROM runs, text_at(runs.slot, runs.time, runs.run_id) own;
 
 CREATE OR REPLACE VIEW analytics.runs AS
 SELECT run_id, time, user_id, agent, experiment, variant, epoch, prompt_version, fallback, kind,

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
+from itertools import pairwise
 
-from msgspec.json import encode
+from msgspec.json import Encoder
 
 from ...schemas.events import Message
 from ...schemas.runs import Run
@@ -15,7 +16,9 @@ _LEAST_BYTES, _LEAST_BYTES_A_PIECE = 1000, 64
 # So many pieces of a history get one digest, or a long conversation's lists would outgrow its text.
 _PARTS = 16
 # With its length, one then fills an element of an array.
-_DIGEST_BYTES = 12
+DIGEST_BYTES = 12
+
+_encode = Encoder(enc_hook=vars).encode
 
 
 @dataclass(slots=True)
@@ -35,7 +38,7 @@ class Pieces(dict[bytes, Piece]):
         """Their digests, or None if they stay with the turn. All users share a document."""
         if not turn.contexts or not is_worth_sharing(turn.contexts):
             return None
-        return [self._add(turn, b"", encode([each])) for each in turn.contexts]
+        return [self._add(turn, b"", _encode([each])) for each in turn.contexts]
 
     def of_history(self, turn: Run) -> list[bytes] | None:
         """Likewise. It is shared only among one user's turns, so that it can go with them."""
@@ -52,7 +55,7 @@ class Pieces(dict[bytes, Piece]):
     ) -> bytes:
         # No id holds a NUL, and no JSON begins with one.
         content = items or b"\0" + b"".join(parts or ())
-        digest = sha256(owner + b"\0" + content).digest()[:_DIGEST_BYTES]
+        digest = sha256(owner + b"\0" + content).digest()[:DIGEST_BYTES]
         if (piece := self.get(digest)) is None:
             self[digest] = Piece(turn.time, turn.user_id, items, parts)
         elif piece.last_used < turn.time:
@@ -67,10 +70,6 @@ def is_worth_sharing(pieces: Sequence[str | bytes]) -> bool:
 
 def _exchanges(history: list[Message]) -> list[bytes]:
     """Cuts after each message of whoever spoke last, and so where the next turn's is cut too."""
-    exchanges, messages, last = [], [], history[-1].role
-    for message in history:
-        messages.append(vars(message))
-        if message.role == last:
-            exchanges.append(encode(messages))
-            messages = []
-    return exchanges
+    last = history[-1].role
+    cuts = [place for place, message in enumerate(history, 1) if message.role == last]
+    return [_encode(history[start:end]) for start, end in pairwise([0, *cuts])]

@@ -11,7 +11,7 @@ from msgspec import Raw
 
 from ...schemas.runs import Run
 from ..database import Connection, as_json, copying, rows
-from .sharing import Pieces, is_worth_sharing
+from .sharing import DIGEST_BYTES, Pieces, is_worth_sharing
 
 # As many as the migration made.
 SLOTS = 17
@@ -29,10 +29,17 @@ _COLUMNS: dict[LiteralString, str] = {
 _said = attrgetter("input", "output", "reference", "tool_calls", "variables", "contexts", "history")
 _NOTHING = (None,) * 7
 
-_HELD = """
-    SELECT digest, needed_until FROM shared_texts WHERE slot = %s AND digest = ANY(ARRAY(
-        SELECT substr(%b, first, %s) FROM generate_series(1, %s, %s) first
-    ))
+# Those that are not stored, or may not be kept for long enough.
+# Writers that take rows in one order cannot deadlock.
+_WANTING = """
+    SELECT digest, needed_until
+    FROM generate_series(1, %(length)s, %(size)s) first, substr(%(digests)b, first, %(size)s) digest
+    LEFT JOIN LATERAL (
+        SELECT needed_until FROM shared_texts stored
+        WHERE slot = %(slot)s AND stored.digest = digest.digest OFFSET 0
+    ) held ON true
+    WHERE needed_until IS NULL OR needed_until < %(latest)s
+    ORDER BY digest
 """
 _KEEP = """
     INSERT INTO shared_texts AS stored
@@ -81,22 +88,13 @@ class Texts:
                 await self._keep(db, slot, pieces)
 
     async def _keep(self, db: Connection, slot: int, pieces: Pieces) -> None:
-        # Writers that take rows in one order cannot deadlock.
-        digests = sorted(pieces)
-        joined, size = b"".join(digests), len(digests[0])
-        found = await rows(db, _HELD, [slot, joined, size, len(joined), size])
-        held = {each["digest"]: each["needed_until"] for each in found}
-        grace = min(self.limit or _DAY, _DAY) / _GRACE_SHARE
-        wanted = [
-            (
-                id,
-                piece.last_used + grace,
-                piece.user_id,
-                Raw(piece.items or b"null"),
-                piece.parts or (),
-            )
-            for id, piece in zip(digests, map(pieces.__getitem__, digests), strict=True)
-            if id not in held or held[id] < piece.last_used
-        ]
+        digests, latest = b"".join(pieces), max(each.last_used for each in pieces.values())
+        asked = {"digests": digests, "length": len(digests), "size": DIGEST_BYTES, "latest": latest}
+        grace, wanted = min(self.limit or _DAY, _DAY) / _GRACE_SHARE, []
+        for each in await rows(db, _WANTING, asked | {"slot": slot}):
+            piece, until = pieces[each["digest"]], each["needed_until"]
+            if until is None or until < piece.last_used:
+                content = Raw(piece.items or b"null"), piece.parts or ()
+                wanted.append((each["digest"], piece.last_used + grace, piece.user_id, *content))
         if wanted:
             await db.execute(_KEEP, [slot, as_json(wanted)])
