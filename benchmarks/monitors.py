@@ -154,7 +154,7 @@ class Monitor:
 def first_shift(series, baseline, start, after=-inf, of_recovery=False):
     """The number of values that had come when the product first saw it, and what it saw.
 
-    For speed it is asked only where a plain CUSUM of the users' first values is half way there.
+    For speed it is asked only where a plain CUSUM of the users' first values is nearly there.
     """
     hours, sign = (series.times // HOUR).astype(int) % 168, -1 if of_recovery else 1
     evidence = (series.values - np.take(baseline.lines, hours)) * np.take(baseline.factors, hours)
@@ -162,7 +162,7 @@ def first_shift(series, baseline, start, after=-inf, of_recovery=False):
     counts = (series.times > after) & (~is_heavy | (np.cumsum(is_heavy) <= 5))
     sums = np.cumsum(sign * evidence * counts)
     height = sums - np.minimum.accumulate(np.minimum(sums, 0))
-    is_near = (height > baseline.threshold / 2) & (sign * evidence * counts > 0)
+    is_near = (height > baseline.threshold * 2 / 3) & (sign * evidence * counts > 0)
     for place in np.flatnonzero(is_near[start:]) + start:
         window = series.part(slice(max(place - LATEST_RUNS, 0), place + 1))
         window = window.part(

@@ -903,7 +903,8 @@ CREATE TABLE past_days (
     PRIMARY KEY (agent, day)
 );
 
--- When each model and prompt version was first and last seen in an agent's turns.
+-- When each model and prompt version was first and last seen in an agent's turns. While only one
+-- user's turns have had a name, it is theirs, and goes when they are erased.
 CREATE TABLE sightings (
     agent text COLLATE "C" NOT NULL,
     field text NOT NULL,
@@ -911,6 +912,7 @@ CREATE TABLE sightings (
     name text NOT NULL,
     first_seen timestamptz NOT NULL,
     last_seen timestamptz NOT NULL,
+    user_id text COLLATE "C",
     PRIMARY KEY (agent, field, digest)
 ) WITH (fillfactor=50);
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from decimal import Decimal
 
+import structlog
 from prometheus_client import Gauge
 
 from ..control.monitors.looks import look
@@ -13,11 +14,12 @@ from ..sinks.monitors.alerts import list_alerts
 from ..telemetry import metrics
 from ..telemetry.clock import REAL_TIME, Clock
 from ..telemetry.progress import PROGRESS
-from .loops import note_retry
 
 # It rests so many times as long as it works, so that verdicts come first.
 _REST = 4
 _STEP_SECONDS = 30
+
+log = structlog.get_logger()
 
 
 class Monitors:
@@ -33,10 +35,12 @@ class Monitors:
             if (began := self._clock.monotonic()) > ends:
                 return
             try:
-                await self._look(agent, fingerprint)
-                PROGRESS.made("monitors", agent)
+                with PROGRESS.attempt("monitors", agent):
+                    await self._look(agent, fingerprint)
             except Exception as error:
-                note_retry("monitors", error, agent)
+                # Only the first line: the rest can quote users' text.
+                kind, reason = type(error).__name__, str(error).partition("\n")[0]
+                log.error("a look failed", agent=agent, error=kind, reason=reason)
                 async with self._database.transaction() as db:
                     await watches.note_look(db, agent, None)
             await self._clock.sleep(min(_REST * (self._clock.monotonic() - began), _STEP_SECONDS))

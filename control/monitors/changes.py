@@ -23,6 +23,7 @@ _WORDS = {
     "model": "the model {} was first seen",
     "prompt_version": "the prompt version {} was first seen",
 }
+_UNNAMED = {"promote_default": "a default", "model": "of one user", "prompt_version": "of one user"}
 
 
 class Change(NamedTuple):
@@ -31,19 +32,18 @@ class Change(NamedTuple):
 
 
 async def changes_of(
-    db: Connection, snapshot: Snapshot, agent: str, since: datetime
+    db: Connection, snapshot: Snapshot, agent: str, since: datetime, *, to_keep: bool = False
 ) -> list[Change]:
-    """Newest first."""
+    """Newest first. Words that are `to_keep` leave out a name that an erasure could take."""
     experiments = [
         id
         for id, each in snapshot.experiments.items()
         if agent in each.agents and counts_in(each.served_in, None)
     ]
     rubrics = [snapshot.rubric_of(agent, evaluator).id for evaluator in BY_RUBRIC]
-    found = await read_changes(db, agent, rubrics, experiments, since)
+    found = await read_changes(db, agent, rubrics, experiments, since, to_keep)
     return [Change(each["time"], _in_words(each["action"], each["name"])) for each in found]
 
 
 def _in_words(action: str, name: str | None) -> str:
-    unnamed = "a default" if action == "promote_default" else "an experiment with other agents"
-    return _WORDS[action].format(name or unnamed)
+    return _WORDS[action].format(name or _UNNAMED.get(action, "an experiment with other agents"))

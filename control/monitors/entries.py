@@ -6,7 +6,6 @@ from ...schemas.metrics import LIVE_METRICS, family, is_check_or_plugin
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import read_own_metrics
 from ...sinks.database import Connection
-from ...sinks.monitors.watches import look_soon
 
 
 async def save_monitor(db: Connection, actor: str, spec: MonitorSpec) -> list[str]:
@@ -22,5 +21,4 @@ async def save_monitor(db: Connection, actor: str, spec: MonitorSpec) -> list[st
         warnings.append(f"the monitor {name} has no bound, so its window is not used")
     shown = spec.model_dump(mode="json", exclude={"agent", "metric"}, exclude_defaults=True)
     await log_change(db, actor, "set_monitor", name, **shown)
-    await look_soon(db, spec.agent)
     return warnings

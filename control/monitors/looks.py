@@ -92,8 +92,6 @@ async def look(db: Connection, watch: watches.Watch, snapshot: Snapshot) -> bool
     lasts = await last_minutes(db, agent, measured, now.timestamp() - _LATEST)
     tested = [metric for metric in lasts if metric in monitors and baselines.get(metric, True)]
     latest = await _latest(db, _newest(agent, now, by_user), {m: lasts[m] for m in tested})
-    if last := lasts.get(OF_EVERY_TURN):
-        await note_names(db, Sample(agent, [(last - MINUTE, last + MINUTE)], _FEW_VALUES))
 
     this = _Look(db, watch, snapshot, alerts)
     for metric, monitor in monitors.items():
@@ -110,6 +108,8 @@ async def look(db: Connection, watch: watches.Watch, snapshot: Snapshot) -> bool
     watch.silences = this.silences
     rolling = await means_since(db, agent, {*monitors, *_ALSO_ROLLING}, now - ROLLING, now)
     await watches.keep(db, watch, rolling)
+    if last := lasts.get(OF_EVERY_TURN):
+        await note_names(db, Sample(agent, [(last - MINUTE, last + MINUTE)], _FEW_VALUES))
     return True
 
 
@@ -267,7 +267,7 @@ class _Look:
         await note_names(self.db, _newest(agent, now))
         # The longer a fall took to show, the less sure its start is.
         earliest = finding.since - max(now - finding.since, ROLLING)
-        changes = await changes_of(self.db, self.snapshot, agent, earliest)
+        changes = await changes_of(self.db, self.snapshot, agent, earliest, to_keep=True)
         alert = Alert(
             id=self._new_id(metric, kind, finding.since),
             revision=1,

@@ -49,19 +49,22 @@ async def summarise(
     stored, left = await days.list_days(db, agent), _VALUES_A_LOOK
     if stored and min(stored) < first_day(now):
         await days.drop_days(db, agent, first_day(now))
+    read = []
     for day, of_day in counts.items():
         wanted = {metric: count for metric, count in of_day.items() if metric in metrics}
         if day in stored and not _is_outdated(stored[day], wanted, now):
             continue
         if left <= 0:
-            return False
+            break
         sample = Sample.of_day(agent, day, by_user)
         values = await read_values(db, sample, wanted)
         hours = {metric: hours_of(as_compared(metric, each)) for metric, each in values.items()}
         await days.write_day(db, agent, day, wanted, hours)
-        await note_names(db, sample)
+        read += sample.spans
         left -= sum(map(len, values.values()))
-    return True
+    if read:
+        await note_names(db, Sample(agent, read, RUNS_A_SLOT))
+    return left > 0
 
 
 def _is_outdated(stored: Row, counts: Mapping[str, int], now: datetime) -> bool:

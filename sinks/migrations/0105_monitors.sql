@@ -23,6 +23,7 @@ CREATE TABLE sightings (
     name text NOT NULL,
     first_seen timestamptz NOT NULL,
     last_seen timestamptz NOT NULL,
+    user_id text COLLATE "C",
     PRIMARY KEY (agent, field, digest)
 ) WITH (fillfactor = 50);
 

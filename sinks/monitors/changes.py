@@ -26,7 +26,8 @@ _CHANGES = """
     FROM logged JOIN experiments ON id = split_part(subject, '/', 1)
     WHERE id = ANY(%(experiments)s) AND action = ANY(%(of_experiments)s)
     UNION ALL
-    SELECT first_seen, field, name FROM sightings named
+    SELECT first_seen, field, CASE WHEN user_id IS NULL OR NOT %(to_keep)s THEN name END
+    FROM sightings named
     WHERE agent = %(agent)s AND first_seen >= %(since)s AND first_seen > (
         SELECT min(first_seen) FROM sightings WHERE (agent, field) = (named.agent, named.field)
     )
@@ -38,9 +39,14 @@ _MOST = 100
 
 
 async def read_changes(
-    db: Connection, agent: str, rubrics: list[str], experiments: list[str], since: datetime
+    db: Connection,
+    agent: str,
+    rubrics: list[str],
+    experiments: list[str],
+    since: datetime,
+    to_keep: bool,
 ) -> list[Row]:
     """The `time`, `action` and any `name` of each, newest first."""
     given = {"agent": agent, "rubrics": rubrics, "experiments": experiments, "since": since}
     given |= {"actions": _OF_AGENTS + _OF_EXPERIMENTS, "of_experiments": _OF_EXPERIMENTS}
-    return await rows(db, _CHANGES, given | {"limit": _MOST})
+    return await rows(db, _CHANGES, given | {"to_keep": to_keep, "limit": _MOST})

@@ -9,6 +9,7 @@ from ...schemas.metrics import TURN_METRICS
 from ...stats.monitors.past import DAY, Value
 from ...stats.monitors.shifts import VISIT, Span
 from ..database import Connection, Row, rows, value
+from ..events.offsets import hold_off_erasure
 
 LATEST_RUNS = 5000
 # A past day is sampled in slots of so many seconds.
@@ -26,8 +27,8 @@ _SAMPLED: LiteralString = f"""
         SELECT place, until, run.* FROM unnest(%(starts)s::float8[], %(ends)s::float8[])
             WITH ORDINALITY spans (since, until, place),
         LATERAL (
-            SELECT run_id, time, model, prompt_version, metrics, status, latency_ms, cost_usd,
-                input_tokens, output_tokens, written_at, hashtextextended(coalesce(
+            SELECT run_id, user_id, time, model, prompt_version, metrics, status, latency_ms,
+                cost_usd, input_tokens, output_tokens, written_at, hashtextextended(coalesce(
                     CASE WHEN %(by_user)s THEN nullif(user_id, %(nobody)s) END, thread_id, run_id
                 ), 0) AS person
             FROM runs
@@ -74,15 +75,18 @@ _USERS: LiteralString = f"WITH {_SAMPLED} SELECT count(DISTINCT person) FROM sam
 _NOTE_NAMES: LiteralString = f"""
     WITH {_SAMPLED}
     INSERT INTO sightings AS known
-    SELECT %(agent)s, field, md5(name)::uuid, name, min(time), max(time) FROM sampled,
+    SELECT %(agent)s, field, md5(name)::uuid, name, min(time), max(time),
+        CASE WHEN min(user_id) = max(user_id) THEN nullif(min(user_id), %(nobody)s) END
+    FROM sampled, retention,
         LATERAL (VALUES ('model', model), ('prompt_version', prompt_version)) named (field, name)
-    WHERE name <> '' GROUP BY field, name
+    WHERE name <> '' AND time >= rows_before GROUP BY field, name
     HAVING (SELECT count(*) FROM sightings s WHERE (s.agent, s.field) = (%(agent)s, named.field))
         < %(most)s
     ORDER BY count(*) DESC LIMIT %(most)s
     ON CONFLICT (agent, field, digest) DO UPDATE SET
         first_seen = least(known.first_seen, excluded.first_seen),
-        last_seen = greatest(known.last_seen, excluded.last_seen)
+        last_seen = greatest(known.last_seen, excluded.last_seen),
+        user_id = CASE WHEN known.user_id = excluded.user_id THEN known.user_id END
 """
 _MOST_NAMES = 500
 
@@ -126,7 +130,8 @@ async def count_visits(db: Connection, sample: Sample, metric: str) -> list[Visi
 
 
 async def note_names(db: Connection, sample: Sample) -> None:
-    """When each model and prompt version was first seen."""
+    """When each model and prompt version was first seen. An erasure then waits for the commit."""
+    await hold_off_erasure(db)
     await db.execute(_NOTE_NAMES, _given(sample) | {"most": _MOST_NAMES})
 
 

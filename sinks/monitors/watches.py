@@ -10,8 +10,13 @@ from ..totals.buckets import agent_activity
 
 # A quiet agent is looked at ever less often. A silence that waits to be confirmed is news too.
 _DUE = """
-    SELECT agent, print FROM unnest(%s::text[], %s::numeric[]) active (agent, print)
-    JOIN watches USING (agent)
+    SELECT agent, print FROM (
+        SELECT agent, sum(part) AS print FROM (
+            SELECT unnest(%s::text[]), unnest(%s::numeric[])
+            UNION ALL SELECT body->>'agent', hashtextextended(body::text, 0) FROM applied
+            WHERE section = 'monitors'
+        ) parts (agent, part) GROUP BY agent
+    ) prints JOIN watches USING (agent)
     WHERE looked_at < now() - CASE
         WHEN fingerprint IS DISTINCT FROM print OR silences <> '{}' THEN %s
         ELSE least(greatest((now() - changed_at) / 4, %s), '5 min') END
@@ -33,7 +38,7 @@ class Watch:
 
 
 async def due(db: Connection) -> dict[str, Decimal]:
-    """With the fingerprint of each one's totals. The longest unseen come first."""
+    """With the fingerprint of each one's totals and entries. The longest unseen come first."""
     active = await agent_activity(db)
     agents, prints = ([each[name] for each in active] for name in ("agent", "fingerprint"))
     await db.execute(
@@ -70,10 +75,6 @@ async def keep(db: Connection, watch: Watch, means: dict[str, tuple[int, float]]
 
 async def rolling_means(db: Connection) -> list[Row]:
     return await rows(db, "SELECT agent, means FROM watches WHERE means <> '{}'")
-
-
-async def look_soon(db: Connection, agent: str) -> None:
-    await db.execute("UPDATE watches SET fingerprint = NULL WHERE agent = %s", [agent])
 
 
 async def read_monitors(db: Connection, agent: str) -> list[MonitorSpec]:

@@ -17,12 +17,15 @@ from .past import DAY, HOUR, WEEK, Hour
 FEWEST_VALUES = 30
 FEWEST_USERS = 4
 
+# Thinner traffic earns no lower threshold.
+_THIN_YEAR = 365 * 30
 _HOURS_A_WEEK = WEEK // HOUR
 # The kinds of rhythm, by the hour of the week.
 _RHYTHMS = (lambda hour: hour % 24, lambda hour: hour // 24, lambda hour: hour)
 # These three are in standard deviations. A neighbouring hour's level is allowed, but for the
-# second, because habits move and clocks are changed. The third allows for a week not yet seen.
-_LINE, _NEIGHBOUR, _UNSEEN_WEEK = 0.45, 0.2, 0.1
+# second, because habits move and clocks are changed. The third allows for a weekend not yet seen,
+# times the logarithm of the traffic: the more values, the smaller the rhythm that would show.
+_LINE, _NEIGHBOUR, _UNSEEN_WEEK = 0.45, 0.2, 0.06
 # However steady it was, the spread is taken as this share of the scale.
 _LEAST_SPREAD = 0.05
 
@@ -72,8 +75,9 @@ def baseline_of(hours: Sequence[Hour], scale: Scale, values_a_year: float) -> Ba
     means, step = _rhythm(hours, mean, max(noise, spread**2)), scale.worse * spread
     # The past's own mean is unsure too.
     distance = _LINE + sqrt(noise / count) / spread
+    values_a_year = max(values_a_year, _THIN_YEAR)
     if hours[-1].start - hours[0].start < WEEK - DAY:
-        distance += _UNSEEN_WEEK
+        distance += _UNSEEN_WEEK * log(values_a_year / _THIN_YEAR)
     lines, factors = [], []
     for hour, own in enumerate(means):
         beside = (means[(hour + side) % _HOURS_A_WEEK] - _NEIGHBOUR * step for side in (-1, 1))
@@ -82,7 +86,7 @@ def baseline_of(hours: Sequence[Hour], scale: Scale, values_a_year: float) -> Ba
         lines.append(worst + distance * step * wider)
         factors.append(1 / step / wider)
     # The bound is about six times too careful, so this gives a false alert in three years.
-    threshold = log(max(values_a_year, 365 * FEWEST_VALUES) / 2)
+    threshold = log(values_a_year / 2)
     unscaled = Baseline(means, lines, factors, threshold)
     examples = [
         (weight, [unscaled.evidence(start, value) for value in values])

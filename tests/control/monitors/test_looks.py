@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from splitjudge.control.monitors.changes import changes_of
 from splitjudge.schemas.errors import Refusal
 from splitjudge.sinks.config.configuration import read_snapshot
+from splitjudge.sinks.events.erasure import after_the_runs
 from splitjudge.sinks.events.retention import close_before
 from splitjudge.sinks.monitors.alerts import purge_monitors
 from splitjudge.sinks.totals.trends import read_trends
@@ -68,6 +69,18 @@ async def test_an_alert_names_this_agents_changes_and_no_others(bot):
     assert "old-model" not in str(
         await bot.call(changes_of, await bot.call(read_snapshot), "bot", datetime(2020, 1, 1))
     )
+
+
+async def test_a_name_that_only_one_user_has_is_in_no_alert_and_goes_with_them(bot):
+    await bot.with_a_past()
+    await bot.send(30, 600, rating=2)
+    await bot.send(1, 300, 300, user_id="ann", model="tuned-for-ann")
+    [alert] = await bot.look()
+    assert "the model of one user was first seen" in alert.text
+    async with bot.database.transaction() as db:
+        for statement in await after_the_runs(db):
+            await db.execute(statement, {"user": "ann"})
+    assert await bot.sql("SELECT name FROM sightings") == [{"name": "old-model"}]
 
 
 async def test_a_third_alert_in_a_day_stays_and_a_week_makes_a_fall_usual(bot):
