@@ -1,13 +1,13 @@
 """Once a conversation has gone quiet, it is sampled as a turn is: its last turn stands for it."""
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from ...policy.snapshot import Snapshot
 from ...schemas.events import LIVE_KINDS
 from ...schemas.runs import Run
 from ...sinks.database import Connection
-from ...sinks.events.offsets import hold_off_erasure, lag_seconds
+from ...sinks.events.offsets import hold_off_erasure, stored_through
 from ...sinks.judgments import open_conversations
 from ...sinks.judgments.history import read_exposed
 from ...sinks.judgments.samples import queue_sample, sample_of
@@ -18,7 +18,7 @@ async def sample_quiet(db: Connection, snapshot: Snapshot, now: datetime, most: 
     """`snapshot` is of conversations. True if more may be due."""
     await hold_off_erasure(db)
     # A silence that is only a worker's lag ends nothing.
-    stored_to = now - timedelta(seconds=max((await lag_seconds(db)).values(), default=0))
+    stored_to = min(now, await stored_through(db) or now)
     due = await open_conversations.take_due(db, snapshot.policies.values(), stored_to, most)
     if not due:
         return False
