@@ -83,7 +83,8 @@ def test_a_double_tap_or_a_held_key_scores_one_turn_and_a_score_can_be_undone(pa
     with held(page, "**/api/eval/audits"):
         page.keyboard.type("1u0")
     query = "SELECT FROM audits WHERE id = %s AND value = 0"
-    eventually(lambda: site.sql(query, fourth))
+    # Playwright passes requests on only while it is being called.
+    eventually(lambda: page.title() and site.sql(query, fourth))
     assert scores(site, id) == [0.5, 0.25, 0, 0]
 
     with held(page, "**/review.js"):
