@@ -42,11 +42,11 @@ class Row:
 
 
 ROWS = (
-    Row("new users only", 3700),
-    Row("returning users, whose past correlates 0.6", 2400, 0.6),
-    Row("shadows, whose scores correlate 0.6", 750, 0.6, is_shadow=True),
-    Row("a horizon four times too large", 4 * 3700),
-    Row("a horizon four times too small", 3700 // 4),
+    Row("new users only", 4000),
+    Row("returning users, whose past correlates 0.6", 2600, 0.6),
+    Row("shadows, whose scores correlate 0.6", 800, 0.6, is_shadow=True),
+    Row("a horizon four times too large", 4 * 4000),
+    Row("a horizon four times too small", 4000 // 4),
 )
 
 
