@@ -7,6 +7,7 @@ from statistics import fmean
 from ...policy.budget import ASSUMED_USD_PER_TOKEN
 from ...policy.questions import asked_by, question_of
 from ...policy.snapshot import Snapshot
+from ...schemas.config.experiments import Experiment
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.metrics import needs_model
 from ...schemas.settings import Settings
@@ -15,7 +16,7 @@ from ...sinks.database import Connection
 from ...sinks.judgments.history import recent_judgments
 from ...sinks.judgments.queue import Wanted
 from ...sinks.judgments.threads import conversations_of
-from ...sinks.runs.past_users import read_last_day
+from ...sinks.runs.past_users import LastDay, read_last_day
 from ..judging.costs import RUNS_MEASURED, Cost, default_model, estimate_cost
 
 
@@ -61,6 +62,14 @@ async def daily_costs(db: Connection, settings: Settings, agents: Collection[str
     ]
 
 
+def _for_pairs(experiment: Experiment, policy: JudgingPolicy, day: LastDay) -> float:
+    """The turns that a day of its shadows adds. The rate has paid for some of the live ones."""
+    challengers = sum(bool(each.weight) for each in experiment.variants[1:])
+    each_turn = challengers * (experiment.plan.shadow or 0) / 100
+    by_user = min(day.users * each_turn, policy.allowance / 2)
+    return max(policy.rate * day.turns * each_turn, by_user) * (2 - policy.rate)
+
+
 async def _daily_cost(
     db: Connection, policy: JudgingPolicy, snapshot: Snapshot, model: str | None
 ) -> str:
@@ -70,6 +79,7 @@ async def _daily_cost(
         for e in snapshot.experiments.values()
         if e.agent == agent and snapshot.is_running(e.id)
     ]
+    shadows = [e for e in map(snapshot.experiments.__getitem__, running) if e.plan.shadow]
     allowance = policy.allowance if running else 0
     if not day.turns:
         users = f", or every user up to {allowance:,} turns a day" if allowance else ""
@@ -92,7 +102,10 @@ async def _daily_cost(
                 found = (await conversations_of(db, day.run_ids)).values()
                 noun = "conversations"
                 subjects *= fmean([1 / len(one.run_ids) for one in found] or [1])
-            counts[noun] = max(policy.rate * subjects, min(day.users, allowance))
+            by_user = min(day.users, allowance) if len(running) > len(shadows) else 0
+            counts[noun] = max(policy.rate * subjects, by_user)
+            if not each.is_of_conversations:
+                counts[noun] += sum(_for_pairs(e, policy, day) for e in shadows)
             whole += await cost_of_a_turn(db, day.run_ids, own, snapshot, model) * counts[noun]
     whole *= max(judges, 1)
     afforded = min(turns_a_day(policy, whole), 1)

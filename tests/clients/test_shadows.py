@@ -126,3 +126,23 @@ def test_a_released_client_serves_everyone_the_control(stack, start):  # noqa: F
     stack.post(f"/experiments/{agent}-model", {"action": "end"})
     assert set(start(agent)(USERS).values()) == {(None, "guess")}
     assert not stack.sql("SELECT FROM assignments WHERE experiment = %s", agent)
+
+
+FORGETFUL = """
+const client = new Client({ url: given.url, apiKey: given.key, deadlineMs: 60_000 });
+const { shadows } = await client.prompt(given.agent, { userId: given.user });
+client.turn(shadows[0]).end();
+await client.close();
+"""
+
+
+def test_a_shadow_without_its_live_turns_id_is_still_no_live_turn(stack, project):
+    agent = launch(stack)
+    with Client(stack.url, stack.key, deadline=60) as client:
+        prompt = next(each for user in USERS if (each := client.prompt(agent, user)).shadows)
+        with client.turn(prompt.shadows[0]):
+            pass
+    given = {"url": stack.url, "key": stack.key, "agent": agent, "user": prompt.user_id}
+    project.run(*project.node(FORGETFUL, given))
+    query = "SELECT kind FROM runs WHERE agent = %s"
+    eventually(lambda: stack.sql(query, agent) == [{"kind": "shadow"}] * 2)

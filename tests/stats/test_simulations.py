@@ -161,13 +161,13 @@ def test_groups_and_experiments_side_by_side_get_the_right_action(case):
         assert found["ship"] + found["roll_back"] <= 0.2 and found["named"] <= 0.2
 
 
-def test_a_horizon_and_earlier_values_each_save_users(rng):
+def test_a_horizon_earlier_values_and_shadows_each_save_users(rng):
     peer = np.median([power.theirs(rng) for _ in range(40)])
-    new, returning = (
+    new, returning, shadows = (
         np.median([power.ours(row, rng, power.LIFT)[1] for _ in range(40)])
-        for row in power.ROWS[:2]
+        for row in power.ROWS[:3]
     )
-    assert returning < new < peer
+    assert 2 * shadows < returning < new < peer
 
 
 def test_a_segment_is_named_only_where_it_is_harmed():

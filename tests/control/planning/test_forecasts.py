@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from splitjudge.control.experiments.changes import end
 from splitjudge.control.planning.forecasts import ForecastRequest, forecast
 from splitjudge.control.planning.spend import daily_costs
 from splitjudge.sinks.runs import past_users
@@ -130,6 +131,9 @@ async def test_it_names_what_shortens_the_wait_most_and_the_audits(rig, server):
     assert (await ask(rig, planned_users=1000)).sooner.startswith("`planned_users: 4000`")
     measured = await ask(rig, planned_users=3500)
     assert (measured.sooner, measured.audits) == (None, None)
+    unseen = await ask(rig, planned_users=700, shadow=10)
+    assert unseen.users == pytest.approx(measured.users / 5, rel=0.05)
+    assert unseen.sooner.startswith("`shadow: 100` would shorten the wait most")
 
 
 async def test_a_plan_by_group_says_what_its_groups_can_find(rig):  # noqa: F811
@@ -153,6 +157,9 @@ async def test_a_day_of_judging_is_priced_from_the_last_day(rig):  # noqa: F811
     assert re.fullmatch(
         r".* about 60 turns and [\d,]+ tokens, and cost \$0.0\d.", (await said())[0]
     )
+    await rig.apply(experiments=[EXPERIMENT | {"id": "unseen", "shadow": 20}])
+    assert "about 174 turns" in (await said())[0]
+    await rig.call(end, "test", "unseen")
     await rig.apply(experiments=[EXPERIMENT])
     assert "about 300 turns" in (await said())[0]
     await rig.policy(evaluators=["context_overlap"])
