@@ -10,6 +10,8 @@ pytestmark = pytest.mark.slow
 _WINDOWS = [({"width": 1280, "height": 800}, "light"), ({"width": 360, "height": 700}, "dark")]
 # Dialogs and folded parts are checked too. A dialog that is not modal leaves the page in view.
 _UNFOLD = "() => document.querySelectorAll('details, main dialog').forEach(x => x.open = true)"
+# These list other tests' things too, with links of the same kinds as the planted ones have.
+_LISTS = ("/", "/prompts", "/agents", "/review", "/assignments", "/system")
 _LINKS = "() => [...document.links].map(each => each.href.split('#')[0])"
 _VIOLATIONS = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .map(rule => [rule.id, rule.nodes[0].html, rule.nodes[0].failureSummary])"""
@@ -34,7 +36,8 @@ def test_every_page_is_safe_accessible_and_no_wider_than_a_phone(page, site, mod
         assert page.locator("[data-injected]").count() == 0, address
         shown = page.locator("main").text_content()
         assert [text for text in texts if text not in shown] == [], address
-        links.update(page.evaluate(_LINKS))
+        is_shared = address.partition("?")[0] in _LISTS and "user=" not in address
+        links.update(e for e in page.evaluate(_LINKS) if "data-injected" in e or not is_shared)
         page.evaluate(_UNFOLD)
         page.evaluate(axe)
         for size, colours in _WINDOWS:
