@@ -164,7 +164,7 @@ def _says_something(pick: Pick) -> bool:
 
 
 def _former(cells: Cells, picks: list[Pick], values: dict[str, Any]) -> Sample:
-    certain = {each.field: values.get(each.field) for each in picks if each.is_certain}
+    certain: dict[str, Any] = {e.field: values.get(e.field) for e in picks if e.is_certain}
     for name, cell in cells:
         if isinstance(cell, TableText) and (own := own_field(name)) in ("input", "reference"):
             certain[own] = as_text(cell)

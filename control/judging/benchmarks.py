@@ -161,7 +161,11 @@ def _case(fields: dict[str, Any], masker: Masker) -> Case:
     """The id follows from the content, so importing a file twice adds nothing."""
     for name in ("title", "input_prompt", "expected_output"):
         fields[name] = fields.get(name) and masker.text(fields[name])
-    given = Sample(**{name: fields.get(name) for name in ("contexts", "history", "variables")})
+    given = Sample(
+        contexts=fields.get("contexts"),
+        history=fields.get("history"),
+        variables=fields.get("variables"),
+    )
     fields |= {name: part or None for name, part in _given(given.rewritten(masker.text)).items()}
     content = [
         fields.get(name) for name in ("agent", "input_prompt", "expected_output", "contexts")

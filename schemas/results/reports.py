@@ -138,15 +138,3 @@ class PublishedReport(ReportSummary):
 
 class WholeReport(PublishedReport, PostedReport):
     """Its cases are null if it was published without them."""
-
-
-class TrendPoint(BaseModel):
-    """One published report, as a point on its agent's chart."""
-
-    id: int
-    time: Time
-    dataset: str | None
-    commit: str | None
-    outcome: Outcome
-    blame: Blame | None
-    metrics: dict[str, MetricSummary]

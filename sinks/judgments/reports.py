@@ -11,7 +11,6 @@ from ...schemas.results.reports import (
     Outcome,
     PostedReport,
     PublishedReport,
-    TrendPoint,
     WholeReport,
 )
 from ..database import Connection, Row, as_json, row, rows, value
@@ -69,26 +68,6 @@ async def list_reports(
         },
     )
     return [PublishedReport(**each["body"], id=each["id"]) for each in found]
-
-
-async def trends(db: Connection, points: int = 30) -> dict[str, list[TrendPoint]]:
-    """Each agent's latest reports, oldest first."""
-    found = await rows(
-        db,
-        """
-        SELECT agent, id, body->'time' AS time, body->'dataset' AS dataset,
-            body->'commit' AS commit, body->'outcome' AS outcome, body->'blame' AS blame,
-            body->'metrics' AS metrics
-        FROM (SELECT DISTINCT agent FROM reports) agents, LATERAL (
-            SELECT id, body FROM reports WHERE agent = agents.agent ORDER BY id DESC LIMIT %s
-        ) latest ORDER BY agent, id
-        """,
-        [points],
-    )
-    by_agent: dict[str, list[TrendPoint]] = {}
-    for each in found:
-        by_agent.setdefault(each["agent"], []).append(TrendPoint.model_validate(each))
-    return by_agent
 
 
 async def purge_report(db: Connection) -> bool:

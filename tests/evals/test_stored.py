@@ -17,7 +17,6 @@ from splitjudge.schemas.runs import run_of
 from splitjudge.sinks.database import open_database
 from splitjudge.sinks.events.turns import store_turns
 from splitjudge.sinks.judgments.benchmarks import list_cases
-from splitjudge.sinks.judgments.reports import trends
 from splitjudge.sinks.totals.fold import Totals
 from tests.model_server import ModelServer, error
 from tests.stack import eventually, unique
@@ -159,13 +158,9 @@ async def test_a_report_is_published_with_its_commit(server, agent):
     assert (latest["blame"], latest["falls"][0]["question"]) == ("generation", "[masked]?")
     assert [(each["question"], each["answer"]) for each in first["falls"]] == [("", None)]
     assert server.get("/reports", agent=agent, before=latest["id"])["reports"] == [first]
-    async with open_database(server.settings) as database, database.transaction() as db:
-        trend = (await trends(db))[agent]
-    assert [
-        (each.commit, each.outcome, each.metrics["context_overlap"].mean) for each in trend
-    ] == [
-        ("abc", "passed", 0.5),
-        ("def", "failed", 0.5),
+    assert [(each["commit"], each["outcome"]) for each in (first, latest)] == [
+        ("abc", "passed"),
+        ("def", "failed"),
     ]
 
 
