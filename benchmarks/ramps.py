@@ -79,7 +79,7 @@ def _experiment() -> Experiment:
 
 def _arm(label: str, means: np.ndarray) -> Arm:
     n = len(means)
-    moments = {1: Moments(n, means.mean(), n * means.var())} if n else {}
+    moments = {1: Moments(n, float(means.mean()), float(n * means.var()))} if n else {}
     return Arm(label, n, {"score": moments})
 
 

@@ -1,5 +1,6 @@
 """The `splitjudge` command."""
 
+import logging
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -42,6 +43,8 @@ def _options(
 
 
 def main() -> None:
+    # A command says itself what went wrong with Kafka. The roles log all of it.
+    logging.getLogger("aiokafka").addHandler(logging.NullHandler())
     try:
         app(prog_name="splitjudge")
     except Refusal as refusal:

@@ -30,7 +30,7 @@ commands = typer.Typer()
 # Cells on each side of zero.
 _HALF_BAR = 7
 # Longer names are folded, so that an interval keeps its line in 80 columns.
-_WIDEST_NAME = 18
+_WIDEST_NAME = 21
 _WIDEST_LABEL = 13
 _COLOURS = {"ship": "green", "roll_back": "red", "invalid": "red", "wait": "yellow"}
 _GUARDRAIL_STATES = {"safe": "safe", "breached": "breached", "unknown": "not yet known"}

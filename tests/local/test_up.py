@@ -74,6 +74,8 @@ def test_up_serves_its_snippet_restarts_a_role_and_keeps_its_data(tmp_path):
         snippet = printed[printed.index("from splitjudge") : printed.index("Console:")]
         subprocess.run(["sh", "-c", f'{load}; "$0" -c "$1"', sys.executable, snippet], check=True)
         eventually(lambda: runs_seen(first) == [(1, 1)])
+        migrate = [*UP[:-1], "migrate"]
+        assert not subprocess.run(migrate, env=os.environ | first, capture_output=True).stderr
 
         second = subprocess.run([*UP, "--dir", directory], capture_output=True, text=True)
         assert second.returncode == 2

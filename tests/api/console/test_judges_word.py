@@ -1,21 +1,27 @@
 """A judge that flatters the challenger, through Kafka, all three roles and the console."""
 
 import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from tests.api.console.browser import expect
 from tests.api.console.conftest import launch, settle, turn
 from tests.model_server import valid
+from tests.stack import eventually, unique
 
 pytestmark = pytest.mark.slow
 
 SOON = {"min_users": 50, "min_duration": 0, "segments": ["language"]}
 
 
+def by_how_it_seems(request):
+    return valid(request, int(re.findall(r"Seems (\d)", request.text)[-1]))
+
+
 def flattered(site, model, **plan):
     """People would score the challenger a point lower, and the judge scores it a point higher."""
-    model.script = lambda request: valid(request, int(re.findall(r"Seems (\d)", request.text)[-1]))
+    model.script = by_how_it_seems
     id = launch(site, **SOON, **plan)
     site.send(
         *(
@@ -71,3 +77,36 @@ def test_its_word_on_a_guardrail_ships_nothing(site, model):
     variants = [{"label": "a"}, {"label": "b"}]
     refused = site.api.post("/experiments", json=trusting | plan | {"variants": variants})
     assert refused.is_client_error and "require_audits" in refused.text
+
+
+@pytest.mark.parametrize("unit", ["user", "group"])
+def test_its_word_on_shadows_ships_nothing(site, model, unit):
+    model.script = by_how_it_seems
+    id, now = unique("shadowed"), datetime.now(UTC)
+    variants = [{"label": "long"}, {"label": "short"}]
+    plan = {"shadow": 100, "unit": unit, "starts_at": (now - timedelta(hours=1)).isoformat()}
+    site.apply(
+        {
+            "judging": [{"agent": id, "evaluators": ["rubric"]}],
+            "experiments": [{"id": id, "agent": id, "variants": variants} | plan | SOON],
+        }
+    )
+    turns = []
+    for n in range(100):
+        same = {"group_id": f"g{n}", "tags": {"language": "en"}}
+        same["time"] = (now - timedelta(minutes=10)).isoformat()
+        live = turn(id, "long", f"u{n}", output=f"Seems {3 + n % 2}, is {3 + n % 2}", **same)
+        said = {"output": f"Seems {4 + (n % 3 > 0)}, is {1 + n % 2}", "shadow_of": live["run_id"]}
+        turns += [live, turn(id, "short", f"u{n}", **said, **same)]
+    site.send(*turns)
+
+    def judged():
+        results = site.get(f"/experiments/{id}/results")
+        users = [each["metrics"].get("rubric", {}).get("users") for each in results["variants"]]
+        return users == [100, 100] and results
+
+    results = eventually(judged)
+    assert (results["verdict"]["decision"], results["verdict"]["evidence"]) == ("wait", "judge")
+    assert "judged_better" in results["variants"][1]["checks"]
+    verdict = audit(site, id)["verdict"]
+    assert (verdict["decision"], verdict["evidence"]) == ("roll_back", "audited")
