@@ -24,7 +24,7 @@ spec:
           {{- /* All but /metrics, which needs no key. An Ingress cannot leave one path out. */}}
           {{- $backend := dict "service" (dict "name" (printf "%s-serve" (include "splitjudge.name" $)) "port" (dict "name" "http")) | toJson }}
           {{- range list
-            "api" "v1" "ofrep" "docs" "healthz" "readyz" "static" "login" "logout" "agent" "agents"
+            "api" "v1" "ofrep" "docs" "healthz" "readyz" "static" "login" "logout" "agent" "agents" "case"
             "assignments" "experiments" "new-experiment" "prompt" "prompts" "report" "run" "runs"
             "keys" "review" "sessions" "system" "thread"
           }}

@@ -16,7 +16,11 @@ USERS = 1500
 async def young(panel):
     """Statistics that know an older experiment, and nothing of e."""
     async with panel.rig.database.transaction() as db:
-        for table in await rows(db, "SELECT relname FROM pg_stat_user_tables"):
+        query = """
+            SELECT relname FROM pg_class
+            WHERE relkind = 'r' AND relnamespace = 'public'::regnamespace
+        """
+        for table in await rows(db, query):
             await db.execute(f"ALTER TABLE {table['relname']} SET (autovacuum_enabled = off)")
     variants = [{"label": label} for label in "ab"]
     older = {"id": "old", "agent": "other", "primary": "context_overlap", "variants": variants}
