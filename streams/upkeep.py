@@ -124,6 +124,8 @@ async def _purge_expired(db: Connection) -> bool:
     """What a horizon has closed, whichever worker moved it."""
     if await value(db, "SELECT greatest(rows_before, text_before) = 'epoch' FROM retention"):
         return False
+    # A scan would compare every row with each of a slice's ids.
+    await db.execute("SET LOCAL enable_seqscan = off")
     return await retention.purge_text(db) or await retention.purge_rows(db)
 
 

@@ -118,7 +118,10 @@ _PURGE_RUNS = (
     ), tagged AS (
         -- A user's first value of a tag is no younger than any run of theirs that has the tag.
         SELECT experiment, user_id, agent, variant, array_agg(DISTINCT tag) AS names
-        FROM purged JOIN exposures USING (run_id), jsonb_object_keys(nullif(tags, 'null')) tag
+        FROM purged, jsonb_object_keys(nullif(tags, 'null')) tag, LATERAL (
+            -- Postgres expects few purged runs, and might go through them for every exposure.
+            SELECT experiment, variant FROM exposures WHERE run_id = purged.run_id OFFSET 0
+        ) own
         WHERE (experiment, tag) NOT IN ({_DECLARED})
         GROUP BY 1, 2, 3, 4
     ), of_users AS (
@@ -126,7 +129,7 @@ _PURGE_RUNS = (
         FROM tagged
         WHERE (sums.experiment, sums.user_id, sums.agent, sums.variant)
             = (tagged.experiment, tagged.user_id, tagged.agent, tagged.variant)
-            AND first_tags ?| names
+            AND sums.user_id = ANY(ARRAY(SELECT user_id FROM tagged)) AND first_tags ?| names
     ), of_scores AS (
         DELETE FROM scores WHERE run_id = ANY(ARRAY(SELECT run_id FROM purged))
     ), of_picks AS (
