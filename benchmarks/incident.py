@@ -8,6 +8,7 @@ from .watching import eventually
 
 AGENT = "watched"
 # How many turns, from and to how many seconds before the run, and one in how many fails.
+# The past's failures are half a day from the fall's hour, or they would be taken for its rhythm.
 _PHASES = {
     "past": (200, 2 * 86_400, 1800, 100),
     "fall": (60, 1800, 900, 3),
@@ -28,7 +29,7 @@ class Incident:
                 "user_id": f"{phase}-{n}",
                 "agent": AGENT,
                 "time": self._began - start + (start - end) * n // count,
-                "status": "error" if failing and n % failing == 1 else "ok",
+                "status": "error" if failing and n % failing == failing // 2 else "ok",
             }
             for n in range(count)
         ]

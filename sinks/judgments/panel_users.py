@@ -60,6 +60,10 @@ _MERGE_GUESTS = f"""
         SELECT DISTINCT ON (links.user_id) guest_id, links.user_id AS account_id FROM links
         WHERE stored_at > %(since)s AND guest_id <> links.user_id AND (
             SELECT true FROM panel_users
+            WHERE (experiment, user_id) = (%(experiment)s, guest_id)
+            UNION ALL
+            -- A batch that a merge had to wait for leaves these behind.
+            SELECT true FROM spare_turns
             WHERE (experiment, user_id) = (%(experiment)s, guest_id) LIMIT 1
         ) AND NOT EXISTS (SELECT FROM links further WHERE further.guest_id = links.user_id)
     ), taken AS (
