@@ -1,5 +1,6 @@
 """Several experiments on one agent, groups, linked ids, and the default sample."""
 
+import asyncio
 import random
 from collections import Counter
 from datetime import UTC, datetime, timedelta
@@ -10,7 +11,11 @@ from splitjudge.control.experiments.changes import end
 from splitjudge.control.verdicts.rounds import refresh
 from splitjudge.policy.sample import priority_of_user
 from splitjudge.schemas.config import policies
+from splitjudge.schemas.topics import TURNS
+from splitjudge.sinks.config.configuration import read_snapshot
 from splitjudge.sinks.events import retention
+from splitjudge.streams.ingest.records import as_stored
+from splitjudge.streams.ingest.rows import STORE, Work
 
 from .conftest import said
 from .test_panels import admitted_users, fill
@@ -141,6 +146,26 @@ async def test_logging_in_gives_no_second_chance_and_no_second_score(panel, link
     variants = (await refresh(panel.rig.database, "e")).variants
     scored = sum(each.judging["context_overlap"].scored for each in variants)
     assert scored == len(admitted_users(panel)) == await count(panel, "judged_scores")
+
+
+async def test_a_guests_turns_that_are_stored_during_the_merge_go_to_the_account(panel):
+    def as_guest(numbers):
+        return [said(0, n, user_id="cookie") for n in numbers]
+
+    await panel.launch(0.25)
+    await panel.ingest(as_guest([0]))
+    await panel.sample()
+    async with panel.rig.database.transaction() as db:
+        work = Work(db, await read_snapshot(db), lambda member: None)
+        await STORE[TURNS](work, list(map(as_stored, as_guest(range(1, 40)))))
+        link = "INSERT INTO links (guest_id, user_id, time) VALUES ('cookie', 'user-0', now())"
+        await panel.rig.rows(f"{link} RETURNING 1")
+        sampling = asyncio.create_task(panel.sample())
+        waiting = "SELECT FROM pg_stat_activity WHERE datname = current_database()"
+        while not await panel.rig.rows(f"{waiting} AND wait_event_type = 'Lock'"):
+            assert not sampling.done()
+    await sampling
+    assert not await panel.rig.rows("SELECT run_id FROM spare_turns WHERE user_id = 'cookie'")
 
 
 async def test_by_default_every_user_is_judged_up_to_so_many_a_day(panel, monkeypatch):
