@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-_MOST_FAULTS_TOLD = 5
+from .limits import MOST_NAMED
 
 
 class Refusal(Exception):
@@ -27,7 +27,7 @@ class Conflict(Refusal):
 def explain(errors: Iterable[Mapping[str, Any]]) -> str:
     """Pydantic's errors on one line, each after its field, without echoing the input."""
     faults = []
-    for error in list(errors)[:_MOST_FAULTS_TOLD]:
+    for error in list(errors)[:MOST_NAMED]:
         path = "".join(
             f"[{part}]" if isinstance(part, int) else f".{part}" for part in error["loc"]
         )
