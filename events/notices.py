@@ -1,4 +1,4 @@
-"""What could not be read or priced, and what its sender can set to mend that."""
+"""What could not be read, priced or counted, and what its sender can set to mend that."""
 
 from enum import StrEnum
 from typing import NamedTuple
@@ -12,13 +12,28 @@ class Cause(StrEnum):
     LATE_SPAN = "late_span"
     TOO_LARGE = "too_large"
     OTHER_AGENT = "other_agent"
+    FULLER_REPEAT = "fuller_repeat"
+    # There are too many names of one kind.
+    AGENTS = "agents"
+    VARIANTS = "variants"
+    METRICS = "metrics"
+    ENVIRONMENTS = "environments"
+
+
+# Distinct names, all but the first for each agent. Configured ones count beyond these.
+NAME_LIMITS = {Cause.AGENTS: 500, Cause.VARIANTS: 500, Cause.METRICS: 300, Cause.ENVIRONMENTS: 50}
+# What was left out of the totals or of a run, and what could not be read or priced.
+LEFT_OUT = (*NAME_LIMITS, Cause.FULLER_REPEAT)
+UNREAD = tuple(cause for cause in Cause if cause not in LEFT_OUT)
 
 
 class Notice(NamedTuple):
     cause: Cause
-    # The service that sent a trace or, for a price, the agent.
+    # The service that sent a trace, or else the agent. Too many agents have no source.
     source: str
     model: str = ""
+    # A name or a run that was left out.
+    example: str = ""
 
 
 _SENTENCES = {
@@ -39,8 +54,15 @@ _SENTENCES = {
     " say: {count:,}. Start a new trace for each turn",
     Cause.OTHER_AGENT: "turns that were not stored, since their key does not have their agent:"
     " {count:,}. Set splitjudge.agent on the turn's span, or use a key that has its name",
+    Cause.FULLER_REPEAT: "{count:,} turns, such as {example!r}, were sent without an output and"
+    " then again with one; the first stands, so send each turn once, when it has ended",
+} | {
+    cause: f"there are more than {limit} {cause}, so further ones that no configuration names,"
+    " such as {example!r}, are stored but enter no total"
+    for cause, limit in NAME_LIMITS.items()
 }
 
 
 def sentence(notice: Notice, count: int) -> str:
-    return f"{notice.source}: {_SENTENCES[notice.cause].format(count=count, model=notice.model)}"
+    told = _SENTENCES[notice.cause].format(count=count, **notice._asdict())
+    return f"{notice.source}: {told}" if notice.source else told

@@ -423,13 +423,14 @@ CREATE TABLE spans (
 );
 CREATE INDEX spans_by_time ON spans ("time");
 
--- How often a trace could not be read, or a model not be priced. Batches only append.
+-- How often something could not be read, priced or counted, by its cause. Batches only append.
 CREATE TABLE notices (
     cause text NOT NULL,
     source text NOT NULL,
     model text NOT NULL,
     count bigint NOT NULL,
-    "time" timestamptz NOT NULL DEFAULT now()
+    "time" timestamptz NOT NULL DEFAULT now(),
+    example text NOT NULL DEFAULT ''::text
 );
 ALTER TABLE notices REPLICA IDENTITY FULL;
 
@@ -738,16 +739,6 @@ CREATE TABLE left_out_sums (
 ALTER TABLE left_out_sums REPLICA IDENTITY FULL;
 CREATE INDEX left_out_sums_by_age ON left_out_sums (until);
 CREATE INDEX left_out_sums_by_digest ON left_out_sums (digest);
-
--- How much was left out of the totals or of a run, by its cause.
-CREATE TABLE omissions (
-    cause text NOT NULL,
-    agent text COLLATE "C" NOT NULL,
-    count bigint NOT NULL,
-    example text NOT NULL,
-    "time" timestamptz NOT NULL DEFAULT now(),
-    PRIMARY KEY (cause, agent)
-) WITH (fillfactor=20);
 
 -- =================================================================================================
 -- Verdicts

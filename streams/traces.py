@@ -10,8 +10,8 @@ from ..sinks.database import Database, Lock, try_lock
 from ..sinks.events.offsets import EndOffsets, begin_batch, has_stored, stored_through
 from ..sinks.kafka.backlog import read_ends
 from ..sinks.kafka.producer import Producer
+from ..sinks.notices import fold_notices
 from ..sinks.totals.sums import add_totals
-from ..sinks.traces.notices import fold_notices
 from ..sinks.traces.parts import forget_old, time_if_due
 from ..sinks.traces.turns import turns_due
 from .ingest.admission import admit

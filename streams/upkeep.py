@@ -18,7 +18,6 @@ from ..sinks.texts.removal import empty_expired_slot
 from ..sinks.totals.aggregates import publish_aggregates
 from ..sinks.totals.buckets import agent_activity, merge_hours, trim_minutes
 from ..sinks.totals.fold import MINUTE, Totals
-from ..sinks.totals.omissions import trim_omissions
 from ..sinks.totals.sums import add_totals
 from ..telemetry import metrics
 from ..telemetry.clock import REAL_TIME, Clock
@@ -134,7 +133,6 @@ async def _trim_minutes(db: Connection) -> bool:
 
 
 async def _trim_the_rest(db: Connection) -> bool:
-    await trim_omissions(db)
     await purge_monitors(db)
     return await trim_dead_letters(db, retention.SLICE)
 

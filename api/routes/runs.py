@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query
 from pydantic import AwareDatetime, BaseModel, TypeAdapter
 
 from ...control.judging.judgments import judgments_of
+from ...events.notices import LEFT_OUT
 from ...policy.environments import PRODUCTION
 from ...schemas.agents import Agents
 from ...schemas.errors import NotFound, Refusal
@@ -15,10 +16,10 @@ from ...schemas.records import VariantTotals, Window
 from ...schemas.results.runs import EVERY_ENVIRONMENT, RunFilter
 from ...sinks.database import Connection, Row
 from ...sinks.events.scores import feedback_on
+from ...sinks.notices import notices
 from ...sinks.runs.details import read_run, spans_of
 from ...sinks.runs.search import page_runs
 from ...sinks.totals.buckets import agent_totals, compare_variants
-from ...sinks.totals.omissions import omissions
 from ..access import WithServices
 
 router = APIRouter(tags=["runs"])
@@ -62,7 +63,8 @@ async def compare(
     )
     async with services.database.transaction() as db:
         variants, total = await compare_variants(db, *asked), await agent_totals(db, *asked)
-        return Comparison(variants=variants, total=total, warnings=await omissions(db, agent))
+        warnings = await notices(db, Agents.of([agent]), LEFT_OUT)
+        return Comparison(variants=variants, total=total, warnings=warnings)
 
 
 @router.get("/runs/page")

@@ -96,14 +96,14 @@ def _about(stall: dict[str, Any]) -> tuple[str, str]:
 
 async def _warnings(settings: Settings) -> list[tuple[str, str]]:
     """What has gone wrong with the data, although every connection works."""
+    from ...events.notices import LEFT_OUT
     from ...sinks.database import open_database
     from ...sinks.events.offsets import lag_seconds, list_offsets
-    from ...sinks.totals.omissions import omissions
-    from ...sinks.traces.notices import notices
+    from ...sinks.notices import notices
 
     async with open_database(settings) as database, database.transaction() as db:
         found = [("traces", sentence) for sentence in await notices(db)]
-        found += [("totals", sentence) for sentence in await omissions(db)]
+        found += [("totals", sentence) for sentence in await notices(db, causes=LEFT_OUT)]
         for topic, seconds in (await lag_seconds(db)).items():
             if seconds > _BEHIND_SECONDS:
                 found.append(("workers", f"{topic} is stored only up to {seconds:,.0f} s ago"))

@@ -38,7 +38,7 @@ _WITH_THE_RUNS: tuple[LiteralString, ...] = (
     "DELETE FROM feedback WHERE NOT by_message AND target = ANY(%(runs)s)",
     "DELETE FROM judgments WHERE run_id = ANY(%(runs)s)",
     "DELETE FROM rechecks WHERE rater IS NULL AND target = ANY(%(runs)s)",
-    "UPDATE omissions SET example = 'an erased run' WHERE example = ANY(%(runs)s)",
+    "UPDATE notices SET example = 'an erased run' WHERE example = ANY(%(runs)s)",
 )
 RUNS_AT_ONCE = 500
 

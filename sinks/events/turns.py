@@ -5,12 +5,13 @@ from contextlib import asynccontextmanager
 from operator import attrgetter
 from typing import LiteralString, NamedTuple
 
+from ...events.notices import Cause, Notice
 from ...schemas.events import SpanRecorded
 from ...schemas.runs import Run
 from ..database import Connection, Row, as_json, copying, rows, value
+from ..notices import add_notices
 from ..texts.storing import Texts
 from ..totals.fold import Totals
-from ..totals.omissions import Cause, LeftOut, note_left_out
 from .feedback import join_feedback
 
 _COLUMNS: dict[LiteralString, str] = {
@@ -127,7 +128,7 @@ async def _without_repeats(
             contradicting.append(turn)
         elif turn.run_id in bare and turn.output is not None:
             fuller.append(turn)
-    await note_left_out(db, [LeftOut(Cause.FULLER_REPEAT, t.agent, t.run_id) for t in fuller])
+    await add_notices(db, [Notice(Cause.FULLER_REPEAT, t.agent, example=t.run_id) for t in fuller])
     return StoredTurns(new, contradicting, [])
 
 

@@ -6,14 +6,22 @@ corrected. So its scores are set aside, and join their sum when that next change
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
+from ...events.notices import NAME_LIMITS, Cause, Notice
 from ...schemas.metrics import FALLBACKS, INPUT_TOKENS, OUTPUT_TOKENS, TURN_METRICS, is_built_in
 from ..database import Connection, as_json, rows
+from ..notices import add_notices
 from .fold import MINUTE, Sum, Totals
-from .omissions import NAME_LIMITS, Cause, LeftOut, note_left_out
 
 _NEVER_CORRECTED = {INPUT_TOKENS, OUTPUT_TOKENS, FALLBACKS, *(each.name for each in TURN_METRICS)}
+
+
+class LeftOut(NamedTuple):
+    cause: Cause
+    agent: str
+    name: str
+
 
 # The names that count from now on, with whether each is late, and those that do not.
 _Decision = tuple[dict[LeftOut, bool], set[LeftOut]]
@@ -135,7 +143,7 @@ async def _admit(db: Connection, unknown: list[LeftOut]) -> _Decision:
             " FROM jsonb_array_elements(%s::jsonb) r ON CONFLICT DO NOTHING",
             [as_json([(*name, is_late) for name, is_late in admitted.items()])],
         )
-    await note_left_out(db, sorted(refused))
+    await add_notices(db, (Notice(*each[:2], example=each.name) for each in sorted(refused)))
     return admitted, refused
 
 

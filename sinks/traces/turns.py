@@ -15,9 +15,9 @@ from ...schemas.agents import Agents
 from ...schemas.runs import Run, run_of
 from ...schemas.traces import SpanTraced
 from ..database import Connection, Row
+from ..notices import add_notices
 from . import parts
 from .erasure import scrubbed
-from .notices import add_notices
 
 log = structlog.get_logger()
 

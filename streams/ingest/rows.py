@@ -36,8 +36,8 @@ from ...sinks.events.scope import keep_outside_assignments, note_outside_turns
 from ...sinks.events.turns import store_spans, storing_turns
 from ...sinks.judgments.pairs import newly_paired
 from ...sinks.judgments.samples import queue_sample, sample_of
+from ...sinks.notices import add_notices
 from ...sinks.totals.fold import Totals
-from ...sinks.traces.notices import add_notices
 from ...sinks.traces.turns import turns_on_arrival
 
 

@@ -7,13 +7,15 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from splitjudge.control.admin.erasure import erase_user
+from splitjudge.events.notices import LEFT_OUT, NAME_LIMITS, Cause
+from splitjudge.schemas.agents import Agents
 from splitjudge.schemas.events import FeedbackSubmitted, OutcomeRecorded, ScoreReported
 from splitjudge.schemas.topics import FEEDBACK
 from splitjudge.sinks.database import Lock
 from splitjudge.sinks.events import retention
 from splitjudge.sinks.events.feedback import MOST_RUNS_OF_A_MESSAGE
+from splitjudge.sinks.notices import fold_notices, notices
 from splitjudge.sinks.totals.buckets import compare_variants
-from splitjudge.sinks.totals.omissions import NAME_LIMITS, Cause, omissions
 from splitjudge.sinks.totals.sums import settle_buckets
 
 NOW = datetime.now(UTC)
@@ -52,6 +54,10 @@ async def test_a_batch_waits_for_no_other_at_the_buckets(trial):
     assert await totals(trial) == waiting
 
 
+def left_out(trial):
+    return trial.call(notices, Agents.of(["bot"]), LEFT_OUT)
+
+
 async def test_names_past_a_limit_are_stored_and_said_to_be_left_out(trial):
     await trial.launch()
     limit = NAME_LIMITS[Cause.METRICS]
@@ -68,7 +74,8 @@ async def test_names_past_a_limit_are_stored_and_said_to_be_left_out(trial):
     assert found["b"].scores["quality"].mean == 3
     [stored] = await trial.sql("SELECT count(*) FROM runs")
     assert stored["count"] == sum(NAME_LIMITS.values()) + 16
-    told = " ".join(await trial.call(omissions, "bot"))
+    await trial.call(fold_notices)
+    told = " ".join(await left_out(trial))
     assert all(f"more than {most} {cause}" in told for cause, most in NAME_LIMITS.items())
 
 
@@ -147,10 +154,10 @@ async def test_retention_takes_a_left_out_sum_with_the_last_of_its_runs(trial, m
 async def test_a_repeat_that_says_more_changes_nothing_and_is_told(trial):
     start = trial.turn("a", 0, input="When do you open?")
     await trial.store([start, start])
-    assert await trial.call(omissions) == []
+    assert await left_out(trial) == []
     await trial.store([start.model_copy(update={"output": "At nine."})])
     assert await trial.sql("SELECT output FROM analytics.runs") == [{"output": None}]
-    [told] = await trial.call(omissions)
+    [told] = await left_out(trial)
     assert told.startswith(f"bot: 1 turns, such as '{start.run_id}', were sent without an output")
 
 

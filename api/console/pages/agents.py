@@ -7,7 +7,9 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 
 from ....control.judging.benchmark_runs import variables_needed
+from ....events.notices import LEFT_OUT
 from ....policy.environments import PRODUCTION, environment_key
+from ....schemas.agents import Agents
 from ....schemas.results.runs import RunFilter
 from ....sinks.config.configuration import read_snapshot
 from ....sinks.database import Connection
@@ -15,10 +17,9 @@ from ....sinks.judgments.benchmarks import count_cases, list_cases
 from ....sinks.judgments.processes import judge_state
 from ....sinks.judgments.reports import list_reports
 from ....sinks.monitors.alerts import list_alerts
+from ....sinks.notices import notices
 from ....sinks.totals.buckets import environments_of
-from ....sinks.totals.omissions import omissions
 from ....sinks.totals.overview import latest_judgments, list_agents
-from ....sinks.traces.notices import notices
 from ...access import WithServices
 from ...routes.runs import cursor_before, read_page
 from ..agent_trends import Period, agent_trends
@@ -70,7 +71,7 @@ async def show_agent(
         charted = await list_reports(db, name, _CHARTED_REPORTS)
         reports = await list_reports(db, name, _LISTED_REPORTS + 1, reports_before)
         case_count, spent = await count_cases(db, name), await spent_budgets(db, snapshot)
-        left_out = await omissions(db, name)
+        left_out = await notices(db, Agents.of([name]), LEFT_OUT)
         environments = await environments_of(db, name)
         watched = await agent_trends(db, snapshot, name, environment, period)
         if tab == "online":

@@ -17,9 +17,9 @@ from ....sinks.config.configuration import list_experiments, read_snapshot
 from ....sinks.judgments.history import worst_judgments
 from ....sinks.judgments.processes import judge_state
 from ....sinks.monitors.alerts import list_alerts
+from ....sinks.notices import notices
 from ....sinks.totals.buckets import WINDOW_SECONDS, compare_variants
 from ....sinks.totals.overview import timeline
-from ....sinks.traces.notices import notices
 from ...access import WithServices
 from ..budgets import spent_budgets
 from ..evidence import Evidence

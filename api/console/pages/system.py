@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from ....events.notices import Cause
 from ....sinks.config.audit_log import list_changes
 from ....sinks.config.configuration import read_snapshot
 from ....sinks.config.sessions import list_sessions
@@ -12,8 +13,7 @@ from ....sinks.events.dead_letters import count_dead_letters, list_dead_letters
 from ....sinks.judgments.history import count_pending
 from ....sinks.judgments.processes import judge_state, spend_today
 from ....sinks.kafka.backlog import read_backlog
-from ....sinks.totals.omissions import omissions
-from ....sinks.traces.notices import notices
+from ....sinks.notices import notices
 from ...access import WithServices
 from ..budgets import spent_budgets
 from ..page import link, page
@@ -46,7 +46,7 @@ async def show_system(
             trial_spend=await spend_today(db, of_trials=True),
             policies=snapshot.policies,
             spent=await spent_budgets(db, snapshot),
-            left_out=[*await notices(db), *await omissions(db)],
+            left_out=await notices(db, causes=Cause),
             sessions=await list_sessions(db),
             letters=letters[:_LETTERS],
             letter_pages=_pages(

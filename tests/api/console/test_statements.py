@@ -6,7 +6,7 @@ import pytest
 
 from splitjudge.events.notices import Cause, Notice
 from splitjudge.sinks.database import open_database
-from splitjudge.sinks.traces.notices import add_notices
+from splitjudge.sinks.notices import add_notices
 from tests.api.console.browser import dialog, expect, press
 from tests.api.console.conftest import launch, rate, served, settle, turn
 from tests.api.console.teams import CRITERIA

@@ -22,8 +22,8 @@ from splitjudge.sinks.database import rows
 from splitjudge.sinks.events.erasure import remember_erased
 from splitjudge.sinks.events.offsets import begin_batch
 from splitjudge.sinks.kafka.producer import Producer
+from splitjudge.sinks.notices import add_notices, fold_notices, notices
 from splitjudge.sinks.traces import parts
-from splitjudge.sinks.traces.notices import add_notices, fold_notices, notices
 from splitjudge.streams import traces
 from splitjudge.streams.ingest.admission import admit
 from splitjudge.streams.ingest.records import as_stored

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from benchmarks.messy_traffic import produce
+from splitjudge.events.notices import NAME_LIMITS, Cause
 from splitjudge.sinks.events.feedback import MOST_RUNS_OF_A_MESSAGE
-from splitjudge.sinks.totals.omissions import NAME_LIMITS, Cause
 from tests.stack import eventually
 from tests.streams.faults.test_sizes import peak_mb
 
