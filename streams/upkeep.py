@@ -10,7 +10,7 @@ from ..sinks.database import Connection, Database, Lock, try_lock, value
 from ..sinks.events import retention
 from ..sinks.events.dead_letters import trim_dead_letters
 from ..sinks.events.feedback import date_rechecks, recheck_feedback
-from ..sinks.events.offsets import has_backlog, hold_off_erasure
+from ..sinks.events.offsets import hold_off_erasure
 from ..sinks.judgments.history import bound_backlog, count_pending
 from ..sinks.kafka import outbox
 from ..sinks.monitors.alerts import purge_monitors
@@ -21,11 +21,9 @@ from ..sinks.totals.fold import MINUTE, Totals
 from ..sinks.totals.sums import add_totals
 from ..telemetry import metrics
 from ..telemetry.clock import REAL_TIME, Clock
+from .backlog import giving_way
 from .ingest.sticky import StickyTable
 from .monitors import show_monitors
-
-# A purge rests for so many times as long as its last slice took.
-_REST_BESIDE_A_BACKLOG = 9
 
 
 class Upkeep:
@@ -98,11 +96,12 @@ class Upkeep:
             await self._move_horizons()
             while await self._alone(empty_expired_slot):
                 pass
-        self._is_purging, began = False, self._clock.monotonic()
+        return await giving_way(self._database, self._purge_a_slice, self._clock)
+
+    async def _purge_a_slice(self) -> bool:
+        self._is_purging = False
         for step in (_purge_expired, _trim_minutes, _trim_the_rest):
             self._is_purging |= await self._alone(step)
-        if self._is_purging and await self._alone(has_backlog):
-            await self._clock.sleep(_REST_BESIDE_A_BACKLOG * (self._clock.monotonic() - began))
         return self._is_purging
 
     async def _alone(self, step: Callable[[Connection], Awaitable[bool]]) -> bool:
