@@ -1035,11 +1035,13 @@ CREATE TABLE panel_users (
 CREATE INDEX panel_users_left_out ON panel_users (experiment, priority) WHERE NOT admitted;
 CREATE INDEX panel_users_waiting ON panel_users (experiment, waiting_since) WHERE admitted AND waiting_since IS NOT NULL;
 
--- Users of whom other picks may count now, until the `scores` topic has been told.
+-- Users of whom other picks may count now, until the `scores` topic has been told. One who
+-- `is_relinked` has lost or won a guest, and waits to be listed anew in the panel.
 CREATE TABLE reranked_users (
     id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
     experiment text COLLATE "C" NOT NULL,
     user_id text COLLATE "C" NOT NULL,
+    is_relinked boolean NOT NULL DEFAULT false,
     PRIMARY KEY (id)
 ) WITH (autovacuum_vacuum_scale_factor=0);
 
@@ -1457,6 +1459,22 @@ BEGIN
 END
 $$;
 
+CREATE FUNCTION note_relinked()
+ RETURNS trigger
+ LANGUAGE plpgsql
+AS $$
+BEGIN
+    INSERT INTO reranked_users (experiment, user_id, is_relinked)
+    SELECT panel, unnest(ARRAY[OLD.user_id, NEW.user_id]), true
+    FROM experiments, unnest(ARRAY[id, id || E'\tconversations']) panel
+    WHERE is_running AND EXISTS (
+        SELECT FROM panel_users
+        WHERE experiment = panel AND user_id IN (OLD.guest_id, OLD.user_id) OFFSET 0
+    );
+    RETURN NULL;
+END
+$$;
+
 CREATE FUNCTION note_rewriting()
  RETURNS trigger
  LANGUAGE plpgsql
@@ -1504,6 +1522,8 @@ CREATE CONSTRAINT TRIGGER await_read_lease AFTER DELETE OR UPDATE OF digest, rol
 
 CREATE TRIGGER note_insert AFTER INSERT ON links
     REFERENCING NEW TABLE AS written EXECUTE FUNCTION note_links();
+CREATE TRIGGER note_relinked AFTER UPDATE ON links
+    FOR EACH ROW WHEN (old.user_id <> new.user_id) EXECUTE FUNCTION note_relinked();
 CREATE TRIGGER note_replaced AFTER UPDATE ON links
     REFERENCING OLD TABLE AS written EXECUTE FUNCTION note_links();
 CREATE TRIGGER note_update AFTER UPDATE ON links

@@ -15,7 +15,7 @@ from ...sinks.config.configuration import SnapshotCache
 from ...sinks.database import Connection, Database
 from ...sinks.events.offsets import hold_off_erasure
 from ...sinks.judgments import open_conversations, panel_users, panels
-from ...sinks.judgments.history import past_runs
+from ...sinks.judgments.history import past_runs, runs_of_users
 from ...sinks.judgments.panel_users import Arrivals
 from ...sinks.judgments.panels import Panel
 from ...sinks.judgments.picks import queue_picks
@@ -69,7 +69,7 @@ class Sampler:
         if not (panel := await panels.open_panel(db, experiment, snapshot.panel_of(experiment.id))):
             return False
         before, policy = replace(panel), snapshot.policies[experiment.agent]
-        await _follow_links(db, panel)
+        await _follow_links(db, snapshot, panel, self._clock.now())
         fresh, more = await panels.collect(db, panel), False
         if panel.scan_time:
             await _scan(db, snapshot, panel, self._clock.now())
@@ -123,11 +123,27 @@ class Sampler:
         return min(room, paced_room(policy, Day(elapsed, spend, *finished, pending.with_model)))
 
 
-async def _follow_links(db: Connection, panel: Panel) -> None:
+async def _follow_links(db: Connection, snapshot: Snapshot, panel: Panel, now: datetime) -> None:
     newest = await panels.newest_link(db)
     while await panel_users.merge_guests(db, panel.experiment, panel.linked_at - _LONGEST_BATCH):
         pass
     panel.linked_at = newest
+    if ids := await panel_users.drop_relinked(db, panel.experiment):
+        await _enter_again(db, snapshot, panel, await runs_of_users(db, panel.agent, ids), now)
+        await panel_users.return_picks(db, panel.experiment, ids)
+
+
+async def _enter_again(
+    db: Connection, snapshot: Snapshot, panel: Panel, stored: list[list[Run]], now: datetime
+) -> list[Run]:
+    """Returns those of the runs that take part."""
+    experiment = snapshot.experiments[experiment_of(panel.experiment)]
+    policy = snapshot.policies[panel.agent]
+    subjects, priorities = await subjects_in(db, snapshot, stored, now)
+    runs = taking_part(subjects, policy, experiment, priorities)
+    arrivals = Arrivals(experiment, runs, policy.rate, priorities=priorities)
+    await panel_users.enter(db, [arrivals], again=True)
+    return runs
 
 
 async def _spend(db: Connection, experiment: Experiment, panel: Panel, account: Account) -> bool:
@@ -153,10 +169,7 @@ async def _scan(db: Connection, snapshot: Snapshot, panel: Panel, now: datetime)
     policy = snapshot.policies[panel.agent]
     before = panel.scan_time, panel.scan_run
     page = await past_runs(db, experiment.agent, None, before, _PAGE, experiment.id)
-    subjects, priorities = await subjects_in(db, snapshot, page, now)
-    runs = taking_part(subjects, policy, experiment, priorities)
-    arrivals = Arrivals(experiment, runs, policy.rate, priorities=priorities)
-    await panel_users.enter(db, [arrivals], again=True)
+    runs = await _enter_again(db, snapshot, panel, page, now)
     # Those that were judged before the launch count only once they are picked.
     await announce(db, snapshot, [(experiment.id, run.run_id) for run in runs])
     panel.scanned += len(runs)

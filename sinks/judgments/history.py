@@ -103,6 +103,15 @@ async def past_runs(
     return list(map(_with_repeats, found))
 
 
+async def runs_of_users(db: Connection, agent: str, ids: Collection[str]) -> list[list[Run]]:
+    """Their turns with this agent, each with its repeats."""
+    query = f"""
+        SELECT * FROM ({_EXPOSED} WHERE user_id = ANY(%s) OFFSET 0) theirs
+        WHERE agent = %s AND kind IN ('chat', 'kb', 'shadow')
+    """
+    return list(map(_with_repeats, await rows(db, query, [list(ids), agent])))
+
+
 async def read_exposed(db: Connection, *run_ids: str) -> list[Run]:
     """Each run that is stored, and its repeats."""
     found = await rows(db, f"{_EXPOSED} WHERE run_id = ANY(%s)", [list(run_ids)])

@@ -94,6 +94,34 @@ _MERGE_GUESTS = f"""
     SELECT EXISTS (TABLE guests)
 """
 
+_DROP_RELINKED = """
+    WITH taken AS (
+        DELETE FROM reranked_users WHERE experiment = %(experiment)s AND is_relinked
+        RETURNING user_id
+    ), users AS (
+        DELETE FROM panel_users WHERE experiment = %(experiment)s
+            AND user_id = ANY(ARRAY(TABLE taken))
+    ), spares AS (
+        DELETE FROM spare_turns WHERE experiment = %(experiment)s
+            AND user_id = ANY(ARRAY(TABLE taken))
+    )
+    SELECT ARRAY(SELECT DISTINCT unnest(ids_of(user_id)) FROM taken)
+"""
+_RETURN_PICKS = """
+    WITH returned AS (
+        UPDATE picks SET account_id = coalesce(
+            (SELECT user_id FROM links WHERE guest_id = picks.user_id), user_id
+        )
+        WHERE user_id = ANY(%(ids)s) AND experiment = %(of)s RETURNING *
+    )
+    UPDATE panel_users SET admitted = true
+    WHERE experiment = %(experiment)s AND user_id = ANY(%(ids)s)
+        AND (user_id, variant, group_id) IN (
+            SELECT account_id, variant, group_id FROM returned
+            WHERE (began IS NULL) = (%(experiment)s::text = %(of)s::text)
+        )
+"""
+
 # One whose text may be purged is never admitted: only those who came back could be judged.
 _MAY_JOIN = (
     "NOT admitted AND first_turn >= (SELECT greatest(rows_before, text_before) FROM retention)"
@@ -238,6 +266,16 @@ async def merge_guests(db: Connection, panel: str, since: datetime) -> bool:
     """Lists guests under the accounts that they were linked to since then. True if it found any."""
     given = {"experiment": panel, "of": experiment_of(panel), "since": since}
     return await value(db, _MERGE_GUESTS, given)
+
+
+async def drop_relinked(db: Connection, panel: str) -> list[str]:
+    """Unlists the accounts that have lost or won a guest by an earlier link. Returns their ids."""
+    return await value(db, _DROP_RELINKED, {"experiment": panel})
+
+
+async def return_picks(db: Connection, panel: str, ids: list[str]) -> None:
+    """Once these ids are entered again, each pick goes to its account, which is then admitted."""
+    await db.execute(_RETURN_PICKS, {"experiment": panel, "of": experiment_of(panel), "ids": ids})
 
 
 async def count_owed(db: Connection, panel: str) -> int:

@@ -175,6 +175,8 @@ async def close_panels(db: Connection, ended: list[str]) -> list[str]:
             EXCEPT SELECT experiment FROM panels WHERE reopened
         ), unspent AS (
             DELETE FROM panel_earnings WHERE experiment = ANY(ARRAY(TABLE closed)) AND paid = 0
+        ), relinked AS (
+            DELETE FROM reranked_users WHERE experiment = ANY(ARRAY(TABLE closed)) AND is_relinked
         ), spares AS (DELETE FROM spare_turns WHERE experiment = ANY(ARRAY(TABLE closed)))
         SELECT experiment FROM panels WHERE experiment = ANY(%(ended)s) AND reopened
     """

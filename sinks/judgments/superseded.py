@@ -13,7 +13,9 @@ from ..kafka.outbox import publish
 _TAKE = """
     WITH taken AS (
         DELETE FROM reranked_users
-        WHERE id = ANY(ARRAY(SELECT id FROM reranked_users ORDER BY id LIMIT %s))
+        WHERE id = ANY(ARRAY(
+            SELECT id FROM reranked_users WHERE NOT is_relinked ORDER BY id LIMIT %s
+        ))
         RETURNING experiment, user_id
     )
     SELECT experiment, ARRAY(

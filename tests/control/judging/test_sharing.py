@@ -9,7 +9,7 @@ import pytest
 
 from splitjudge.control.experiments.changes import end
 from splitjudge.control.verdicts.rounds import refresh
-from splitjudge.policy.sample import priority_of_user
+from splitjudge.policy.sample import priority_of, priority_of_user
 from splitjudge.schemas.config import policies
 from splitjudge.schemas.topics import TURNS
 from splitjudge.sinks.config.configuration import read_snapshot
@@ -146,6 +146,39 @@ async def test_logging_in_gives_no_second_chance_and_no_second_score(panel, link
     variants = (await refresh(panel.rig.database, "e")).variants
     scored = sum(each.judging["context_overlap"].scored for each in variants)
     assert scored == len(admitted_users(panel)) == await count(panel, "judged_scores")
+
+
+@pytest.mark.parametrize(
+    ("rate", "order"), [(None, "gab"), (None, "gba"), (None, "bga"), (None, "bag"), (1, "gba")]
+)
+async def test_a_shared_devices_guest_ends_with_the_earliest_link_in_any_order(panel, rate, order):
+    await panel.policy(rate)
+    await panel.launch()
+    turns = {
+        who: [
+            said(2 * (3 * device + place), n, ago=timedelta(minutes=30 - place), **fields)
+            for device in range(8)
+            for n in range(2)
+            for fields in [{"guest_id": f"user-{6 * device}"} if place else {}]
+        ]
+        for place, who in enumerate("gab")
+    }
+    for who in order:
+        await panel.ingest(turns[who])
+        await panel.settle()
+
+    theirs = {"user-" + str(6 * n + account): [] for n in range(8) for account in (2, 4)}
+    for each in (*turns["g"], *turns["a"], *turns["b"]):
+        number = int(each.user_id.removeprefix("user-"))
+        theirs[f"user-{number if number % 6 else number + 2}"].append(each.run_id)
+    lowest = {account: min(runs, key=priority_of) for account, runs in theirs.items()}
+    assert dict(await panel.rig.rows("SELECT user_id, lowest_run FROM panel_users")) == lowest
+    counting = dict(
+        await panel.rig.rows("SELECT run_id, account_id FROM ranked_picks WHERE NOT superseded")
+    )
+    wanted = {run: id for id, runs in theirs.items() for run in (runs if rate else [lowest[id]])}
+    assert counting == wanted
+    assert not await count(panel, "reranked_users")
 
 
 async def test_a_guests_turns_that_are_stored_during_the_merge_go_to_the_account(panel):
