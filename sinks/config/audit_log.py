@@ -22,15 +22,15 @@ async def list_changes(db: Connection, limit: int, before: int | None = None) ->
 
 
 async def milestones_of(db: Connection, experiment: str) -> list[Row]:
-    """Its rollbacks, its end, and the restarts that began or followed it. Oldest first."""
+    """Its rollbacks, its end, and the experiments before and after it. Oldest first."""
     return await rows(
         db,
         """
         SELECT * FROM audit_log
         WHERE action IN ('roll_back', 'disable_variant', 'delete_variant', 'ship', 'end_experiment',
-                'restart_experiment')
+                'restart_experiment', 'go_live')
             AND (split_part(subject, '/', 1) = %(id)s
-                OR action = 'restart_experiment' AND detail ->> 'after' = %(id)s)
+                OR action IN ('restart_experiment', 'go_live') AND detail ->> 'after' = %(id)s)
         ORDER BY id
         """,
         {"id": experiment},

@@ -44,6 +44,7 @@ def test_no_worse_but_cheaper_is_asked_answered_and_taken_live(page, site):
     press(page, "Go live")
     press(dialog(page), "Start the live experiment")
     page.wait_for_url(f"**/experiments/{id}-live")
+    expect(page.locator(".milestone")).to_contain_text(f"It went live from {id} by")
     [live] = (
         each for each in site.get("/experiments")["experiments"] if each["id"] == f"{id}-live"
     )

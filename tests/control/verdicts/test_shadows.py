@@ -23,6 +23,7 @@ from splitjudge.schemas.errors import Conflict, Refusal
 from splitjudge.schemas.events import FeedbackSubmitted, ScoreReported
 from splitjudge.schemas.results.audits import AuditAnswer
 from splitjudge.schemas.topics import FEEDBACK
+from splitjudge.sinks.config.audit_log import milestones_of
 from splitjudge.sinks.config.configuration import begin_change, write_policy
 from splitjudge.sinks.judgments.context import read_samples
 from splitjudge.stats.sequences import Confidence
@@ -268,6 +269,8 @@ async def test_going_live_serves_the_challengers_that_are_left(trial):
         await trial.call(rollouts.set_auto_ship, "test", "e", True)
     await trial.call(changes.disable_variant, "test", "e", "b")
     live = await trial.call(restart, "test", "e", "f", None, live=True)
+    for id in "ef":
+        assert "go_live" in [each["action"] for each in await trial.call(milestones_of, id)]
     assert [each.label for each in live.variants] == ["a", "c"] and live.hypothesis == "As good."
     assert (live.plan.shadow, live.plan.planned_users, live.exposure) == (None, None, 100)
     assert (await trial.results()).status == "ended"
