@@ -66,14 +66,14 @@ async def reweigh(
     for spec in added:
         if twin := twin_of(spec.label, (variant.label for variant in experiment.variants)):
             raise Conflict(f"label: {id} already has a variant {twin}")
-        pinned = await pin_variant(db, experiment.agents, experiment.defaults, spec)
-        for agent, prompt in pinned.prompts.items():
+        experiment.variants.append(await pin_variant(db, experiment.agents, spec))
+        experiment.variants = experiment.variants_over(experiment)
+        for agent, prompt in experiment.variants[-1].prompts.items():
             if not await read_template(db, agent, prompt.name):
                 raise Refusal(
                     f"prompts: name one for {agent}, since the default of the launch,"
                     f" {prompt.name}, has been deleted"
                 )
-        experiment.variants.append(pinned)
         await log_change(db, actor, "add_variant", f"{id}/{spec.label}")
     if len(experiment.variants) > MAX_VARIANTS:
         raise Refusal(f"an experiment has at most {MAX_VARIANTS} variants")

@@ -4,7 +4,6 @@ from cachetools import TTLCache
 
 from ...policy.environments import PRODUCTION, counts_in
 from ...schemas.config.experiments import Experiment
-from ...schemas.config.served import Split
 from ...sinks.config.clients import note_client_environment, read_client_environments
 from ...sinks.database import Connection
 
@@ -17,16 +16,16 @@ class OtherEnvironments:
         self._noted = TTLCache[tuple[str, str], bool](10_000, ttl=600)
 
     async def note(
-        self, db: Connection, splits: list[Split], environment: str | None, agent: str | None
+        self, db: Connection, running: list[Experiment], environment: str | None, agent: str | None
     ) -> None:
         name = environment or PRODUCTION
         # In one order, so that two servers cannot deadlock.
-        for split in sorted(splits, key=lambda split: split.id):
-            concerns = not split.external and agent in (None, *split.agents)
-            is_new = concerns and (split.id, name) not in self._noted
-            if is_new and not counts_in(split.environments, environment):
-                await note_client_environment(db, split.id, name)
-                self._noted[split.id, name] = True
+        for each in sorted(running, key=lambda each: each.id):
+            concerns = each.plan.assignment == "internal" and agent in (None, *each.agents)
+            is_new = concerns and (each.id, name) not in self._noted
+            if is_new and not counts_in(each.served_in, environment):
+                await note_client_environment(db, each.id, name)
+                self._noted[each.id, name] = True
 
 
 async def other_environments(db: Connection, experiment: Experiment) -> list[str]:

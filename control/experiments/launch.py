@@ -14,20 +14,19 @@ from ...schemas.config.experiments import (
 from ...schemas.config.plans import Plan, needs_a_reaction
 from ...schemas.config.prompts import named
 from ...schemas.config.rollouts import ExposureChange
-from ...schemas.config.served import Resolution
 from ...schemas.errors import Conflict, NotFound, Refusal
 from ...schemas.metrics import CONVERSATION, LIVE_METRICS, Direction
 from ...sinks.analysis.measures import read_measures
 from ...sinks.analysis.plans import measure_of
 from ...sinks.config import configuration
 from ...sinks.config.audit_log import log_change
-from ...sinks.config.prompts import read_defaults
+from ...sinks.config.prompts import read_all_defaults
 from ...sinks.database import Connection
 from ...sinks.events.outcomes import is_an_outcome
 from ...sinks.events.scope import apply_scope
 from ...sinks.judgments.samples import was_judged_otherwise
 from ..judging.evaluators import pin_evaluators
-from .defaults import home_of
+from .defaults import set_baselines
 from .horizons import horizon_of
 from .neighbours import refuse_clashes
 from .prompts import get_template, twin_of
@@ -56,8 +55,6 @@ async def launch(
     pins = await pin_evaluators(db, spec.id, spec, map(snapshot.policies.get, agents))
     own: dict[str, Direction] = dict.fromkeys(pins, "higher")
     own |= await configuration.read_own_metrics(db)
-    today = await read_defaults(db, home_of(spec.environments))
-    defaults = {agent: each for agent, each in today.items() if agent in agents}
     now = await configuration.read_clock(db)
     experiment = Experiment(
         id=spec.id,
@@ -72,8 +69,7 @@ async def launch(
             for metric in (spec.primary, *(guardrail.metric for guardrail in spec.guardrails))
         },
         auto_rollback=spec.auto_rollback,
-        variants=[await pin_variant(db, agents, defaults, variant) for variant in spec.variants],
-        defaults=defaults,
+        variants=[await pin_variant(db, agents, variant) for variant in spec.variants],
         epochs=[
             Epoch(number=1, started_at=now, weights={v.label: v.weight for v in spec.variants})
         ],
@@ -89,6 +85,7 @@ async def launch(
         measures=await read_measures(db),
         evaluator_pins=pins,
     )
+    set_baselines(experiment, await read_all_defaults(db), pins={})
     experiment.check_auto_ship()
     await _refuse_reactions(db, experiment)
     await refuse_clashes(db, experiment)
@@ -129,10 +126,11 @@ def launch_warnings(experiment: Experiment) -> list[str]:
 def unreached(experiment: Experiment) -> list[str]:
     """The new defaults that its users do not get."""
     return [
-        f"the default of {agent} is now {named(prompt) or 'unset'}, which does not reach the users"
-        f" of {experiment.id}: that compares prompts of {agent}, so it keeps those of its launch"
-        " until it ends or is restarted"
-        for agent, prompt in experiment.later_defaults.items()
+        f"the default of {agent}{where} is now {named(prompt) or 'unset'}, which does not reach the"
+        f" users of {experiment.id}: that compares prompts of {agent}, so it keeps those of its"
+        " launch until it ends or is restarted"
+        for where, baseline in experiment.baselines.items()
+        for agent, prompt in baseline.later_defaults.items()
         if experiment.plan.assignment == "internal"
     ]
 
@@ -141,13 +139,11 @@ def plan_of(spec: ExperimentSpec) -> Plan:
     return Plan(**{name: getattr(spec, name) for name in Plan.model_fields})
 
 
-async def pin_variant(
-    db: Connection, agents: list[str], defaults: dict[str, Resolution], spec: VariantSpec
-) -> StoredVariant:
-    """An agent that the variant does not name keeps its prompt of `defaults`."""
-    if strangers := spec.prompts.keys() - set(agents):
-        raise Refusal(f"prompts: {min(strangers)} was not one of the experiment's agents at launch")
-    prompts = {agent: each.prompt for agent, each in defaults.items() if each.prompt}
+async def pin_variant(db: Connection, agents: list[str], spec: VariantSpec) -> StoredVariant:
+    """With only the prompts that it names."""
+    if others := spec.prompts.keys() - set(agents):
+        raise Refusal(f"prompts: {min(others)} was not one of the experiment's agents at launch")
+    prompts = {}
     for agent, name in spec.prompts.items():
         try:
             prompts[agent] = (await get_template(db, agent, name)).latest()

@@ -151,7 +151,12 @@ async def delete_template(db: Connection, actor: str, agent: str, name: str) -> 
     if template.built_in:
         raise Forbidden(f"{agent}/{name} is built in, and cannot be deleted")
     for experiment in await list_experiments(db, running=True):
-        served = (each.prompts.get(agent) for each in experiment.variants if not each.disabled)
+        served = (
+            each.prompts.get(agent)
+            for baseline in experiment.baselines.values()
+            for each in experiment.variants_over(baseline)
+            if not each.disabled
+        )
         if any(each and each.name == name for each in served):
             raise Conflict(f"{agent}/{name} is served by the running experiment {experiment.id}")
     for row in template.defaults:

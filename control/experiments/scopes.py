@@ -3,16 +3,15 @@
 from ...policy.environments import counts_in
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.plans import Plan
-from ...schemas.config.served import Resolution
 from ...schemas.errors import Conflict
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import read_snapshot, write_experiment
-from ...sinks.config.prompts import read_defaults
+from ...sinks.config.prompts import read_all_defaults
 from ...sinks.database import Connection
 from ...sinks.events.scope import widen_scope
 from ...sinks.judgments.panels import start_scan
 from .changes import begin_running
-from .defaults import home_of
+from .defaults import pins_of, set_baselines
 from .neighbours import refuse_clashes
 
 _OR_ELSE = "or else end the experiment and start one with a new id"
@@ -25,7 +24,7 @@ async def widen(db: Connection, actor: str, id: str, plan: Plan, last: Plan) -> 
     if plan.environment not in (last.environment, before.plan.environment):
         _add_environments(after, plan)
         await refuse_clashes(db, after)
-        await _refuse_other_defaults(db, before, after)
+        set_baselines(after, await read_all_defaults(db), pins_of(before))
     if plan.starts_at not in (last.starts_at, before.plan.starts_at):
         _start_earlier(after, plan)
     if after == before:
@@ -53,20 +52,6 @@ def _add_environments(experiment: Experiment, plan: Plan) -> None:
         )
     experiment.plan.environment = plan.environment
     experiment.environments = pinned + [name for name in wanted if not counts_in(pinned, name)]
-
-
-async def _refuse_other_defaults(db: Connection, before: Experiment, after: Experiment) -> None:
-    """Its variants were filled in from its first environment's, which production must not get."""
-    old, new = home_of(before.served_in), home_of(after.served_in)
-    if old == new or after.plan.assignment == "external":
-        return
-    theirs = await read_defaults(db, new)
-    for agent in after.agents:
-        if after.defaults.get(agent, Resolution()) != theirs.get(agent, Resolution()):
-            raise Conflict(
-                f"environment: {after.id} starts from the default of {agent} in {old}, and {new}"
-                f" has another; promote that first, {_OR_ELSE}"
-            )
 
 
 def _start_earlier(experiment: Experiment, plan: Plan) -> None:

@@ -9,12 +9,13 @@ from typing import Generic, TypeVar
 from cachetools import LRUCache
 
 from ...policy import variants
+from ...policy.environments import canonical
 from ...schemas.agents import Agents
-from ...schemas.config.served import ServingConfig, Split
-from ...sinks.config.configuration import read_revision
+from ...schemas.config.experiments import Experiment
+from ...schemas.config.served import ServingConfig
+from ...sinks.config.configuration import list_experiments, read_revision
 from ...sinks.config.prompts import Defaults, defaults_in, read_all_defaults
 from ...sinks.database import Connection, Database
-from .assignments import running_experiments
 from .clients import OtherEnvironments
 
 # Any ingest key can make up environments and agents, so what is kept for them is bounded.
@@ -50,7 +51,7 @@ class ServingCache:
 
     def __init__(self) -> None:
         self._revision = 0
-        self._splits: list[Split] = []
+        self._running: list[Experiment] = []
         self._defaults: Defaults = {}
         self._others = OtherEnvironments()
         self._served = Derived[ServingConfig](
@@ -69,7 +70,7 @@ class ServingCache:
         if not (config := self._served.get(version, asked := (environment, agent, agents))):
             async with database.transaction() as db:
                 config = await self.get(db, environment, agent)
-                own = [s for s in self._splits if any(each in agents for each in s.agents)]
+                own = [e for e in self._running if any(each in agents for each in e.agents)]
                 await self._others.note(db, own, environment, agent)
             self._served.put(version, asked, config, config)
         return config
@@ -80,11 +81,11 @@ class ServingCache:
         revision = await read_revision(db)
         if revision != self._revision:
             # Experiments first: a ship between the two reads then leaves the split, not a gap.
-            splits = [each.split() for each in reversed(await running_experiments(db))]
-            self._splits, self._defaults = splits, await read_all_defaults(db)
+            running = await list_experiments(db, running=True)
+            self._running, self._defaults = running[::-1], await read_all_defaults(db)
             self._revision = revision
-        splits, defaults = self._splits, defaults_in(self._defaults, environment)
+        name, defaults = canonical(environment), defaults_in(self._defaults, environment)
+        splits = [each.split(name) for each in self._running if agent in (None, *each.agents)]
         if agent is not None:
-            splits = [split for split in splits if agent in split.agents]
             defaults = {agent: defaults[agent]} if agent in defaults else {}
         return variants.served_in(splits, defaults, environment, datetime.now(UTC))

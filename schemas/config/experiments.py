@@ -18,7 +18,7 @@ from .plans import Measure, Plan
 from .prompts import named
 from .rollouts import Audience, Exposure, ExposureChange, Ramp, Step
 from .rubrics import Rubric
-from .served import PromptVersion, Resolution, Split, Variant
+from .served import OnlyIfSet, PromptVersion, Resolution, Split, Variant
 from .strict import Name, Strict, refuse_repeats
 
 MAX_VARIANTS = 20
@@ -91,7 +91,7 @@ class ExperimentSpec(Plan):
 
 
 class StoredVariant(Variant):
-    # The agents whose prompt it names. Its other prompts are the experiment's `defaults`.
+    # The agents whose prompt it names. Its other prompts are a baseline's.
     sets: list[str] = []
     # A deleted variant is a disabled one that lists leave out. Its runs stay.
     deleted: bool = False
@@ -123,7 +123,21 @@ class JudgePin(BaseModel):
         return {"rubric": self.rubric, CONVERSATION: self.conversation}.get(family(metric))
 
 
-class Experiment(BaseModel):
+class Baseline(BaseModel):
+    """What fills in what a variant leaves unsaid, in one environment."""
+
+    # The default of the day, or that of the launch for a prompt or a key of `params` that some
+    # variant sets.
+    defaults: dict[str, Resolution] = {}
+    # Where the default prompt of the day is another than that.
+    later_defaults: dict[str, PromptVersion | None] = {}
+    # By agent, the keys of `params` of which the same holds.
+    later_params: dict[str, list[str]] = {}
+
+
+class Experiment(Baseline):
+    """Its own baseline, and its variants' prompts, are production's or its first environment's."""
+
     id: str
     # The agent whose turns are measured, and all that the draw decides.
     agent: str
@@ -134,13 +148,8 @@ class Experiment(BaseModel):
     # None acts on measured or audited harm where we assign, and true on a model's word too.
     auto_rollback: bool | None = None
     variants: list[StoredVariant]
-    # What fills in what a variant leaves unsaid: the default of the day, or that of the launch
-    # for a prompt or a key of `params` that some variant sets.
-    defaults: dict[str, Resolution]
-    # Where the default prompt of the day is another than that.
-    later_defaults: dict[str, PromptVersion | None] = {}
-    # By agent, the keys of `params` of which the same holds.
-    later_params: dict[str, list[str]] = {}
+    # By their canonical names, its environments that have another baseline.
+    elsewhere: Annotated[dict[str, Baseline], OnlyIfSet] = {}
     epochs: list[Epoch]
     judges: dict[str, JudgePin]
     started_at: datetime
@@ -218,32 +227,51 @@ class Experiment(BaseModel):
         weights = {variant.label: variant.weight for variant in self.variants}
         self.epochs.append(Epoch(number=len(self.epochs) + 1, started_at=now, weights=weights))
 
+    @property
+    def baselines(self) -> dict[str, Baseline]:
+        """By the words that tell of their environment after an agent's name."""
+        return {"": self} | {f" in {name}": each for name, each in self.elsewhere.items()}
+
+    def baseline_in(self, environment: str) -> Baseline:
+        return self.elsewhere.get(environment, self)
+
+    def variants_over(self, baseline: Baseline) -> list[StoredVariant]:
+        unsaid = {agent: each.prompt for agent, each in baseline.defaults.items() if each.prompt}
+        return [
+            each.model_copy(update={"prompts": unsaid | {a: each.prompts[a] for a in each.sets}})
+            for each in self.variants
+        ]
+
     def replaced_by(self, variant: StoredVariant) -> str | None:
         """In words, the defaults that changed after the launch and that its ship would replace."""
-        changed = [
-            f"the default of {agent}, which has since become {named(prompt) or 'unset'}"
-            for agent, prompt in self.later_defaults.items()
-            if agent in variant.sets and prompt != variant.prompts[agent]
-        ]
-        changed += [
-            f"the default of {key} in the params of {agent}, which has since changed"
-            for agent, keys in self.later_params.items()
-            for key in keys
-            if key in variant.params
-        ]
+        changed = []
+        for where, baseline in self.baselines.items():
+            changed += [
+                f"the default of {agent}{where}, which has since become {named(prompt) or 'unset'}"
+                for agent, prompt in baseline.later_defaults.items()
+                if agent in variant.sets and prompt != variant.prompts[agent]
+            ]
+            changed += [
+                f"the default of {key} in the params of {agent}{where}, which has since changed"
+                for agent, keys in baseline.later_params.items()
+                for key in keys
+                if key in variant.params
+            ]
         return ", and ".join(changed) or None
 
-    def split(self) -> Split:
+    def split(self, environment: str = "production") -> Split:
+        """As it is served in the environment of this canonical name."""
+        baseline = self.baseline_in(environment)
         return Split(
             id=self.id,
             seed=self.plan.seed or self.id,
             epoch=self.epochs[-1].number,
             external=self.plan.assignment == "external",
             agents=self.agents,
-            variants=list(self.variants),
+            variants=[*(self.variants if baseline is self else self.variants_over(baseline))],
             leaves_prompts=[agent for agent in self.agents if agent not in self.prompts_set],
             by_group=self.plan.unit == "group",
-            default_params={agent: each.params for agent, each in self.defaults.items()},
+            default_params={agent: each.params for agent, each in baseline.defaults.items()},
             is_shadow=bool(self.plan.shadow),
             exposure=self.plan.shadow or self.exposure,
             audience=self.audience,

@@ -91,8 +91,41 @@ def test_a_ship_replaces_promoted_params_only_when_asked(shop, stack):
     assert refused.status_code == 409 and "the default of model" in refused.text
 
 
-def test_production_is_not_added_to_an_experiment_that_starts_from_stagings_default(staged, stack):
-    staged.experiment["environment"] = "staging"
+def controls(shop):
+    answers = (ask(shop, "u", environment=where) for where in (None, "Staging"))
+    return [(each["variant"], each["prompt"]["content"]) for each in answers]
+
+
+@pytest.mark.parametrize("first", ["staging", "production", ["staging", "production"]])
+def test_each_environment_of_an_experiment_starts_from_its_own_default(staged, stack, first):
+    staged.experiment["variants"] = [{"label": "old"}, staged.variant("new", 0)]
+    for staged.experiment["environment"] in first, ["staging", "production"]:
+        staged.apply()
+    assert controls(staged) == [("old", "OLD"), ("old", "THIRD")]
+    for where, name in (("", "old"), ("staging", "third")):
+        splits = stack.get("/config", environment=where)["experiments"]
+        [control] = [each["variants"][0] for each in splits if each["id"] == staged.id]
+        assert control["prompts"][staged.agent]["name"] == name
+    post(staged, "set_default", name="third", version=None, environment="staging")
+    deletion = stack.api.delete("/prompts", params={"agent": staged.agent, "name": "third"})
+    assert deletion.status_code == 409
+
+
+def test_a_ship_does_not_replace_a_later_default_of_any_of_its_environments(staged, stack):
+    staged.experiment["environment"] = ["production", "staging"]
+    staged.experiment["variants"] = [{"label": "old"}, staged.variant("new", 0)]
     staged.apply()
-    staged.experiment["environment"] = ["staging", "production"]
-    assert "promote that first" in stack.api.post("/config", json=staged.file).text
+    staged.prompts[2]["content"] = "DRAFT"
+    assert "in staging is now third v2" in staged.apply()["warnings"][0]
+    assert controls(staged) == [("old", "OLD"), ("old", "THIRD")]
+    refused = stack.api.post(f"/experiments/{staged.id}", json={"action": "ship", "variant": "new"})
+    assert refused.status_code == 409 and "in staging" in refused.text
+
+
+def test_a_default_that_reaches_the_users_of_any_environment_begins_an_epoch(staged, stack):
+    experiment = second(staged, environment=["production", "staging"])
+    stack.apply({"experiments": [experiment]})
+    staged.prompts[2]["content"] = "DRAFT"
+    stack.apply({"prompts": staged.prompts})
+    answers = (ask(staged, "u", environment=where) for where in (None, "staging"))
+    assert [(e["epoch"], e["prompt"]["content"]) for e in answers] == [(2, "OLD"), (2, "DRAFT")]
