@@ -68,7 +68,7 @@ async def audit(rig, rows):
 async def measure(rig):
     variables = {"SPLITJUDGE_DATABASE_URL": rig.settings.database_url}
     async with rig.judging():
-        await rig.until("SELECT count(*) > 0 FROM judge_processes")
+        await rig.until("SELECT count(*) > 0 FROM processes WHERE models IS NOT NULL")
         done = await run(calibrate, variables, "begin", "--model", "random", "--yes", "--json")
     found = json.loads(done.stdout)
     print(f"{found['audits']} audits")

@@ -10,14 +10,16 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal, TypeVar
-from urllib.parse import parse_qsl, quote
+from urllib.parse import parse_qsl, quote, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
+import aiohttp
 import httpx2
-import openai
 from pydantic_core import to_json
 
 from ..events.prices import OwnPrices, price
 from ..schemas.characters import clean_text
+from ..schemas.limits import ANSWER_SECONDS
 from ..schemas.results.judgments import ModelCall
 from ..schemas.settings import ENV_PREFIX, Settings
 from .replies import Completion, Embeddings, ErrorBody, Usage, read_body
@@ -26,7 +28,7 @@ Reply = TypeVar("Reply", Completion, Embeddings)
 
 _OPENAI_URL = "https://api.openai.com/v1"
 _DEPLOYMENTS = "/openai/deployments/"
-_UNREACHABLE = (httpx2.RequestError, ssl.SSLError)
+_UNREACHABLE = (aiohttp.ClientError, ssl.SSLError)
 _PATHS = {Completion: "/chat/completions", Embeddings: "/embeddings"}
 
 
@@ -85,28 +87,25 @@ class Endpoint:
         self._setting = ENV_PREFIX + role
         self._model = settings.judge_model if role == "JUDGE" else settings.embedding_model
         self._base, _, query = (url or _OPENAI_URL).partition("?")
-        parameters = dict(parse_qsl(query))
-        # The client fills each of these from OPENAI_* variables, which are meant for OpenAI.
-        headers: dict[str, Any] = {"Authorization": f"Bearer {key or 'none'}"}
-        if url:
-            headers |= dict.fromkeys(("OpenAI-Organization", "OpenAI-Project"), openai.omit)
-        if key and "api-version" in parameters:
+        self._parameters, self._proxy = dict(parse_qsl(query)), _proxy_for(self._base)
+        # As the session's own, these would go to a proxy too.
+        self._headers = {} if url else _headers_for_openai()
+        self._headers |= dict.fromkeys(("accept", "content-type"), "application/json")
+        # A user and a password in the URL take its place.
+        if not urlsplit(self._base).username:
+            self._headers["authorization"] = f"Bearer {key or 'none'}"
+        if key and "api-version" in self._parameters:
             # Where Azure's dated versions look for it.
-            headers["api-key"] = key
-        # The default transport spends more time on its pool the more calls are in flight.
-        # This one stops at 100 connections unless it is given limits.
-        self._http = openai.DefaultAioHttpClient(
-            limits=openai.DEFAULT_CONNECTION_LIMITS,
-            timeout=openai.Timeout(None, connect=10),
-            params=parameters,
+            self._headers["api-key"] = key
+        self._http = aiohttp.ClientSession(
+            # The caller limits the calls in flight.
+            connector=aiohttp.TCPConnector(limit=0, ssl=httpx2.create_ssl_context()),
+            timeout=aiohttp.ClientTimeout(sock_connect=ANSWER_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
         )
-        # Only its headers are used: sending through it would take a fifth of a judge's time.
-        usual = openai.AsyncOpenAI(api_key="none", http_client=self._http).default_headers
-        merged = {name.lower(): each for name, each in (*usual.items(), *headers.items())}
-        self._http.headers = {name: each for name, each in merged.items() if isinstance(each, str)}
 
     async def close(self) -> None:
-        await self._http.aclose()
+        await self._http.close()
 
     async def post(
         self,
@@ -145,18 +144,17 @@ class Endpoint:
 
     async def _send(self, expected: type[Reply], body: dict[str, Any]) -> Reply:
         try:
-            # The client's own timeout is per read, so a trickle of bytes would never reach it.
             async with asyncio.timeout(self._timeout):
-                response = await self._exchange(self._url(body["model"]) + _PATHS[expected], body)
+                url = self._url(body["model"]) + _PATHS[expected]
+                response, raw = await self._exchange(url, to_json(body))
+        except _UNREACHABLE as error:
+            cause = self._quote(_without_url(error))
+            raise Fault("passing", f"the endpoint cannot be reached: {cause}") from None
         except TimeoutError:
             reason = f"the endpoint gave no reply in {self._timeout:g} s"
             raise Fault("passing", reason, usage=Usage()) from None
-        except _UNREACHABLE as error:
-            cause = self._quote(str(error) or type(error).__name__)
-            raise Fault("passing", f"the endpoint cannot be reached: {cause}") from None
-        raw = response.content
-        if not response.is_success:
-            raise self._fault(response.status_code, raw, _seconds_to_wait(response.headers))
+        if response.status // 100 != 2:
+            raise self._fault(response.status, raw, _seconds_to_wait(response.headers))
         if reply := read_body(raw, expected):
             return reply
         # OpenRouter sends a provider's error inside a 200, with the status as its code.
@@ -176,12 +174,17 @@ class Endpoint:
         is_other = is_azure and model != self._model
         return account + _DEPLOYMENTS + quote(model, safe="") if is_other else base
 
-    async def _exchange(self, url: str, body: dict[str, Any]) -> httpx2.Response:
-        content = to_json(body)
+    async def _exchange(self, url: str, content: bytes) -> tuple[aiohttp.ClientResponse, bytes]:
+        async def post() -> tuple[aiohttp.ClientResponse, bytes]:
+            async with self._http.post(
+                url, data=content, params=self._parameters, headers=self._headers, proxy=self._proxy
+            ) as response:
+                return response, await response.read()
+
         with suppress(*_UNREACHABLE):
-            return await self._http.post(url, content=content)
+            return await post()
         # llama.cpp, for one, closes connections that it has offered to keep.
-        return await self._http.post(url, content=content)
+        return await post()
 
     def _fault(self, status: int, raw: bytes, retry_after: float) -> Fault:
         error = read_body(raw, ErrorBody) or ErrorBody()
@@ -220,6 +223,34 @@ def _judge_key(settings: Settings) -> str | None:
         return settings.judge_api_key.get_secret_value().strip()
     is_for_openai = not settings.judge_base_url and not os.environ.get("OPENAI_BASE_URL")
     return os.environ.get("OPENAI_API_KEY") if is_for_openai else None
+
+
+def _headers_for_openai() -> dict[str, str]:
+    """From the variables that its own client reads. They go to no other endpoint."""
+    custom = (line.partition(":") for line in os.getenv("OPENAI_CUSTOM_HEADERS", "").splitlines())
+    headers = {
+        "openai-organization": os.getenv("OPENAI_ORG_ID"),
+        "openai-project": os.getenv("OPENAI_PROJECT_ID"),
+        **{name.strip().lower(): value.strip() for name, _, value in custom},
+    }
+    return {name: value for name, value in headers.items() if value}
+
+
+def _proxy_for(url: str) -> str | None:
+    """aiohttp would read the environment anew for each request, in a thread."""
+    parts, proxies = urlsplit(url), getproxies()
+    proxy = proxies.get(parts.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(parts.netloc.rpartition("@")[2]):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+def _without_url(error: Exception) -> str:
+    """The endpoint's or the proxy's may hold a password."""
+    if isinstance(error, aiohttp.ClientResponseError):
+        return f"{error.status} {error.message}"
+    is_safe = not isinstance(error, aiohttp.InvalidURL) and "://" not in str(error)
+    return str(error) * is_safe or type(error).__name__
 
 
 def _seconds_to_wait(headers: Mapping[str, str]) -> float:

@@ -14,7 +14,7 @@ _BYTES_PER_TOKEN = 4
 # The share of a day's budget that an experiment may spend ahead of the clock.
 _HEAD_START = 1 / 24
 # How many judgments may be queued each day before any has shown what one costs.
-_TRIAL = 10
+_AT_UNKNOWN_COST = 10
 
 
 @dataclass
@@ -49,9 +49,13 @@ class Day:
     own_pending: int
 
 
+def has_limit(policy: JudgingPolicy | None) -> bool:
+    return policy is not None and (policy.daily_tokens, policy.daily_usd) != (None, None)
+
+
 def has_budget(policy: JudgingPolicy) -> bool:
-    limited = policy.daily_tokens is not None or policy.daily_usd is not None
-    return limited and any(map(needs_model, policy.evaluators))
+    """A limit that its sampled judgments count against."""
+    return has_limit(policy) and any(map(needs_model, policy.evaluators))
 
 
 def paced_room(policy: JudgingPolicy, day: Day) -> float:
@@ -60,7 +64,7 @@ def paced_room(policy: JudgingPolicy, day: Day) -> float:
         return inf
     if over_budget(policy, day.spend):
         return 0
-    room = inf if day.finished else _TRIAL
+    room = inf if day.finished else _AT_UNKNOWN_COST
     pace = min(day.elapsed + _HEAD_START, 1)
     for limit, spent in (
         (policy.daily_tokens, day.spend.charged_tokens),

@@ -521,10 +521,13 @@ CREATE TABLE rubrics (
     PRIMARY KEY (id, version)
 );
 
--- The team's own checks and plug-ins.
-CREATE TABLE checks (
+-- The team's own checks and plug-ins, with the agents that each has ever scored. A plug-in has no
+-- `definition`.
+CREATE TABLE own_evaluators (
     name text COLLATE "C" NOT NULL,
-    body json NOT NULL,
+    definition json,
+    of_conversations boolean NOT NULL DEFAULT false,
+    agents text[] COLLATE "C" NOT NULL DEFAULT '{}'::text[],
     PRIMARY KEY (name)
 );
 
@@ -1058,8 +1061,8 @@ ALTER TABLE spare_turns REPLICA IDENTITY FULL;
 CREATE INDEX spare_turns_by_priority ON spare_turns (experiment, priority);
 CREATE UNIQUE INDEX spare_turns_by_user ON spare_turns (experiment, user_id, run_id);
 
--- What judging an agent took on one day, with benchmarks and calibrations (`of_trials`) apart. The
--- `charged_` columns add an estimate of what is not known, and are held against the budget.
+-- What judging an agent took on one day, with benchmarks and calibrations (`of_benchmarks`) apart.
+-- The `charged_` columns add an estimate of what is not known, and are held against the budget.
 CREATE TABLE judge_spend (
     day date NOT NULL,
     agent text COLLATE "C" NOT NULL,
@@ -1067,8 +1070,8 @@ CREATE TABLE judge_spend (
     usd float8 NOT NULL,
     charged_tokens bigint NOT NULL,
     charged_usd float8 NOT NULL,
-    of_trials boolean NOT NULL DEFAULT false,
-    PRIMARY KEY (day, agent, of_trials)
+    of_benchmarks boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (day, agent, of_benchmarks)
 ) WITH (fillfactor=20);
 
 -- The conversations that have had a turn since they were last sampled, until they go quiet.
@@ -1083,26 +1086,8 @@ CREATE TABLE open_conversations (
 ) WITH (autovacuum_vacuum_scale_factor=0.02);
 CREATE INDEX open_conversations_by_end ON open_conversations (agent, ended);
 
--- The checks and plug-ins that have ever scored an agent.
-CREATE TABLE own_evaluators (
-    agent text COLLATE "C" NOT NULL,
-    name text COLLATE "C" NOT NULL,
-    of_conversations boolean NOT NULL DEFAULT false,
-    PRIMARY KEY (agent, name)
-);
-
--- Other judges that are tried on an experiment's audited turns.
-CREATE TABLE candidates (
-    id text COLLATE "C" NOT NULL,
-    experiment text COLLATE "C" NOT NULL,
-    agent text COLLATE "C" NOT NULL,
-    evaluator text NOT NULL,
-    model text NOT NULL,
-    rubric json,
-    PRIMARY KEY (id)
-);
-
--- A candidate's judgment of one audited turn. It enters no total.
+-- Another judge's judgment of an audited turn, in a calibration. `candidate` is a digest of the
+-- judge's model and rubric. It enters no total.
 CREATE TABLE candidate_scores (
     candidate text COLLATE "C" NOT NULL,
     audit_id text COLLATE "C" NOT NULL,
@@ -1114,9 +1099,12 @@ CREATE TABLE candidate_scores (
     leased_until timestamptz,
     attempts integer NOT NULL DEFAULT 0,
     id bigint NOT NULL GENERATED ALWAYS AS IDENTITY,
+    agent text COLLATE "C" NOT NULL,
+    evaluator text NOT NULL,
+    model text NOT NULL,
+    rubric json,
     PRIMARY KEY (audit_id, candidate),
     FOREIGN KEY (audit_id) REFERENCES audits(id) ON DELETE CASCADE,
-    FOREIGN KEY (candidate) REFERENCES candidates(id),
     UNIQUE (id)
 );
 CREATE INDEX candidate_scores_pending ON candidate_scores (audit_id) WHERE status = 'pending'::text;
@@ -1140,7 +1128,8 @@ CREATE TABLE benchmark_cases (
     history jsonb,
     variables jsonb,
     version integer NOT NULL DEFAULT 1,
-    running_until timestamptz,
+    leased_until timestamptz,
+    attempts integer NOT NULL DEFAULT 0,
     PRIMARY KEY (id)
 );
 CREATE INDEX benchmark_cases_by_agent ON benchmark_cases (agent, "position");
@@ -1260,26 +1249,16 @@ CREATE TABLE topic_prefix (
     CHECK (only_row)
 );
 
--- Each judge process, as it last described itself.
-CREATE TABLE judge_processes (
+-- What each process says of itself: its stalled tasks and, for a judge, its models and their
+-- pauses. A row lapses by itself.
+CREATE TABLE processes (
     id uuid NOT NULL,
-    model text,
-    embedding_model text,
-    pauses jsonb NOT NULL,
-    seen_at timestamptz NOT NULL,
+    role text NOT NULL,
+    stalls jsonb NOT NULL,
+    models jsonb,
+    until timestamptz NOT NULL,
     PRIMARY KEY (id)
 ) WITH (fillfactor=20);
-
--- The tasks that each process says are stalled. A row lapses by itself.
-CREATE TABLE stalls (
-    process uuid NOT NULL,
-    task text NOT NULL,
-    subject text NOT NULL,
-    role text NOT NULL,
-    cause text NOT NULL,
-    until timestamptz NOT NULL,
-    PRIMARY KEY (process, task, subject)
-);
 
 -- The files that `migrate` has applied.
 CREATE TABLE migrations (

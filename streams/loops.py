@@ -9,6 +9,7 @@ import structlog
 from aiokafka.errors import KafkaError
 
 from ..sinks.database import Transient
+from ..sinks.processes import Models
 from ..telemetry import metrics
 from ..telemetry.clock import REAL_TIME, Clock
 from ..telemetry.progress import PATIENCE_SECONDS, PROGRESS
@@ -30,6 +31,8 @@ class Pulse:
         self.has_beaten = False
         # Where the probes answer, for the log.
         self.port: int | None = None
+        # A judge sets it, for the reporter.
+        self.models: Callable[[], Models | None] = lambda: None
 
     def __call__(self) -> None:
         if not self.has_beaten:

@@ -61,7 +61,7 @@ async def _work(
     name: str, role: Role, database: Database, settings: Settings, pulse: Pulse
 ) -> None:
     """Ends when the database is migrated, to leave its partitions and leases to the new release."""
-    reporter = Reporter(database, name)
+    reporter = Reporter(database, name, pulse)
     try:
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(reporter.run(ends_on=(OtherSchema,)))

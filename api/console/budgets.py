@@ -3,7 +3,7 @@
 from ...policy.budget import Spend, over_budget
 from ...policy.snapshot import Snapshot
 from ...sinks.database import Connection
-from ...sinks.judgments.processes import spend_today
+from ...sinks.judgments.spend import spend_today
 
 
 async def spent_budgets(db: Connection, snapshot: Snapshot) -> dict[str, str]:

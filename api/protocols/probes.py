@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from ...sinks.database import Row
-from ...sinks.stalls import list_stalls
+from ...sinks.processes import list_stalls
 from ...telemetry.progress import PROGRESS
 from ..access import API, WithServices
 

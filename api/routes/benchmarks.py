@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, BackgroundTasks, Body, Request
 
 from ...control.judging import benchmarks
-from ...control.judging.benchmark_runs import begin_trial, run_trial
+from ...control.judging.benchmark_runs import begin_benchmark, run_benchmark
 from ...schemas.fields import Id
 from ...schemas.results.benchmarks import (
     CreateCase,
@@ -81,10 +81,10 @@ async def run_benchmarks(
     """
     database, settings = services.database, services.settings
     async with database.transaction() as db:
-        trial = await begin_trial(db, settings, which)
+        begun = await begin_benchmark(db, settings, which)
     if which.wait:
-        await run_trial(database, settings, trial, wait=True)
+        await run_benchmark(database, settings, begun, wait=True)
     else:
-        later.add_task(run_trial, database, settings, trial, wait=False)
+        later.add_task(run_benchmark, database, settings, begun, wait=False)
     async with database.transaction() as db:
         return {"cases": await list_cases(db, which.agent, which.id)}

@@ -77,7 +77,7 @@ async def _stalls(settings: Settings) -> list[dict[str, Any]]:
         # An `ingest` key may not ask.
         return answer.json() if answer.is_success else []
     from ...sinks.database import open_database
-    from ...sinks.stalls import list_stalls
+    from ...sinks.processes import list_stalls
 
     async with open_database(settings) as database, database.transaction() as db:
         return await list_stalls(db)
@@ -116,7 +116,7 @@ async def _postgres(settings: Settings) -> str:
     from ...sinks.config.prefix import require_prefix
     from ...sinks.database import open_database, value
     from ...sinks.judgments.history import count_pending
-    from ...sinks.judgments.processes import judge_state
+    from ...sinks.processes import judge_state
     from ...sinks.schema import require_migrated
 
     async with open_database(settings) as database, database.transaction() as db:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from functools import partial
 from uuid import uuid4
 
@@ -26,37 +26,32 @@ from ...schemas.runs import run_of
 from ...schemas.settings import ENV_PREFIX, Settings
 from ...sinks.config.configuration import read_snapshot
 from ...sinks.config.prompts import list_templates, read_defaults
-from ...sinks.database import Connection, Database
+from ...sinks.database import Connection, Database, Row
 from ...sinks.events.offsets import hold_off_erasure
 from ...sinks.events.turns import store_turns
-from ...sinks.judgments.benchmarks import (
-    is_waiting,
-    lease_cases,
-    list_cases,
-    note_last_run,
-    renew_cases,
-)
-from ...sinks.judgments.processes import charge, judge_state
+from ...sinks.judgments import leases
+from ...sinks.judgments.benchmarks import is_waiting, lease_cases, list_cases, note_last_run
 from ...sinks.judgments.queue import Wanted, enqueue
+from ...sinks.judgments.spend import charge
+from ...sinks.processes import judge_state
 from ...sinks.totals.fold import Totals
 from ...sinks.traces.prices import read_prices
 from ...telemetry.clock import REAL_TIME
-from .costs import why_no_trial
+from .costs import over_benchmark_budget
 
 _AT_ONCE = 8
 _JUDGE_WAIT_SECONDS = 45
-# So long after its server has died, a run frees its cases.
-_LEASE = timedelta(seconds=30)
 _BENCHMARK_USER = "benchmark"
 
 _Ask = Callable[[Sample], Awaitable[Answer]]
 
 
 @dataclass(frozen=True)
-class Trial:
+class Benchmark:
     """Cases that are leased to one run, and the prompt or else the endpoint that answers them."""
 
     cases: list[StoredCase]
+    leased: list[Row]
     snapshot: Snapshot
     prompt: PromptVersion | None
     model: str | None
@@ -66,7 +61,7 @@ class Trial:
         return self.cases[0].agent
 
 
-async def begin_trial(db: Connection, settings: Settings, which: RunCases) -> Trial:
+async def begin_benchmark(db: Connection, settings: Settings, which: RunCases) -> Benchmark:
     cases = await list_cases(db, which.agent, which.id)
     if not cases:
         raise NotFound(f"there is no case {which.id or f'for {which.agent}'}")
@@ -76,7 +71,7 @@ async def begin_trial(db: Connection, settings: Settings, which: RunCases) -> Tr
     prompt = None if url else await _prompt_of(db, agent)
     if not (url or prompt):
         raise Conflict(f"nothing can answer for {agent}: give it a default prompt or a target_url")
-    if reason := await why_no_trial(db, policy):
+    if reason := await over_benchmark_budget(db, policy):
         raise Conflict(reason)
     model = snapshot.judge_for(agent, None).model or settings.judge_model
     if prompt and not model:
@@ -84,44 +79,42 @@ async def begin_trial(db: Connection, settings: Settings, which: RunCases) -> Tr
             f"nothing can answer for {agent}: give its judging entry a target_url,"
             f" or set {ENV_PREFIX}JUDGE_MODEL"
         )
-    if busy := len(cases) - await lease_cases(db, [each.id for each in cases], _LEASE):
+    leased = await lease_cases(db, [each.id for each in cases])
+    if busy := len(cases) - len(leased):
         raise Conflict(f"a run is under way, with {busy:,} of these cases still to answer")
-    return Trial(cases, snapshot, prompt, model)
+    return Benchmark(cases, leased, snapshot, prompt, model)
 
 
-async def run_trial(database: Database, settings: Settings, trial: Trial, wait: bool) -> None:
+async def run_benchmark(
+    database: Database, settings: Settings, benchmark: Benchmark, wait: bool
+) -> None:
     """Where nobody waits to be told that the model is unavailable, that is each case's result."""
-    agent, prompt, policy = trial.agent, trial.prompt, trial.snapshot.policies.get(trial.agent)
-    queue, left, run_ids = iter(trial.cases), {each.id for each in trial.cases}, []
+    agent, prompt, snapshot = benchmark.agent, benchmark.prompt, benchmark.snapshot
+    policy, queue, run_ids = snapshot.policies.get(agent), iter(benchmark.cases), []
     outage: str | None = None
 
     async def ask_model(judge: Judge, prompt: PromptVersion, case: Sample) -> Answer:
         nonlocal outage
         async with database.transaction() as db:
-            if reason := outage or await why_no_trial(db, policy):
+            if reason := outage or await over_benchmark_budget(db, policy):
                 raise TargetFailed(f"it was not asked: {reason}")
         calls: list[ModelCall] = []
         try:
-            return await ask_prompt(judge, prompt, case, trial.model, calls)
+            return await ask_prompt(judge, prompt, case, benchmark.model, calls)
         except JudgeUnavailable as error:
             outage = f"the model could not answer: {error}"
             raise (Conflict if wait else TargetFailed)(outage) from None
         finally:
             async with database.transaction() as db:
-                await charge(db, ((agent, call) for call in calls), of_trials=True)
+                await charge(db, ((agent, call) for call in calls), of_benchmarks=True)
 
     async def work(ask: _Ask) -> None:
         for case in queue:
             turn = await _answer(case, ask)
             turn.prompt_version = str(prompt.version) if prompt else None
             async with database.transaction() as db:
-                await _store(db, case, turn, trial.snapshot, settings)
-            left.remove(case.id)
+                await _store(db, case, turn, snapshot, settings)
             run_ids.append(turn.run_id)
-
-    async def renew(lease: timedelta | None) -> None:
-        async with database.transaction() as db:
-            await renew_cases(db, left, lease)
 
     async with Judge(settings) as judge, httpx.AsyncClient() as client:
         async with database.transaction() as db:
@@ -133,14 +126,16 @@ async def run_trial(database: Database, settings: Settings, trial: Trial, wait: 
         workers = [asyncio.create_task(work(ask)) for _ in range(_AT_ONCE)]
         answered = asyncio.gather(*workers)
         try:
-            while not (await asyncio.wait([answered], timeout=_LEASE.total_seconds() / 3))[0]:
-                await renew(_LEASE)
+            while not (await asyncio.wait([answered], timeout=leases.HEARTBEAT_SECONDS))[0]:
+                async with database.transaction() as db:
+                    await leases.renew(db, "benchmark_cases", benchmark.leased)
             await answered
         finally:
             for worker in workers:
                 worker.cancel()
             await asyncio.wait(workers)
-            await renew(None)
+            async with database.transaction() as db:
+                await leases.hand_back(db, "benchmark_cases", benchmark.leased)
     if wait:
         await _wait_for_judge(database, run_ids)
 

@@ -24,7 +24,7 @@ from ...sinks.database import Connection, Row
 from ...sinks.events.offsets import hold_off_erasure
 from ...sinks.judgments import candidates
 from ...sinks.judgments.candidates import Setup
-from ...sinks.judgments.processes import judge_state
+from ...sinks.processes import judge_state
 from ...stats import agreement
 from ..experiments.changes import get_experiment
 from .audits import first_audited

@@ -1,4 +1,4 @@
-"""What judgments that have not been made would cost, and whether a trial's budget allows more."""
+"""What further judgments would cost, and whether the benchmarks' budget allows more."""
 
 import random
 from collections import defaultdict
@@ -14,9 +14,10 @@ from ...schemas.metrics import CONVERSATION, needs_model
 from ...schemas.results.judgments import Sample
 from ...schemas.settings import Settings
 from ...sinks.database import Connection
-from ...sinks.judgments.processes import judge_state, spend_today
 from ...sinks.judgments.queue import Wanted
+from ...sinks.judgments.spend import spend_today
 from ...sinks.judgments.threads import read_subjects
+from ...sinks.processes import judge_state
 from ...sinks.traces.prices import read_prices
 
 RUNS_MEASURED = 200
@@ -65,10 +66,10 @@ async def estimate_cost(
     return cost
 
 
-async def why_no_trial(db: Connection, policy: JudgingPolicy | None) -> str | None:
+async def over_benchmark_budget(db: Connection, policy: JudgingPolicy | None) -> str | None:
     """Benchmarks and calibrations have a budget apart from that of live runs."""
     if policy is None:
         return None
-    spent = (await spend_today(db, of_trials=True)).get(policy.agent, Spend())
-    reason = over_budget(policy.for_trials(), spent)
+    spent = (await spend_today(db, of_benchmarks=True)).get(policy.agent, Spend())
+    reason = over_budget(policy.for_benchmarks(), spent)
     return reason and f"{reason} on benchmarks and calibrations"

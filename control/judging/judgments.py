@@ -33,9 +33,9 @@ from ...sinks.events.scores import counted_scores
 from ...sinks.judgments.history import read_exposed, read_judgments
 from ...sinks.judgments.open_conversations import is_open
 from ...sinks.judgments.panel_users import read_user
-from ...sinks.judgments.processes import JudgeState, judge_state
 from ...sinks.judgments.queue import Wanted, enqueue
 from ...sinks.judgments.threads import conversations_of
+from ...sinks.processes import JudgeState, judge_state
 from ...sinks.runs.details import read_run
 from .conversations import subjects_in
 

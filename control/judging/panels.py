@@ -19,7 +19,7 @@ from ...sinks.judgments.history import past_runs, runs_of_users
 from ...sinks.judgments.panel_users import Arrivals
 from ...sinks.judgments.panels import Panel
 from ...sinks.judgments.picks import queue_picks
-from ...sinks.judgments.processes import spend_today
+from ...sinks.judgments.spend import spend_today
 from ...sinks.judgments.superseded import announce, announce_reranked
 from ...telemetry.clock import REAL_TIME, Clock
 from .conversations import sample_quiet, subjects_in

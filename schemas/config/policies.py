@@ -64,7 +64,7 @@ class JudgingPolicy(Strict):
         part._others += len(self.evaluators) - len(evaluators)
         return part
 
-    def for_trials(self) -> Self:
+    def for_benchmarks(self) -> Self:
         """With the limits of benchmarks and calibrations, which by default equal the live ones."""
         own = {"daily_tokens": self.benchmark_daily_tokens, "daily_usd": self.benchmark_daily_usd}
         return self.model_copy(

@@ -1,10 +1,10 @@
 """Stored benchmark cases, each with its latest run and that run's judgment."""
 
 from collections.abc import Collection, Sequence
-from datetime import timedelta
 
 from ...schemas.results.benchmarks import Case, StoredCase
-from ..database import Connection, as_json, rows, value
+from ..database import Connection, Row, as_json, rows, value
+from .leases import IS_FREE, LEASE_SECONDS, TAKE
 
 
 async def list_cases(
@@ -13,7 +13,7 @@ async def list_cases(
     found = await rows(
         db,
         """
-        SELECT c.*, coalesce(running_until > now(), false) AS running, (
+        SELECT c.*, coalesce(leased_until > now(), false) AS running, (
             SELECT json_build_object(
                 'run_id', r.run_id, 'time', r.time, 'latency_ms', r.latency_ms,
                 'status', coalesce(j.status, 'error'), 'score', j.score,
@@ -61,22 +61,13 @@ async def replace_case(db: Connection, case: Case, version: int, keeps_result: b
     return bool(replaced.rowcount)
 
 
-async def lease_cases(db: Connection, ids: Collection[str], lease: timedelta) -> int:
-    """Returns how many were free."""
-    leased = await db.execute(
-        "UPDATE benchmark_cases SET running_until = now() + %s"
-        " WHERE id = ANY(%s) AND coalesce(running_until <= now(), true)",
-        [lease, list(ids)],
-    )
-    return leased.rowcount
-
-
-async def renew_cases(db: Connection, ids: Collection[str], lease: timedelta | None) -> None:
-    """None frees them."""
-    await db.execute(
-        "UPDATE benchmark_cases SET running_until = now() + %s::interval"
-        " WHERE id = ANY(%s) AND running_until IS NOT NULL",
-        [lease, list(ids)],
+async def lease_cases(db: Connection, ids: Collection[str]) -> list[Row]:
+    """Those that were free."""
+    return await rows(
+        db,
+        f"UPDATE benchmark_cases SET {TAKE} WHERE id = ANY(%(ids)s) AND {IS_FREE}"
+        " RETURNING id, attempts",
+        {"ids": list(ids), "seconds": LEASE_SECONDS},
     )
 
 
@@ -102,7 +93,7 @@ async def note_installed(db: Connection, ids: Collection[str]) -> set[str]:
 async def note_last_run(db: Connection, id: str, run_id: str) -> bool:
     """False if the case is gone."""
     query = (
-        "UPDATE benchmark_cases SET last_run_id = %s, running_until = NULL WHERE id = %s"
+        "UPDATE benchmark_cases SET last_run_id = %s, leased_until = NULL WHERE id = %s"
         " RETURNING true"
     )
     return bool(await value(db, query, [run_id, id]))

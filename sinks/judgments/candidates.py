@@ -10,10 +10,10 @@ from ...schemas.config.rubrics import Rubric, RubricSpec
 from ...schemas.metrics import family
 from ...schemas.results.judgments import Judgment
 from ..database import Connection, Row, as_json, rows
-from .leases import LEASE_SECONDS, TAKE
+from .leases import IS_FREE, LEASE_SECONDS, TAKE, as_array
 from .queue import Wanted
 
-_WAITING = "status = 'pending' AND (leased_until IS NULL OR leased_until < now())"
+_WAITING = f"status = 'pending' AND {IS_FREE}"
 
 
 class Setup(NamedTuple):
@@ -47,8 +47,11 @@ async def audited_turns(db: Connection, experiment: str, metric: str) -> list[Ro
 
 
 async def read_setups(db: Connection, experiment: str) -> dict[str, Setup]:
-    found = await rows(db, "SELECT * FROM candidates WHERE experiment = %s", [experiment])
-    return {each["id"]: setup_of(each) for each in found}
+    query = """
+        SELECT DISTINCT ON (candidate) candidate, experiment, agent, evaluator, model, rubric
+        FROM candidate_scores JOIN audits ON audits.id = audit_id WHERE experiment = %s
+    """
+    return {each["candidate"]: setup_of(each) for each in await rows(db, query, [experiment])}
 
 
 def setup_of(found: Row) -> Setup:
@@ -65,33 +68,30 @@ async def read_scores(db: Connection, candidate: str) -> dict[str, Row]:
 async def enqueue(db: Connection, setup: Setup, audit_ids: Collection[str]) -> None:
     """Adds the turns that it has not judged, and takes up those that failed or were skipped."""
     await db.execute(
-        "INSERT INTO candidates VALUES (%s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING",
-        [setup.id, *setup[:-1], as_json(setup.rubric)],
-    )
-    await db.execute(
         """
-        INSERT INTO candidate_scores AS stored (candidate, audit_id)
-        SELECT %s, id FROM audits WHERE id = ANY(%s) ORDER BY id
+        INSERT INTO candidate_scores AS stored
+            (candidate, agent, evaluator, model, rubric, audit_id)
+        SELECT %s, %s, %s, %s, %s, id FROM audits WHERE id = ANY(%s) ORDER BY id
         ON CONFLICT (audit_id, candidate) DO UPDATE SET status = 'pending', reason = NULL
         WHERE stored.status IN ('failed', 'skipped')
         """,
-        [setup.id, list(audit_ids)],
+        [setup.id, setup.agent, setup.evaluator, setup.model, as_json(setup.rubric), [*audit_ids]],
     )
 
 
-async def lease(db: Connection, limit: int) -> list[Row]:
+async def lease(db: Connection, limit: int, held: Collection[int]) -> list[Row]:
     """In the order of the audits' random ids, so that a calibration cut short is still fair."""
     return await rows(
         db,
         f"""
-        UPDATE candidate_scores s SET {TAKE} FROM candidates c, audits a
-        WHERE c.id = s.candidate AND a.id = s.audit_id AND s.id = ANY(ARRAY(
-            SELECT id FROM candidate_scores WHERE {_WAITING}
+        UPDATE candidate_scores s SET {TAKE} FROM audits a
+        WHERE a.id = s.audit_id AND s.id = ANY(ARRAY(
+            SELECT id FROM candidate_scores WHERE {_WAITING} AND id <> ALL(%(held)s::bigint[])
             ORDER BY audit_id LIMIT %(limit)s FOR UPDATE SKIP LOCKED
         ))
-        RETURNING s.id, attempts, candidate, run_id, c.experiment, c.agent, evaluator, model, rubric
+        RETURNING s.id, attempts, candidate, run_id, experiment, agent, evaluator, model, rubric
         """,
-        {"limit": limit, "seconds": LEASE_SECONDS},
+        {"limit": limit, "seconds": LEASE_SECONDS, "held": as_array(held)},
     )
 
 

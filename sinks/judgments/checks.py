@@ -1,4 +1,4 @@
-"""The stored checks, and what has been measured under an evaluator's name."""
+"""A team's checks and plug-ins, and what has been measured under their names."""
 
 from ...schemas.config.evaluators import CheckSpec, EvaluatorPin
 from ..database import Connection, as_json, rows, value
@@ -6,9 +6,8 @@ from ..database import Connection, as_json, rows, value
 
 async def read_checks(db: Connection) -> dict[str, CheckSpec]:
     """By their metric's name."""
-    found = await rows(db, "SELECT body FROM checks ORDER BY name")
-    checks = (CheckSpec.model_validate(each["body"], extra="ignore") for each in found)
-    return {each.metric: each for each in checks}
+    found = await rows(db, "SELECT * FROM own_evaluators WHERE definition IS NOT NULL ORDER BY 1")
+    return {e["name"]: CheckSpec.model_validate(e["definition"], extra="ignore") for e in found}
 
 
 async def read_check_pins(db: Connection) -> dict[str, EvaluatorPin]:
@@ -17,8 +16,9 @@ async def read_check_pins(db: Connection) -> dict[str, EvaluatorPin]:
 
 async def write_check(db: Connection, check: CheckSpec) -> None:
     await db.execute(
-        "INSERT INTO checks VALUES (%s, %s) ON CONFLICT (name) DO UPDATE SET body = excluded.body",
-        [check.name, as_json(check)],
+        "INSERT INTO own_evaluators VALUES (%s, %s)"
+        " ON CONFLICT (name) DO UPDATE SET definition = excluded.definition",
+        [check.metric, as_json(check)],
     )
 
 
@@ -29,15 +29,19 @@ async def is_reported_by(db: Connection, agent: str, metric: str) -> bool:
             SELECT FROM bucket_parts
             WHERE width = 0 AND agent = %(agent)s AND metric = %(metric)s
         ) AND NOT EXISTS (
-            SELECT FROM own_evaluators WHERE agent = %(agent)s AND name = %(metric)s
+            SELECT FROM own_evaluators WHERE name = %(metric)s AND %(agent)s = ANY(agents)
         )
     """
     return await value(db, query, {"agent": agent, "metric": metric})
 
 
 async def note_own_evaluator(db: Connection, agent: str, name: str) -> None:
-    query = "INSERT INTO own_evaluators VALUES (%s, %s) ON CONFLICT DO NOTHING"
-    await db.execute(query, [agent, name])
+    query = """
+        INSERT INTO own_evaluators AS stored (name, agents) VALUES (%s, ARRAY[%s])
+        ON CONFLICT (name) DO UPDATE SET agents = stored.agents || excluded.agents
+        WHERE NOT stored.agents @> excluded.agents
+    """
+    await db.execute(query, [name, agent])
 
 
 async def note_subject(db: Connection, name: str, of_conversations: bool) -> bool:

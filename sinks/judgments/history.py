@@ -6,6 +6,7 @@ from datetime import datetime
 from ...schemas.runs import Run, run_of
 from ...telemetry.metrics import JUDGMENTS
 from ..database import Connection, Row, rows, value
+from .leases import IS_FREE
 
 _COLUMNS = """
     run_id, agent, experiment, variant, evaluator, requested, status, reason, score, scores,
@@ -144,13 +145,12 @@ async def bound_backlog(db: Connection, limit: int) -> None:
         return
     skipped = await rows(
         db,
-        """
+        f"""
         WITH skipped AS (
             UPDATE judgments SET status = 'skipped', reason = %s, finished_at = now()
             WHERE id = ANY(ARRAY(
                 SELECT id FROM judgments
-                WHERE status = 'pending' AND NOT requested
-                    AND (leased_until IS NULL OR leased_until < now())
+                WHERE status = 'pending' AND NOT requested AND {IS_FREE}
                 ORDER BY backfilled DESC, id LIMIT %s
                 FOR UPDATE SKIP LOCKED
             ))

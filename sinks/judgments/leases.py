@@ -1,31 +1,34 @@
-"""A judge's hold on pending rows of a queue, which lapses unless it is renewed."""
+"""A process's hold on rows that it works on, which lapses unless it is renewed."""
 
 from collections.abc import Collection, Iterable
 from typing import Literal
 
-from ..database import Connection, Row
+from ..database import Connection, Row, as_arrays
 
 LEASE_SECONDS = 15
-Queue = Literal["judgments", "candidate_scores"]
+HEARTBEAT_SECONDS = 2
+Table = Literal["judgments", "candidate_scores", "benchmark_cases"]
 
+IS_FREE = "(leased_until IS NULL OR leased_until < now())"
 # For the SET of an UPDATE that returns `id` and `attempts`.
 TAKE = "leased_until = now() + make_interval(secs => %(seconds)s), attempts = attempts + 1"
 
-# A judge that takes over a lapsed lease counts another attempt, so the count names the holder.
+# A process that takes over a lapsed lease counts another attempt, so the count names the holder.
 _STILL_HELD = """
-    id = ANY(%(ids)s::bigint[])
-    AND (id, attempts) IN (SELECT * FROM unnest(%(ids)s::bigint[], %(attempts)s::int[]))
+    id = ANY(%(ids)s) AND (id::text, attempts) IN (
+        SELECT * FROM unnest(%(ids_as_text)s::text[], %(attempts)s::int[])
+    )
 """
 
 
-async def renew(db: Connection, queue: Queue, leased: Collection[Row]) -> None:
+async def renew(db: Connection, table: Table, leased: Collection[Row]) -> None:
     """Extends the leases that have less than two thirds of their time left."""
     if leased:
         await db.execute(
             f"""
-            UPDATE {queue} SET leased_until = now() + make_interval(secs => %(seconds)s)
+            UPDATE {table} SET leased_until = now() + make_interval(secs => %(seconds)s)
             WHERE id = ANY(ARRAY(
-                SELECT id FROM {queue} WHERE {_STILL_HELD}
+                SELECT id FROM {table} WHERE {_STILL_HELD}
                     AND leased_until < now() + make_interval(secs => %(seconds)s) * 2 / 3
                 FOR UPDATE SKIP LOCKED
             ))
@@ -34,23 +37,20 @@ async def renew(db: Connection, queue: Queue, leased: Collection[Row]) -> None:
         )
 
 
-async def hand_back(db: Connection, queue: Queue, leased: Collection[Row]) -> None:
-    """Returns them to the queue, with no attempt used up."""
+async def hand_back(db: Connection, table: Table, leased: Collection[Row]) -> None:
+    """Frees them, with no attempt used up."""
     if leased:
         await db.execute(
-            f"UPDATE {queue} SET leased_until = NULL, attempts = attempts - 1"
+            f"UPDATE {table} SET leased_until = NULL, attempts = attempts - 1"
             f" WHERE {_STILL_HELD} AND leased_until IS NOT NULL",
             _leases(leased),
         )
 
 
-def as_array(numbers: Iterable[int]) -> str:
-    # psycopg takes a millisecond to adapt a list of a few hundred numbers.
-    return f"{{{','.join(map(str, numbers))}}}"
+def as_array(numbers: Iterable[int]) -> object:
+    return as_arrays(zip(numbers), width=1)[0]
 
 
-def _leases(leased: Collection[Row]) -> dict[str, str]:
-    return {
-        "ids": as_array(each["id"] for each in leased),
-        "attempts": as_array(each["attempts"] for each in leased),
-    }
+def _leases(leased: Collection[Row]) -> dict[str, object]:
+    ids, attempts = as_arrays((each["id"], each["attempts"]) for each in leased)
+    return {"ids": ids, "ids_as_text": ids, "attempts": attempts}

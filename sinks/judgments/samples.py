@@ -26,7 +26,7 @@ _COPY = """
 """
 
 
-class Sample(NamedTuple):
+class Selection(NamedTuple):
     # Those that no experiment counts, and that the rate has drawn.
     runs: list[Run]
     arrivals: list[Arrivals]
@@ -36,7 +36,7 @@ class Sample(NamedTuple):
 
 def sample_of(
     exposed: Collection[Run], snapshot: Snapshot, priorities: Priorities = None
-) -> Sample:
+) -> Selection:
     """Of turns with their repeats. In a snapshot of conversations, each ends one."""
     opening = []
     if not snapshot.is_of_conversations:
@@ -64,10 +64,10 @@ def sample_of(
         is_wanted = snapshot.is_running(name) or not any(map(needs_model, policy.evaluators))
         at_once = judges_at_once(policy) and is_wanted
         arrivals.append(Arrivals(experiments[name], runs, policy.rate, at_once, priorities))
-    return Sample(drawn, arrivals, opening)
+    return Selection(drawn, arrivals, opening)
 
 
-async def queue_sample(db: Connection, sample: Sample, snapshot: Snapshot) -> None:
+async def queue_sample(db: Connection, sample: Selection, snapshot: Snapshot) -> None:
     """Of turns that this transaction has just stored, or of conversations that are over."""
     if not snapshot.is_of_conversations:
         await note_turns(db, sample.opening)

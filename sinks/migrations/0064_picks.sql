@@ -53,9 +53,9 @@ CREATE INDEX picks_by_user ON picks (user_id, experiment);
 CREATE INDEX picks_by_priority ON picks (account_id, experiment, priority);
 CREATE INDEX picks_scored ON picks (experiment, variant) WHERE status = 'scored';
 
--- Benchmarks and calibrations are trials, which have a budget of their own.
-ALTER TABLE judge_spend ADD of_trials boolean NOT NULL DEFAULT false,
-    DROP CONSTRAINT judge_spend_pkey, ADD PRIMARY KEY (day, agent, of_trials);
+-- Benchmarks have a budget of their own, which calibrations share.
+ALTER TABLE judge_spend ADD of_benchmarks boolean NOT NULL DEFAULT false,
+    DROP CONSTRAINT judge_spend_pkey, ADD PRIMARY KEY (day, agent, of_benchmarks);
 INSERT INTO judge_spend SELECT *, true FROM trial_spend;
 DROP TABLE trial_spend;
 

@@ -27,8 +27,6 @@ CREATE OR REPLACE VIEW analytics.outcomes AS
 SELECT outcome_id, time, user_id, metric, value, environment, group_id, commits.stored_at, thread_id
 FROM outcomes LEFT JOIN commits USING (written_at);
 
-ALTER TABLE own_evaluators ADD COLUMN of_conversations boolean NOT NULL DEFAULT false;
-
 -- Of a conversation, whose pick is its last turn.
 ALTER TABLE picks ADD COLUMN began timestamptz;
 

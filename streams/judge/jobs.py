@@ -8,11 +8,11 @@ import structlog
 from psycopg.errors import DataError, ProgramLimitExceeded
 
 from ...control.experiments.changes import pin_judge_model
-from ...control.judging.costs import why_no_trial
+from ...control.judging.costs import over_benchmark_budget
 from ...judges.evaluators.base import evaluator
-from ...judges.judge import Judge
+from ...judges.judge import Judge, JudgeUnavailable
 from ...judges.own_runs import judge_run
-from ...policy.budget import Spend, over_budget
+from ...policy.budget import Spend, has_limit, over_budget
 from ...policy.questions import Question, asked_by, question_of
 from ...policy.snapshot import Snapshot
 from ...schemas.config.evaluators import EvaluatorPin
@@ -25,11 +25,12 @@ from ...sinks.database import Connection, Database, Row
 from ...sinks.judgments import leases, queue
 from ...sinks.judgments.checks import read_check_pins
 from ...sinks.judgments.context import read_samples
-from ...sinks.judgments.processes import charge, spend_today
 from ...sinks.judgments.queue import Finished
+from ...sinks.judgments.spend import charge, spend_today
 from ...sinks.judgments.threads import read_conversations
 from ...sinks.traces.prices import read_prices
 from ...telemetry import metrics
+from .pauses import Pauses
 
 log = structlog.get_logger()
 
@@ -50,6 +51,8 @@ class Job:
     # The experiments that ask just what it answers.
     asked_by: Collection[str] = ()
     of_conversation: bool = False
+    # Its calls count against a daily limit.
+    has_budget: bool = False
     # Set where the outcome is known without judging.
     settled: Judgment | None = None
     # Set by `perform`. A job that is not finished goes back to the queue.
@@ -57,8 +60,19 @@ class Job:
     calls: list[ModelCall] = field(default_factory=list)
 
     @property
-    def is_trial(self) -> bool:
+    def is_benchmark(self) -> bool:
         return self.row["kind"] == "eval-benchmark"
+
+    async def judged_by(self, judge: Judge) -> Judgment:
+        """Raises JudgeUnavailable."""
+        return self.settled or await judge.evaluate(
+            self.row["evaluator"],
+            self.sample,
+            rubric=self.rubric,
+            model=self.model,
+            pin=self.pin,
+            calls=self.calls,
+        )
 
 
 class Preparer:
@@ -74,16 +88,9 @@ class Preparer:
         if not leased:
             return []
         snapshot = await self._snapshots.get(db)
-        whole = await read_conversations(
-            db, [row["run_id"] for row in leased if row["evaluator"] in snapshot.conversational]
-        )
-        jobs = [
-            _job_for(
-                row,
-                whole.get(row["run_id"]) if row["evaluator"] in snapshot.conversational else None,
-            )
-            for row in leased
-        ]
+        ends = {r["id"]: r["run_id"] for r in leased if r["evaluator"] in snapshot.conversational}
+        whole = await read_conversations(db, ends.values())
+        jobs = [_job_for(row, whole.get(ends.get(row["id"], ""))) for row in leased]
         if snapshot.revision != self._revision:
             self._checks, self._judge.prices = await read_check_pins(db), await read_prices(db)
             self._revision = snapshot.revision
@@ -125,8 +132,8 @@ class Preparer:
             job.model = pinned or self._settings.judge_model
             if row["rubric_id"]:
                 job.rubric = await self._rubric(db, row["rubric_id"], row["rubric_version"])
-            if job.is_trial:
-                no_money = await why_no_trial(db, policy)
+            if job.is_benchmark:
+                no_money = await over_benchmark_budget(db, policy)
             else:
                 no_money = over_budget(policy, spent.get(row["agent"], Spend()))
             if (
@@ -134,6 +141,8 @@ class Preparer:
                 or no_money
             ):
                 job.settled = Judgment("skipped", reason)
+            else:
+                job.has_budget = job.is_benchmark or has_limit(policy)
 
     async def _rubric(self, db: Connection, id: str, version: int) -> Rubric | None:
         if (id, version) not in self._rubrics:
@@ -170,23 +179,54 @@ def _is_unpinned(row: Row, snapshot: Snapshot) -> bool:
     return pin is not None and pin.model is None
 
 
-async def perform(judge: Judge, job: Job) -> None:
-    """Sets `job.finished`, or raises JudgeUnavailable."""
-    judgment = job.settled or await judge.evaluate(
-        job.row["evaluator"],
-        job.sample,
-        rubric=job.rubric,
-        model=job.model,
-        pin=job.pin,
-        calls=job.calls,
-    )
-    try:
-        job.finished = _finished(job, judgment)
-    except Exception as error:
-        # One judgment that cannot be stored must stop no other. The message could quote its text.
-        reason = f"keeping its calls raised {type(error).__name__}"
-        log.error("a judgment failed", run_id=job.row["run_id"], reason=reason)
-        job.finished = Finished(job.row, Judgment("failed", reason))
+@dataclass
+class Judgments:
+    """One part of the queue. `only` and `but` name evaluators."""
+
+    database: Database
+    judge: Judge
+    preparer: Preparer
+    pauses: Pauses
+    with_model: bool = False
+    only: str | None = None
+    but: Collection[str] = ()
+    table: leases.Table = "judgments"
+
+    async def take(self, most: int, held: Collection[int]) -> list[Job]:
+        blocked = self.pauses.blocked_lines
+        async with self.database.transaction() as db:
+            leased = await queue.lease(
+                db, self.with_model, most, held, blocked, only=self.only, but=self.but
+            )
+            return await self.preparer.prepare(db, leased)
+
+    async def perform(self, job: Job) -> None:
+        line = queue.line_of(job.row)
+        if line in self.pauses.blocked_lines:
+            return
+        try:
+            judgment = await job.judged_by(self.judge)
+        except JudgeUnavailable as error:
+            return self.pauses.begin(error, line)
+        try:
+            job.finished = _finished(job, judgment)
+        except Exception as error:
+            # One that cannot be stored must stop no other. The message could quote its text.
+            reason = f"keeping its calls raised {type(error).__name__}"
+            log.error("a judgment failed", run_id=job.row["run_id"], reason=reason)
+            job.finished = Finished(job.row, Judgment("failed", reason))
+
+    async def store(self, jobs: Collection[Job]) -> None:
+        try:
+            await _store_together(self.database, jobs)
+        except (DataError, ProgramLimitExceeded):
+            for job in jobs:
+                try:
+                    await _store_together(self.database, [job])
+                except (DataError, ProgramLimitExceeded) as error:
+                    reason = _REFUSED if isinstance(error, DataError) else _TOO_LONG
+                    job.finished = Finished(job.row, Judgment("failed", reason))
+                    await _store_together(self.database, [job])
 
 
 def _finished(job: Job, judgment: Judgment) -> Finished:
@@ -199,19 +239,6 @@ def _finished(job: Job, judgment: Judgment) -> Finished:
     return Finished(row, judgment, job.model, *own, job.asked_by, job.of_conversation)
 
 
-async def store(database: Database, jobs: Collection[Job]) -> None:
-    try:
-        await _store_together(database, jobs)
-    except (DataError, ProgramLimitExceeded):
-        for job in jobs:
-            try:
-                await _store_together(database, [job])
-            except (DataError, ProgramLimitExceeded) as error:
-                reason = _REFUSED if isinstance(error, DataError) else _TOO_LONG
-                job.finished = Finished(job.row, Judgment("failed", reason))
-                await _store_together(database, [job])
-
-
 async def _store_together(database: Database, jobs: Collection[Job]) -> None:
     """One transaction. What was spent is charged even where the judgment no longer counts."""
     if not jobs:
@@ -219,10 +246,10 @@ async def _store_together(database: Database, jobs: Collection[Job]) -> None:
     async with database.transaction() as db:
         counted = await queue.finish(db, [job.finished for job in jobs if job.finished])
         await leases.hand_back(db, "judgments", [job.row for job in jobs if not job.finished])
-        for of_trials in (False, True):
-            part = (job for job in jobs if job.is_trial == of_trials)
+        for of_benchmarks in (False, True):
+            part = (job for job in jobs if job.is_benchmark == of_benchmarks)
             await charge(
-                db, ((job.row["agent"], call) for job in part for call in job.calls), of_trials
+                db, ((job.row["agent"], call) for job in part for call in job.calls), of_benchmarks
             )
     for each in counted:
         metrics.JUDGMENTS.labels(each.job["evaluator"], each.judgment.status).inc()

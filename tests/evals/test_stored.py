@@ -35,7 +35,7 @@ def model():
 @pytest.fixture(scope="module")
 def server(new_stack, model):
     with new_stack("serve", "judge", mask_emails=True, **model.settings()) as stack:
-        eventually(lambda: stack.sql("SELECT 1 FROM judge_processes"))
+        eventually(lambda: stack.sql("SELECT 1 FROM processes WHERE models IS NOT NULL"))
         yield stack
 
 

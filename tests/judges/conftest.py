@@ -4,7 +4,8 @@ from splitjudge.judges import asker
 from splitjudge.judges.judge import Judge
 from splitjudge.schemas.settings import Settings
 from splitjudge.sinks.database import open_database
-from splitjudge.streams.judge import pauses, process
+from splitjudge.streams import reporter
+from splitjudge.streams.judge import lanes, pauses, process
 from tests.model_server import ModelServer
 
 from .rig import Rig
@@ -13,8 +14,10 @@ from .rig import Rig
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
     monkeypatch.setattr(asker, "_FIRST_WAIT_SECONDS", 0.001)
-    monkeypatch.setattr(process, "_IDLE_SECONDS", 0.02)
-    monkeypatch.setattr(process, "_HEARTBEAT_SECONDS", 0.05)
+    for module in (process, lanes):
+        monkeypatch.setattr(module, "IDLE_SECONDS", 0.02)
+    for module in (process, reporter):
+        monkeypatch.setattr(module, "HEARTBEAT_SECONDS", 0.05)
     monkeypatch.setattr(pauses, "_LONGEST_WAIT_SECONDS", 0.1)
 
 

@@ -27,6 +27,7 @@ from splitjudge.streams.ingest.records import as_stored
 from splitjudge.streams.ingest.rows import STORE, Work
 from splitjudge.streams.judge.process import keep_judging
 from splitjudge.streams.loops import Pulse
+from splitjudge.streams.reporter import Reporter
 
 EXPERIMENT = {"id": "tone", "agent": "support", "variants": [{"label": "a"}, {"label": "b"}]}
 
@@ -86,14 +87,18 @@ class Rig:
 
     @asynccontextmanager
     async def judging(self, **settings):
-        role = keep_judging(self.database, self.settings.model_copy(update=settings), Pulse())
-        task = asyncio.create_task(role)
+        pulse = Pulse()
+        role = keep_judging(self.database, self.settings.model_copy(update=settings), pulse)
+        tasks = list(
+            map(asyncio.create_task, (role, Reporter(self.database, "judge", pulse).run()))
+        )
         try:
             yield
         finally:
-            task.cancel()
-            with suppress(asyncio.CancelledError):
-                await task
+            for task in tasks:
+                task.cancel()
+                with suppress(asyncio.CancelledError):
+                    await task
 
     async def judge_all(self, **settings):
         async with self.judging(**settings):

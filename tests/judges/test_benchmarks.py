@@ -7,7 +7,7 @@ from splitjudge.judges.answers import conversation
 from splitjudge.schemas.config.served import PromptVersion
 from splitjudge.schemas.errors import Refusal
 from splitjudge.schemas.results.judgments import Sample
-from splitjudge.sinks.judgments.processes import spend_today
+from splitjudge.sinks.judgments.spend import spend_today
 
 from .rig import turn
 

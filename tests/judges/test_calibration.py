@@ -12,7 +12,7 @@ from splitjudge.cli import calibrate as command
 from splitjudge.control.judging.calibrations import calibrate, read_calibration
 from splitjudge.schemas.errors import Conflict
 from splitjudge.schemas.results.calibrations import CalibrationRequest
-from splitjudge.sinks.judgments.processes import spend_today
+from splitjudge.sinks.judgments.spend import spend_today
 from tests.docs.pages import blocks, follow
 from tests.model_server import error, valid
 
@@ -63,7 +63,7 @@ async def what_verdicts_read(rig):
         "audits",
         "picks",
         "runs",
-        "(SELECT * FROM judge_spend WHERE NOT of_trials)",
+        "(SELECT * FROM judge_spend WHERE NOT of_benchmarks)",
         "outbox",
     )
     return [await rig.rows(f"SELECT t::text FROM {table} t ORDER BY 1") for table in tables]
@@ -82,7 +82,7 @@ async def test_it_states_the_cost_then_ranks_the_judges_as_scipy_would(rig, serv
     before = await what_verdicts_read(rig)
     models = ["tone", "--model", "random", "--model", "gpt-4o-mini"]
     async with rig.judging():
-        await rig.until("SELECT count(*) > 0 FROM judge_processes")
+        await rig.until("SELECT count(*) > 0 FROM processes WHERE models IS NOT NULL")
         asked = await run(command, audited, *models)
         assert asked.output.startswith("60 judgments, about")
         assert not server.requests
@@ -96,7 +96,7 @@ async def test_it_states_the_cost_then_ranks_the_judges_as_scipy_would(rig, serv
     ]
     assert len(server.requests) == 60
     assert await what_verdicts_read(rig) == before
-    assert (await rig.call(spend_today, of_trials=True))["support"].tokens == 60 * 120
+    assert (await rig.call(spend_today, of_benchmarks=True))["support"].tokens == 60 * 120
 
     for candidate in found["candidates"]:
         scores = JUDGES[candidate["model"]]

@@ -14,7 +14,7 @@ RUNS, CONCURRENCY = 600, 25
 
 
 @pytest.mark.slow
-async def test_a_killed_judge_repeats_only_its_calls_in_flight(rig, server, tmp_path):
+async def test_a_killed_judge_repeats_only_what_it_had_leased(rig, server, tmp_path):
     server.delay = 0.05
     variables = server.env() | {
         "SPLITJUDGE_DATABASE_URL": rig.settings.database_url,
@@ -27,7 +27,7 @@ async def test_a_killed_judge_repeats_only_its_calls_in_flight(rig, server, tmp_
         await rig.ingest(turns(RUNS, experiment="tone", variant="a"))
         await rig.until_pending(RUNS // 2)
         await rig.until(
-            f"SELECT count(*) > {CONCURRENCY} FROM judgments WHERE leased_until IS NOT NULL"
+            f"SELECT count(*) > {1.5 * CONCURRENCY} FROM judgments WHERE leased_until IS NOT NULL"
         )
         judges[0].kill()
         await rig.until_pending(0)
@@ -44,6 +44,6 @@ async def test_a_killed_judge_repeats_only_its_calls_in_flight(rig, server, tmp_
     )
     asked = Counter(json.loads(r.body["messages"][1]["content"])["output"] for r in server.requests)
     repeated = [(output,) for output, times in asked.items() for _ in range(times - 1)]
-    assert 0 < len(taken_over) <= CONCURRENCY
+    assert 0 < len(taken_over) <= 1.5 * CONCURRENCY
     assert len(repeated) <= len(taken_over)
     assert set(repeated) <= set(taken_over)

@@ -239,10 +239,35 @@ async def test_parameters_come_from_the_settings_alone(server, judge):
 async def test_credentials_for_openai_go_to_no_other_endpoint(server, monkeypatch):
     for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID"):
         monkeypatch.setenv(f"OPENAI_{name}", "ambient")
-    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer ambient")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer ambient\napi-key: ambient")
     async with Judge(Settings(judge_base_url=server.url, judge_model="local")) as judge:
         await judge.evaluate("rubric", SAMPLE)
     assert "ambient" not in str(server.requests[0].headers)
+
+
+async def test_a_proxy_gets_its_own_password_and_no_reason_shows_it(server, monkeypatch):
+    with ModelServer() as proxy:
+        address = proxy.url.removesuffix("/v1").replace("//", "//user:hunter2@")
+        for name, value in {"http_proxy": address, "https_proxy": address, "no_proxy": ""}.items():
+            monkeypatch.setenv(name, value)
+
+        async def probe(url):
+            async with Judge(Settings(**server.settings() | {"judge_base_url": url})) as judge:
+                await judge.probe()
+
+        await probe(server.url)
+        # This proxy opens no tunnel.
+        with pytest.raises(JudgeUnavailable, match="cannot be reached: 40") as raised:
+            await probe(server.url.replace("http", "https"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        await probe(server.url.replace("//", "//own:word@"))
+    [proxied], [direct] = (
+        [{name.lower(): value for name, value in request.headers.items()} for request in each]
+        for each in (proxy.requests, server.requests)
+    )
+    assert proxied["proxy-authorization"] == "Basic dXNlcjpodW50ZXIy"
+    assert direct["authorization"] == "Basic b3duOndvcmQ="
+    assert "hunter2" not in str(raised.value)
 
 
 async def test_no_text_goes_out_without_a_judge_model(server):

@@ -13,8 +13,10 @@ from splitjudge.schemas.results.judgments import Judgment
 from splitjudge.sinks.config.configuration import read_experiment
 from splitjudge.sinks.judgments import leases, queue
 from splitjudge.sinks.judgments.history import bound_backlog, recent_judgments, worst_judgments
-from splitjudge.sinks.judgments.processes import judge_state, spend_today
+from splitjudge.sinks.judgments.spend import spend_today
+from splitjudge.sinks.processes import judge_state
 from splitjudge.sinks.runs.details import read_run, spans_of
+from splitjudge.streams.judge import lanes
 from tests.model_server import MODEL, completion, error, hang, valid
 from tests.stack import wide
 
@@ -124,14 +126,14 @@ async def test_a_pause_is_visible_holds_up_nothing_else_and_ends_by_itself(rig, 
     await rig.ingest([*turns(30, contexts=["The."]), turn("sale", agent="sales")])
     async with rig.judging(judge_concurrency=4):
         await rig.until_pending(30)
-        await rig.until("SELECT pauses <> '{}' FROM judge_processes")
+        await rig.until("SELECT models->'pauses' <> '{}' FROM processes")
         waiting, overlap = await rig.shown("run-0")
         assert (waiting.status, overlap.status) == ("pending", "scored")
         assert "paused" in waiting.reason
         assert "no credit" in waiting.reason
         server.script = None
         await rig.until_pending(0)
-        await rig.until("SELECT pauses = '{}' FROM judge_processes")
+        await rig.until("SELECT models->'pauses' = '{}' FROM processes")
     assert await rig.rows("SELECT DISTINCT status, attempts FROM judgments") == [("scored", 1)]
     assert (await rig.call(judge_state)).processes == 0
 
@@ -141,7 +143,7 @@ async def test_correcting_a_model_name_frees_what_waited_for_it(rig, server):
     server.script = lambda request: error(404) if request.body["model"] == "misspelt" else None
     await rig.ingest(turns(3))
     async with rig.judging():
-        await rig.until("SELECT pauses ? 'misspelt' FROM judge_processes")
+        await rig.until("SELECT models->'pauses' ? 'misspelt' FROM processes")
         await rig.policy(model="spelt")
         await rig.until_pending(0)
     assert await rig.rows("SELECT DISTINCT status, model FROM judgments") == [("scored", "spelt")]
@@ -165,6 +167,33 @@ async def test_a_budget_holds_across_processes(rig, server, budget):
     await rig.ingest([turn("tomorrow")])
     await rig.judge_all()
     assert (await rig.shown("tomorrow"))[0].status == "scored"
+
+
+async def test_it_leases_ahead_but_keeps_to_its_limit_and_starts_none_of_those_as_it_stops(
+    rig, server, monkeypatch
+):
+    monkeypatch.setattr(lanes, "IDLE_SECONDS", 60)
+    monkeypatch.setattr(leases, "HEARTBEAT_SECONDS", 60)
+    await rig.policy()
+    await rig.ingest(turns(40))
+    server.script = lambda request: hang() if len(server.requests) > 12 else None
+    async with rig.judging(judge_concurrency=4, drain_seconds=0.1):
+        await until_asked(server, 12 + 4)
+        await rig.until("SELECT count(leased_until) = 4 + 2 FROM judgments")
+    assert len(server.requests) == 12 + 4
+    held = "SELECT DISTINCT attempts, leased_until FROM judgments WHERE status = 'pending'"
+    assert (await rig.statuses(), await rig.rows(held)) == (
+        {"scored": 12, "pending": 28},
+        [(0, None)],
+    )
+
+
+async def test_nothing_is_leased_ahead_of_a_budget(rig, server, monkeypatch):
+    monkeypatch.setattr(lanes.Lane, "_ahead", 20)
+    await rig.policy(daily_tokens=1)
+    await rig.ingest(turns(30))
+    await rig.judge_all(judge_concurrency=4)
+    assert await rig.statuses() == {"scored": 4, "skipped": 26}
 
 
 async def test_unknown_usage_is_estimated_for_the_budget_only(rig, server):

@@ -14,10 +14,10 @@ from ....schemas.results.runs import RunFilter
 from ....sinks.config.configuration import read_snapshot
 from ....sinks.database import Connection
 from ....sinks.judgments.benchmarks import count_cases, list_cases
-from ....sinks.judgments.processes import judge_state
 from ....sinks.judgments.reports import list_reports
 from ....sinks.monitors.alerts import list_alerts
 from ....sinks.notices import notices
+from ....sinks.processes import judge_state
 from ....sinks.totals.buckets import environments_of
 from ....sinks.totals.overview import latest_judgments, list_agents
 from ...access import WithServices

@@ -15,9 +15,9 @@ from ....sinks.analysis.plans import audited_metrics
 from ....sinks.config.audit_log import milestones_of
 from ....sinks.config.configuration import list_experiments, read_snapshot
 from ....sinks.judgments.history import worst_judgments
-from ....sinks.judgments.processes import judge_state
 from ....sinks.monitors.alerts import list_alerts
 from ....sinks.notices import notices
+from ....sinks.processes import judge_state
 from ....sinks.totals.buckets import WINDOW_SECONDS, compare_variants
 from ....sinks.totals.overview import timeline
 from ...access import WithServices

@@ -11,9 +11,10 @@ from ....sinks.config.sessions import list_sessions
 from ....sinks.database import Row
 from ....sinks.events.dead_letters import count_dead_letters, list_dead_letters
 from ....sinks.judgments.history import count_pending
-from ....sinks.judgments.processes import judge_state, spend_today
+from ....sinks.judgments.spend import spend_today
 from ....sinks.kafka.backlog import read_backlog
 from ....sinks.notices import notices
+from ....sinks.processes import judge_state
 from ...access import WithServices
 from ..budgets import spent_budgets
 from ..page import link, page
@@ -43,7 +44,7 @@ async def show_system(
             judge=await judge_state(db),
             pending=await count_pending(db),
             spend=await spend_today(db),
-            trial_spend=await spend_today(db, of_trials=True),
+            trial_spend=await spend_today(db, of_benchmarks=True),
             policies=snapshot.policies,
             spent=await spent_budgets(db, snapshot),
             left_out=await notices(db, causes=Cause),

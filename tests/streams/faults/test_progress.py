@@ -93,13 +93,14 @@ def test_one_piece_that_keeps_failing_is_not_hidden_by_the_others(clock):
     assert analyse() == []
 
 
+STALLS = "SELECT FROM processes, jsonb_to_recordset(stalls) stall (task text, cause text)"
 FAULTS = """
     CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''a secret''; END';
     CREATE TRIGGER fault BEFORE INSERT ON feedback EXECUTE FUNCTION fail();
     CREATE TRIGGER fault BEFORE UPDATE ON retention EXECUTE FUNCTION fail();
     CREATE TRIGGER fault BEFORE DELETE ON outbox EXECUTE FUNCTION fail();
     CREATE TRIGGER fault BEFORE INSERT OR UPDATE OR DELETE ON traces EXECUTE FUNCTION fail();
-    CREATE TRIGGER fault BEFORE INSERT ON judge_processes EXECUTE FUNCTION fail();
+    CREATE TRIGGER fault BEFORE UPDATE ON candidate_scores EXECUTE FUNCTION fail();
     CREATE TRIGGER fault BEFORE INSERT ON audit_log EXECUTE FUNCTION fail();
     CREATE TRIGGER fault BEFORE INSERT OR UPDATE ON results
         FOR EACH ROW WHEN (NEW.experiment = 'e') EXECUTE FUNCTION fail();
@@ -144,7 +145,7 @@ def test_tasks_of_every_role_that_fail_or_hang_say_so_and_recover(new_stack, tmp
             return stack.api.post("/config", json=body, headers={"Connection": "close"}).status_code
 
         def has_recovered():
-            return judge.is_ready() and not stack.sql("SELECT FROM stalls WHERE task <> 'webhooks'")
+            return judge.is_ready() and not stack.sql(f"{STALLS} WHERE task <> 'webhooks'")
 
         def doctor_names(*lines, **variables):
             assert change() == 500
@@ -158,19 +159,19 @@ def test_tasks_of_every_role_that_fail_or_hang_say_so_and_recover(new_stack, tmp
         # Each process counts its own retries.
         assert all(f'splitjudge_retries_total{{task="{each}"}}' in metrics for each in tasks[:-1])
         assert re.search("^splitjudge_analysis_failures_total [1-9]", metrics, re.MULTILINE)
-        eventually(lambda: assert_stalled(judge, "judge_heartbeat"))
+        eventually(lambda: assert_stalled(judge, "calibrate"))
         eventually(lambda: change() == 500 and assert_stalled(serve, "routes"))
         assert [role.is_ready() for role in (worker, judge, serve)] == [False, False, True]
         named = *tasks[:-1], "verdicts (e)"
         lines = [f"worker FAILED {task} is stalled: it keeps failing with Raise" for task in named]
         lines += [
-            "judge FAILED judge_heartbeat is stalled",
+            "judge FAILED calibrate is stalled",
             "(e) is stalled: it keeps failing with status 401",
         ]
         eventually(lambda: doctor_names(*lines))
         remote = {"SPLITJUDGE_URL": stack.url, "SPLITJUDGE_API_KEY": stack.key}
         assert doctor_names(*lines, **remote, SPLITJUDGE_DATABASE_URL="")
-        eventually(lambda: change() and stack.sql("SELECT FROM stalls WHERE role = 'serve'"))
+        eventually(lambda: change() and stack.sql(f"{STALLS} WHERE role = 'serve'"))
 
         stack.sql("DROP FUNCTION fail CASCADE")
         assert change() == 200
@@ -182,7 +183,7 @@ def test_tasks_of_every_role_that_fail_or_hang_say_so_and_recover(new_stack, tmp
             stack.produce("turns", {"run_id": "r", "user_id": "u", "agent": "a"})
             for role, task in ((worker, "ingest"), (judge, "judge")):
                 eventually(partial(assert_stalled, role, task))
-                eventually(partial(stack.sql, "SELECT FROM stalls WHERE task = %s", task))
+                eventually(partial(stack.sql, f"{STALLS} WHERE task = %s", task))
                 assert httpx.get(f"{role.url}/healthz").status_code == 200
         eventually(has_recovered)
 
@@ -216,7 +217,7 @@ def test_a_workers_two_processes_end_together_and_share_its_connections(new_stac
         role, parent, child = start()
         child.kill()
         assert parent.wait(60) == 1
-        assert stack.sql("SELECT FROM stalls WHERE (task, cause) = ('exit', 'ChildProcessError')")
+        assert stack.sql(f"{STALLS} WHERE (task, cause) = ('exit', 'ChildProcessError')")
 
         role, parent, child = start()
         parent.kill()
