@@ -19,6 +19,8 @@ from ..schemas.errors import Forbidden, Refusal
 from ..schemas.settings import Settings
 from ..sinks.config.read_lease import ReadLease
 from ..sinks.database import Database
+from ..sinks.events.offsets import EndOffsets
+from ..sinks.kafka.backlog import end_marks
 from ..sinks.kafka.producer import Producer
 from .boundary.events import Doorkeeper
 from .polls import Downloads
@@ -89,6 +91,9 @@ class Services:
     doorkeeper: Doorkeeper
     # The caller's. A route that lists things leaves out those of others.
     agents: Agents = EVERY_AGENT
+
+    async def end_marks(self) -> EndOffsets | None:
+        return await end_marks(self.producer, self.settings)
 
     async def served(self, environment: str | None, agent: str | None = None) -> ServingConfig:
         """Others get the same object, so change nothing in it."""

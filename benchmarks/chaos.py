@@ -160,7 +160,9 @@ def _verdicts_agree(watcher, settings, experiment):
             return await stray_sums(database, experiment)
 
     assert not (found := asyncio.run(strays())), f"the analysis has stray sums: {found[:3]}"
-    decisions = watcher.sql("SELECT revision FROM decisions WHERE experiment = %s", experiment)
+    decisions = watcher.sql(
+        "SELECT revision FROM analytics.verdicts WHERE experiment = %s", experiment
+    )
     stored = {each["revision"] for each in decisions}
     sent = {record["revision"] for key, record in watcher.consume("verdicts") if key == experiment}
     assert stored <= sent, f"verdicts that were not published: {stored - sent}"

@@ -133,6 +133,16 @@ def harmed_later(users):
     return Traffic({"quality": users.quality(-0.5 * (users.depth > 2))})
 
 
+def rated_last(lift, users):
+    """The control's users rate from their third turn on, and the challenger's have left by then."""
+    is_rated = (users.depth == users.turns[users.user]) & (users.challenged | (users.depth > 2))
+    return Traffic({"rating": np.where(is_rated, users.quality(lift), np.nan)})
+
+
+def rated_seldom(users):
+    return Traffic({"rating": np.where(users.of_turns(0.02), users.quality(0, 0.25), np.nan)})
+
+
 def plain_lift(users):
     return Traffic(
         {
@@ -234,6 +244,23 @@ CASES = (
         harmed_later,
         NOT_ROLLED_BACK,
         shorten=halved,
+    ),
+    *(
+        Case(
+            f"users rate their last turn, at no common depth, {name}",
+            partial(rated_last, lift),
+            wrong,
+            {"primary": "rating"},
+            two_at_most,
+        )
+        for name, lift, wrong in (("0.8 lower", -0.8, NOT_ROLLED_BACK), ("alike", 0, ACTS))
+    ),
+    Case(
+        "users rate one turn in 50, later turns lower, and stay three times as long",
+        rated_seldom,
+        ACTS,
+        {"primary": "rating"},
+        lambda turns: 3 * turns,
     ),
 )
 PLAIN = Case("a plain lift of 0.10", plain_lift, NOT_SHIPPED)

@@ -40,7 +40,7 @@ class Incident:
         """A restore may have the same change published again, but no other."""
 
         def agrees():
-            query = "SELECT body FROM alerts WHERE agent = %s ORDER BY time"
+            query = "SELECT body FROM announcements WHERE agent = %s ORDER BY time"
             stored = [each["body"] for each in self._watcher.sql(query, AGENT)]
             assert tuple(each["state"] for each in stored) == states, f"the alerts are {stored}"
             sent = [each for _, each in self._watcher.consume("alerts") if each["agent"] == AGENT]

@@ -185,10 +185,10 @@ def prepared(stack, users):
         populate(stack.postgres.url, experiment, users, agent=experiment)
         launch(stack, experiment, experiment, guardrails=GUARDRAILS)
     began = time.monotonic()
-    if not watcher.sql(tallied := "SELECT FROM tallies WHERE experiment = %s", experiment):
-        eventually(lambda: watcher.sql(tallied, experiment), 600)
+    if not watcher.sql(analysed := "SELECT FROM results WHERE experiment = %s", experiment):
+        eventually(lambda: watcher.sql(analysed, experiment), 600)
         print(f"The first reading of {users:,} users took {time.monotonic() - began:.0f} s")
-        watcher.sql("VACUUM ANALYZE contributions, cells, changes")
+        watcher.sql("VACUUM ANALYZE contributions, experiment_sums, changes")
     return experiment
 
 

@@ -108,7 +108,7 @@ def neighbours(stack, watcher, options):
     for name in names:
         populate(stack.postgres.url, name, NEIGHBOURS_USERS, agent=name, vacuum=False)
         launch(stack, name, name, guardrails=GUARDRAILS, auto_rollback=True)
-    eventually(lambda: watcher.sql("SELECT FROM tallies WHERE experiment = %s", names[-1]))
+    eventually(lambda: watcher.sql("SELECT FROM results WHERE experiment = %s", names[-1]))
     try:
         with returning_users(watcher, dict.fromkeys(names, NEIGHBOURS_USERS), options.rate):
             yield

@@ -762,8 +762,8 @@ CREATE TABLE changes (
 ALTER TABLE changes ALTER users SET STORAGE EXTERNAL;
 CREATE INDEX changes_by_experiment ON changes (experiment);
 
--- What each unit last added to `cells`. In a shadow experiment it has a row for each variant, and
--- `shadow` names a challenger's.
+-- What each unit last added to `experiment_sums`. In a shadow experiment it has a row for each
+-- variant, and `shadow` names a challenger's.
 CREATE TABLE contributions (
     unit uuid NOT NULL,
     epoch integer NOT NULL,
@@ -779,7 +779,7 @@ CREATE TABLE contributions (
 
 -- Sums over an experiment's units, by variant, epoch, segment and metric. They are decimals, so
 -- taking a unit out leaves no trace.
-CREATE TABLE cells (
+CREATE TABLE experiment_sums (
     experiment text COLLATE "C" NOT NULL,
     id uuid NOT NULL,
     tag integer NOT NULL,
@@ -795,17 +795,6 @@ CREATE TABLE cells (
     PRIMARY KEY (experiment, id)
 ) WITH (fillfactor=30);
 
--- The experiments whose units are in `cells`, the shape that they then had, and what their tests
--- have shown.
-CREATE TABLE tallies (
-    experiment text COLLATE "C" NOT NULL,
-    epochs integer NOT NULL,
-    variants integer NOT NULL,
-    by_group boolean NOT NULL DEFAULT false,
-    standing jsonb NOT NULL DEFAULT '{}'::jsonb,
-    PRIMARY KEY (experiment)
-) WITH (fillfactor=30);
-
 -- What each id did before an experiment, read once, when it is first analysed.
 CREATE TABLE earlier_values (
     experiment text COLLATE "C" NOT NULL,
@@ -814,29 +803,40 @@ CREATE TABLE earlier_values (
     PRIMARY KEY (experiment, user_id)
 );
 
--- Each experiment's latest analysis. Once it is `final`, it never changes.
+-- Each experiment's latest analysis, and what the next needs: the shape that its sums have, what
+-- its tests have shown, and the `checkpoint` that a decision waits for. Once it is `final`, it
+-- never changes.
 CREATE TABLE results (
     experiment text COLLATE "C" NOT NULL,
-    body json NOT NULL,
-    definition text NOT NULL,
-    fingerprint text NOT NULL,
-    final boolean NOT NULL,
-    analysed_at timestamptz NOT NULL,
-    seconds float8 NOT NULL,
+    body json,
+    definition text,
+    fingerprint text,
+    final boolean NOT NULL DEFAULT false,
+    analysed_at timestamptz,
+    seconds float8,
+    epochs integer,
+    variants integer,
+    by_group boolean NOT NULL DEFAULT false,
+    standing jsonb NOT NULL DEFAULT '{}'::jsonb,
+    checkpoint jsonb,
     PRIMARY KEY (experiment)
 ) WITH (fillfactor=50);
 
--- Each change of decision, with the results at that time. It is also the webhook's queue.
-CREATE TABLE decisions (
-    experiment text COLLATE "C" NOT NULL,
+-- Each change of a decision or of an alert, as it went to its topic. Only an alert's has an
+-- `agent`. It is also the webhook's queue.
+CREATE TABLE announcements (
+    id text COLLATE "C" NOT NULL,
     revision integer NOT NULL,
     "time" timestamptz NOT NULL,
     body json NOT NULL,
     notify_at timestamptz,
     attempts integer NOT NULL DEFAULT 0,
-    PRIMARY KEY (experiment, revision)
+    topic text NOT NULL,
+    agent text COLLATE "C",
+    PRIMARY KEY (topic, id, revision)
 );
-CREATE INDEX decisions_to_notify ON decisions (notify_at) WHERE notify_at IS NOT NULL;
+CREATE INDEX alerts_by_agent ON announcements (agent) WHERE topic = 'alerts'::text;
+CREATE INDEX announcements_to_notify ON announcements (notify_at) WHERE notify_at IS NOT NULL;
 
 -- Each challenger's interval on the primary metric, over time.
 CREATE TABLE interval_history (
@@ -909,22 +909,6 @@ CREATE TABLE sightings (
     user_id text COLLATE "C",
     PRIMARY KEY (agent, field, digest)
 ) WITH (fillfactor=50);
-
--- Each change of an alert. Revision 1 fires it, and revision 2 resolves it. It is also the
--- webhook's queue.
-CREATE TABLE alerts (
-    id text COLLATE "C" NOT NULL,
-    revision integer NOT NULL,
-    agent text COLLATE "C" NOT NULL,
-    "time" timestamptz NOT NULL,
-    is_latest boolean NOT NULL DEFAULT true,
-    body json NOT NULL,
-    notify_at timestamptz,
-    attempts integer NOT NULL DEFAULT 0,
-    PRIMARY KEY (id, revision)
-);
-CREATE INDEX alerts_by_agent ON alerts (agent, "time") WHERE is_latest;
-CREATE INDEX alerts_to_notify ON alerts (notify_at) WHERE notify_at IS NOT NULL;
 
 -- =================================================================================================
 -- Judging
@@ -1648,11 +1632,11 @@ CREATE VIEW turns_by_unit AS
     own.first_tags, own.tag_times,
     unit_digest(
         CASE
-            WHEN tallies.by_group THEN own.group_id
+            WHEN results.by_group THEN own.group_id
             ELSE NULL::text
         END, COALESCE(links.user_id, own.user_id)) AS unit
    FROM user_turns own
-     JOIN tallies USING (experiment)
+     JOIN results USING (experiment)
      LEFT JOIN links ON links.guest_id = own.user_id;
 
 CREATE VIEW ranked_picks AS
@@ -1807,10 +1791,11 @@ CREATE VIEW analytics.experiments AS
     LATERAL json_array_elements(experiments.body -> 'variants'::text) WITH ORDINALITY listed(variant, place);
 
 CREATE VIEW analytics.verdicts AS
- SELECT decisions.experiment, decisions.revision, decisions."time",
-    decisions.body #>> '{verdict,decision}'::text[] AS decision,
-    decisions.body #>> '{verdict,variant}'::text[] AS variant,
-    decisions.body #>> '{verdict,reason}'::text[] AS reason,
-    decisions.body #>> '{verdict,evidence}'::text[] AS evidence,
-    decisions.body::jsonb AS results
-   FROM decisions;
+ SELECT announcements.id AS experiment, announcements.revision, announcements."time",
+    announcements.body #>> '{verdict,decision}'::text[] AS decision,
+    announcements.body #>> '{verdict,variant}'::text[] AS variant,
+    announcements.body #>> '{verdict,reason}'::text[] AS reason,
+    announcements.body #>> '{verdict,evidence}'::text[] AS evidence,
+    announcements.body::jsonb AS results
+   FROM announcements
+  WHERE announcements.topic = 'verdicts'::text;

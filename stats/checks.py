@@ -47,6 +47,8 @@ class Check(StrEnum):
     JUDGED_SAFE = auto()
     AUDITS_NEEDED = auto()
     PER_USER_UNSAID = auto()
+    # A decision is reached, and waits for the events that had been sent by then.
+    UNREAD_EVENTS = auto()
 
     # The figures may mislead.
     JUDGE_BIASED = auto()

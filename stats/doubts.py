@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from math import log1p, sqrt
+from statistics import fmean
 
 from .checks import Check, Finding
 from .design import Arm, AtEqualDepth, Design, Pair, Settled, values_of
 from .effects import ByEpoch, Effect, Unknown, compare
-from .guardrails import Margin, State, differs, is_worse, read_guardrail
+from .guardrails import Margin, Scale, State, differs, is_worse, read_guardrail
 from .limits import (
     far_more_are_past,
     far_more_are_surely_past,
@@ -26,6 +27,8 @@ _NEARLY_EVERYONE = 0.9
 _STAYS_APART = 2
 _ROUNDING = 1e-9
 _HARDLY_ANYONE = 0.1
+# In standard deviations of the users' values.
+_GROSS_HARM = 0.5
 
 
 def uneven_rates(design: Design, control: Arm, variant: Arm) -> Iterator[Finding]:
@@ -118,6 +121,15 @@ def depth_doubt(
         # A flag on a conversation's last turn comes sooner in a shorter one, at any depth.
         agree = holds(levelled.all_turns) and (state == "breached" or holds(levelled.first_turns))
     return None if agree else Finding(Check.UNEQUAL_DEPTH_UNSAID, metric)
+
+
+def is_gross_harm(arms: Pair, scale: Scale, levelled: AtEqualDepth, confidence: Confidence) -> bool:
+    """Where no turns can be compared at equal depth, as when users rate only their last one."""
+    if levelled.is_an_event or isinstance(compare(*levelled.all_turns), Effect):
+        return False
+    deviation = sqrt(fmean(total(each.values()).variance for each in arms))
+    gross = Margin(scale, _GROSS_HARM * deviation)
+    return read_guardrail(*arms, gross, confidence, confidence).state == "breached"
 
 
 def open_doubt(

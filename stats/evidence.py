@@ -246,6 +246,10 @@ class _Weighing:
             return self._open_doubt(metric, margin, state)
         if not (levelled := self._levelled(metric)):
             return None
+        if state == "breached" and doubts.is_gross_harm(
+            self._values(metric), margin.scale, levelled, design.confidence
+        ):
+            return None
         is_unsaid = metric in control.totals and metric in variant.totals
         totals = (control.totals[metric], variant.totals[metric]) if is_unsaid else None
         return doubts.depth_doubt(metric, margin, state, levelled, totals, design.confidence)

@@ -8,11 +8,13 @@ import httpx
 import structlog
 
 from ..control.judging.panels import Sampler
-from ..control.verdicts.rounds import refresh_if_free
+from ..control.verdicts.rounds import AskKafka, refresh_if_free
 from ..control.verdicts.webhooks import send_webhooks
 from ..schemas.settings import Settings
-from ..sinks.analysis import schedule, tallies
+from ..sinks.analysis import contributions, schedule
 from ..sinks.database import Connection, Database
+from ..sinks.kafka.backlog import end_marks
+from ..sinks.kafka.producer import Producer
 from ..sinks.totals import slices
 from ..telemetry import metrics
 from ..telemetry.clock import REAL_TIME, Clock
@@ -29,14 +31,14 @@ log = structlog.get_logger()
 
 async def keep_analysing(database: Database, settings: Settings) -> None:
     shared = database.limited_to(max(settings.database_connections - 1, 1))
-    rounds = Rounds()
     slow = partial(Chore, patience=LONG_PATIENCE_SECONDS)
-    async with httpx.AsyncClient() as client:
+    async with httpx.AsyncClient() as client, Producer(settings) as producer:
+        rounds = Rounds(ask_kafka=partial(end_marks, producer, settings))
         chores = [
             # So that a long round delays no short one.
             slow("verdicts", partial(rounds.run, database, only_quick=True), every=_LOOK_SECONDS),
             slow("verdicts", partial(rounds.run, shared), every=_LOOK_SECONDS),
-            slow("verdicts", partial(_transact, shared, tallies.sweep), every=2),
+            slow("verdicts", partial(_transact, shared, contributions.sweep), every=2),
             slow("verdicts", partial(_transact, shared, slices.drop_old_slices), every=30),
             slow("monitors", Monitors(shared).run, every=2),
             Chore("sampler", Sampler(shared, settings.judge_backlog).sample, every=1),
@@ -49,15 +51,15 @@ async def keep_analysing(database: Database, settings: Settings) -> None:
 class Rounds:
     """Analyses the experiments that are due. One's fault stops no other."""
 
-    def __init__(self, clock: Clock = REAL_TIME) -> None:
-        self._clock = clock
+    def __init__(self, clock: Clock = REAL_TIME, ask_kafka: AskKafka | None = None) -> None:
+        self._clock, self._ask_kafka = clock, ask_kafka
         # A round that fails stores nothing, so only this process knows to rest after it.
         self._retry_at: dict[str, float] = {}
 
     async def run(self, database: Database, only_quick: bool = False) -> bool:
         """True if it took so long that others may be due by now."""
         async with database.transaction() as db:
-            await tallies.pass_on_outcomes(db)
+            await contributions.pass_on_outcomes(db)
             due = await schedule.due(db, only_quick)
         outdated_at = self._clock.monotonic() + _LOOK_SECONDS
         for experiment in due:
@@ -72,7 +74,7 @@ class Rounds:
     async def _analyse(self, database: Database, experiment: str) -> None:
         began = self._clock.monotonic()
         try:
-            if await refresh_if_free(database, experiment):
+            if await refresh_if_free(database, experiment, self._ask_kafka):
                 self._retry_at.pop(experiment, None)
                 PROGRESS.made("verdicts", experiment)
         except Exception as error:

@@ -15,10 +15,10 @@ from ...schemas.config.rollouts import Exposure, Ramp
 from ...schemas.config.strict import Name, Strict
 from ...schemas.errors import Refusal
 from ...schemas.fields import Id
-from ...sinks.analysis.endings import note_ending
+from ...sinks.analysis.checkpoints import note_ending
 from ...sinks.config.configuration import begin_change, list_experiments
 from ...sinks.database import Connection
-from ...sinks.kafka.backlog import end_marks, let_workers_catch_up
+from ...sinks.kafka.backlog import let_workers_catch_up
 from ..access import WithCaller, WithServices
 from ..confirmations import Confirm
 
@@ -98,7 +98,7 @@ async def act(
     if isinstance(body, Act) and body.action in ("ship", "disable_variant") and not body.variant:
         raise Refusal(f"variant: is required for {body.action}")
     ends = body.action in ("ship", "end", "restart", "go_live")
-    marks = await end_marks(services.producer, settings) if ends else None
+    marks = await services.end_marks() if ends else None
     async with database.transaction() as db:
         await begin_change(db)
         before = await changes.get_experiment(db, id)

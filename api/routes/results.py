@@ -20,8 +20,8 @@ async def get_results(id: str, services: WithServices, by: Id | None = None) -> 
     With `by`, `segments` has the effects for each value of that tag.
     """
     if by is not None:
-        return await results_by(services.database, id, by)
-    return await current_results(services.database, id)
+        return await results_by(services.database, id, by, services.end_marks)
+    return await current_results(services.database, id, services.end_marks)
 
 
 class Forecasts(BaseModel):

@@ -6,7 +6,7 @@ from typing import LiteralString
 from psycopg import sql
 
 from ...schemas.fields import is_placeholder
-from ...sinks.analysis.tallies import take_turn
+from ...sinks.analysis.contributions import lock_analysis
 from ...sinks.config.audit_log import log_change
 from ...sinks.config.configuration import begin_change
 from ...sinks.database import Database
@@ -117,5 +117,5 @@ async def _erase_segments(database: Database, user_id: str) -> None:
         # Unless its results are final, this takes the user out of its sums.
         await refresh(database, id)
         async with database.transaction() as db:
-            await take_turn(db, id)
+            await lock_analysis(db, id)
             await segment_values.erase_segments(db, id, user_id)

@@ -1,6 +1,6 @@
 """One look at an agent: each of its monitors fires, resolves, or stays as it is."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
@@ -18,11 +18,13 @@ from ...schemas.metrics import (
     is_judged,
 )
 from ...schemas.results.alerts import Alert, AlertKind
+from ...schemas.topics import ALERTS
+from ...sinks.announcements import announce
 from ...sinks.config.configuration import read_own_metrics
 from ...sinks.database import Connection, as_json
 from ...sinks.events.offsets import stored_through
 from ...sinks.monitors import watches
-from ...sinks.monitors.alerts import add_change, list_alerts
+from ...sinks.monitors.alerts import list_alerts
 from ...sinks.monitors.values import (
     LATEST_RUNS,
     Sample,
@@ -116,14 +118,33 @@ async def look(db: Connection, watch: watches.Watch, snapshot: Snapshot) -> bool
 async def _latest(db: Connection, newest: Sample, lasts: dict[str, int]) -> dict[str, list[Value]]:
     if not lasts:
         return {}
-    latest = await read_values(db, newest, {*lasts, OF_EVERY_TURN})
-    turns = latest.get(OF_EVERY_TURN, [])
-    for metric, last in lasts.items() if len(turns) == LATEST_RUNS else ():
+    latest = await _of_enough_users(db, newest, lasts)
+    turns = latest[OF_EVERY_TURN]
+    for metric, last in lasts.items() if len(turns) >= LATEST_RUNS else ():
         # Under heavy traffic, the latest runs may all be too young to have been judged.
-        if len(values := latest.setdefault(metric, [])) < _FEW_VALUES:
+        if len(shifts.counted(latest[metric])) < _FEW_VALUES:
             earlier = newest._replace(spans=[(last - _LATEST, min(last, turns[-1].time - 1e-6))])
-            values += (await read_values(db, earlier, [metric])).get(metric, [])
+            latest[metric] += (await _of_enough_users(db, earlier, [metric]))[metric]
     return latest
+
+
+async def _of_enough_users(
+    db: Connection, sample: Sample, metrics: Iterable[str]
+) -> dict[str, list[Value]]:
+    """Where a few users fill the sample, it goes on to the turns of others, for up to a day."""
+    found = await read_values(db, sample, metrics := {*metrics, OF_EVERY_TURN})
+    page = turns = found[OF_EVERY_TURN]
+    while len(page) == sample.limit and len(shifts.counted(turns)) < shifts.LOOKED_AT:
+        sample = sample._replace(
+            spans=[(turns[LATEST_RUNS - 1].time - DAY, turns[-1].time)],
+            limit=shifts.LOOKED_AT,
+            without={each.user for each in turns},
+        )
+        more = await read_values(db, sample, metrics)
+        page = more[OF_EVERY_TURN]
+        for metric in metrics:
+            found[metric] += more[metric]
+    return found
 
 
 def _newest(agent: str, now: datetime, by_user: bool = True) -> Sample:
@@ -182,7 +203,8 @@ class _Look:
         means = await means_since(self.db, agent, [metric], _time(start), now)
         if metric not in means:
             return
-        (_, mean), window = means[metric], [each for each in values if each.time >= start]
+        window = [each for each in values if each.time >= start]
+        mean = shifts.fair_mean(means[metric][1], window)
         is_past = shifts.is_past(mean, window, monitor.excess)
         if is_past and not firing:
             since = _time(shifts.onset(window, monitor.excess))
@@ -281,7 +303,7 @@ class _Look:
             text=f"{agent}: {finding.text} {wording.at_that_time(changes, finding.since)}",
             link=finding.link,
         )
-        await add_change(self.db, alert)
+        await announce(self.db, ALERTS, alert, agent)
 
     async def _resolve(self, alert: Alert, ending: Ending) -> None:
         alike = self._alerts_of(alert.metric, alert.kind)
@@ -296,4 +318,4 @@ class _Look:
     async def _store_ending(self, alert: Alert, ending: Ending) -> None:
         changed = ending._asdict() | {"text": f"{alert.agent}: {ending.text}"}
         changed |= {"revision": 2, "state": "resolved", "time": self.watch.now}
-        await add_change(self.db, alert.model_copy(update=changed))
+        await announce(self.db, ALERTS, alert.model_copy(update=changed), alert.agent)

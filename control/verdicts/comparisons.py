@@ -78,8 +78,8 @@ def design_of(
 
 
 def for_challenger(design: Design, label: str, facts: Facts) -> Design:
-    claims, is_announced = facts.standing.get(label, ((), False))
-    return replace(design, standing=claims, is_announced=is_announced)
+    claims = facts.standing.get(label, [])
+    return replace(design, standing=claims, is_announced=label in facts.announced)
 
 
 def arm_of(experiment: Experiment, label: str, facts: Facts) -> Arm:

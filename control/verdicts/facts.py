@@ -6,10 +6,11 @@ from datetime import datetime
 
 from ...schemas.config.experiments import Experiment
 from ...schemas.metrics import Direction, declared
+from ...schemas.results.verdicts import Decision, Results
 from ...sinks.analysis.plans import is_of_quality
 from ...sinks.analysis.recent import Freshness, freshness
 from ...sinks.analysis.reduction import Sums, reduce
-from ...sinks.analysis.tallies import Standing, read_standing
+from ...sinks.analysis.verdicts import Standing, read_standing
 from ...sinks.config.configuration import read_experiment, read_own_metrics
 from ...sinks.database import Connection, Row
 from ...sinks.events.scope import LeftOut, left_out
@@ -26,6 +27,8 @@ class Facts:
     now: datetime
     # The experiment has ended, and all from before its end is stored.
     complete: bool
+    # The sums have all that was sent before this round's new decisions were first reached.
+    is_caught_up: bool
     sums: Sums
     # By variant and metric.
     audits: dict[tuple[str, str], list[Row]]
@@ -37,7 +40,9 @@ class Facts:
     other_environments: list[str]
     # The experiments that some of its units are in too.
     others: list[Experiment]
-    standing: dict[str, Standing]
+    standing: Standing
+    # By challenger, the last round's decision, unless that was to wait.
+    announced: dict[str, Decision]
     # The agent's turns in the last day, if the primary metric is their cost.
     daily_turns: int
     # The metrics of quality that its users have.
@@ -48,7 +53,14 @@ class Facts:
     depths: dict[str, dict[str, AtEqualDepth | Settled | None]] = field(default_factory=dict)
 
 
-async def gather(db: Connection, experiment: Experiment, now: datetime, complete: bool) -> Facts:
+async def gather(
+    db: Connection,
+    experiment: Experiment,
+    now: datetime,
+    complete: bool,
+    is_caught_up: bool,
+    last: Results | None,
+) -> Facts:
     reviewed = defaultdict(list)
     for audit in await audits.reviewed(db, experiment):
         reviewed[audit["variant"], audit["metric"]].append(audit)
@@ -62,6 +74,7 @@ async def gather(db: Connection, experiment: Experiment, now: datetime, complete
     return Facts(
         now,
         complete,
+        is_caught_up,
         sums,
         dict(reviewed),
         await passed_limits(db, experiment),
@@ -70,6 +83,7 @@ async def gather(db: Connection, experiment: Experiment, now: datetime, complete
         await other_environments(db, experiment),
         [other for id in sorted(beside) if (other := await read_experiment(db, id))],
         await read_standing(db, experiment.id),
+        last.decisions if last else {},
         await _daily_turns(db, experiment, now),
         {
             metric: better[metric]

@@ -4,9 +4,9 @@ from collections import defaultdict
 from statistics import fmean
 
 from ...schemas.config.experiments import Experiment
+from ...sinks.analysis.contributions import is_by_group
 from ...sinks.analysis.plans import range_in
 from ...sinks.analysis.recent import recent_values
-from ...sinks.analysis.tallies import is_by_group
 from ...sinks.database import Connection
 from ...stats.checks import Check, Finding
 from ...stats.guardrails import Scale

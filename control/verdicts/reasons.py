@@ -78,6 +78,7 @@ _CLAUSES = {
     Check.MIXED_USERS: "{0:,} users were served more than one variant",
     Check.UNANSWERED: "too many live turns have no shadow answer from {label}, and those that are"
     " missing may be its worst",
+    Check.UNREAD_EVENTS: "the workers are still storing events that could change the decision",
     Check.FRESHNESS: "the workers are stopped, or still catching up",
     **{check: f"{share} differs between the variants" for check, share in _SHARES.items()},
 }

@@ -2,11 +2,11 @@
 
 from datetime import timedelta
 
-from ...schemas.results.verdicts import Decision, IntervalPoint, Results, VerdictRecord
+from ...schemas.results.verdicts import IntervalPoint, Results, VerdictRecord
 from ...schemas.topics import VERDICTS
 from ...sinks.analysis import verdicts
+from ...sinks.announcements import announce
 from ...sinks.database import Connection
-from ...sinks.kafka.outbox import publish
 
 # Half of what Kafka takes by default.
 MOST_RECORD_BYTES = 500_000
@@ -31,21 +31,11 @@ def fitted(results: Results, most_bytes: int) -> Results:
     return results
 
 
-def _decided(results: Results) -> dict[str, tuple[Decision, bool]]:
-    """Each decision other than "wait", and whether the verdict names its variant."""
-    return {
-        each.label: (
-            each.decision,
-            each.decision == "ship" and each.label == results.verdict.variant,
-        )
-        for each in results.variants
-        if each.decision and each.decision != "wait"
-    }
-
-
 def _news(results: Results) -> tuple[object, ...]:
+    verdict = results.verdict
+    winner = verdict.variant if verdict.decision == "ship" else None
     rolled_out = results.rollout and (results.rollout.exposure, results.status == "shipped")
-    return results.verdict.decision, _decided(results), rolled_out
+    return verdict.decision, winner, results.decisions, rolled_out
 
 
 async def record_decision(db: Connection, results: Results) -> bool:
@@ -59,8 +49,7 @@ async def record_decision(db: Connection, results: Results) -> bool:
         **dict(fitted(results, MOST_RECORD_BYTES)),
     )
     # Every experiment begins by waiting, which is no news.
-    await verdicts.add_decision(db, record, notify=bool(last or _decided(results)))
-    await publish(db, VERDICTS, [(results.experiment, record)])
+    await announce(db, VERDICTS, record, notify=bool(last or results.decisions))
     return True
 
 

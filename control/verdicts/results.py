@@ -16,7 +16,7 @@ from ...schemas.results.verdicts import (
     Verdict,
 )
 from ...sinks.analysis.plans import audited_metrics
-from ...sinks.analysis.tallies import Standing
+from ...sinks.analysis.verdicts import Standing
 from ...stats.checks import Check, Finding
 from ...stats.decision import (
     Circumstances,
@@ -43,7 +43,7 @@ from .reasons import as_unseen, explained, problem, reason
 _DAY = timedelta(days=1)
 
 
-def write_results(experiment: Experiment, facts: Facts) -> tuple[Results, dict[str, Standing]]:
+def write_results(experiment: Experiment, facts: Facts) -> tuple[Results, Standing]:
     """And what the next round may take as shown."""
     shared, health = (
         design_of(experiment, facts.quality, facts.sums),
@@ -67,9 +67,12 @@ def write_results(experiment: Experiment, facts: Facts) -> tuple[Results, dict[s
         own = _compare(experiment, design, evidence, control, arm, facts)
         comparisons += own
         now = _circumstances(experiment, arm.label, facts, health.sample_ratio_alarm)
-        ruling = _rule(experiment, stored, design, evidence, now)
-        claims = standing_claims(design, evidence, now)
-        standing[arm.label] = Standing(claims, ruling.decision != "wait")
+        ruling = _rule(experiment, stored, design, evidence, now, facts)
+        # What only a part of the events shows must be shown again by all of them.
+        is_held = ruling.findings[0].check is Check.UNREAD_EVENTS
+        standing[arm.label] = (
+            list(design.standing) if is_held else standing_claims(design, evidence, now)
+        )
         ruling = explained(ruling, experiment, own, facts.daily_turns)
         result.decision, result.checks = ruling.decision, [e.check.value for e in ruling.findings]
         result.reason = stored.rollback_reason or reason(ruling, arm.label, facts.sums.noun)
@@ -170,6 +173,7 @@ def _rule(
     design: Design,
     evidence: Evidence,
     now: Circumstances,
+    facts: Facts,
 ) -> Ruling:
     if variant.rollback_reason:
         return Ruling(
@@ -178,6 +182,10 @@ def _rule(
             variant.rollback_evidence or rests_on(design, evidence),
         )
     ruling = decide(design, evidence, now)
+    is_new = ruling.decision != facts.announced.get(variant.label)
+    # A rollback waits for nothing: each moment of it exposes more users.
+    if ruling.decision in ("ship", "keep_control") and is_new and not facts.is_caught_up:
+        ruling = Ruling("wait", [Finding(Check.UNREAD_EVENTS)], ruling.rests_on)
     if variant.disabled and ruling.decision in ("wait", "ship"):
         return Ruling("keep_control", [Finding(Check.DISABLED)], ruling.rests_on)
     if experiment.status != "running" and ruling.decision == "wait":

@@ -9,7 +9,7 @@ from ...sinks.analysis.reduction import begin_snapshot, reduce
 from ...sinks.analysis.users import each_unit
 from ...sinks.config.configuration import read_own_metrics
 from ...sinks.database import Database, Row
-from .rounds import refresh, tally
+from .rounds import refresh, with_sums
 
 
 @asynccontextmanager
@@ -23,7 +23,7 @@ async def user_values(
     `values` has every metric, capped as in the verdict, and None where the user has no value.
     """
     await refresh(database, experiment_id)
-    experiment = await tally(database, experiment_id)
+    experiment = await with_sums(database, experiment_id)
     async with database.transaction() as db:
         await begin_snapshot(db)
         sums = await reduce(db, experiment, await read_own_metrics(db))

@@ -13,48 +13,48 @@ from urllib.parse import quote
 import httpx
 import structlog
 
+from ...schemas.limits import ANSWER_SECONDS
 from ...schemas.results.alerts import Alert
 from ...schemas.results.verdicts import VerdictRecord
 from ...schemas.settings import Settings
-from ...sinks import webhooks
+from ...schemas.topics import ALERTS, VERDICTS
+from ...sinks import announcements
 from ...sinks.database import Database
 from ...telemetry import metrics
 from ...telemetry.progress import PROGRESS
 from .notes import RESTS_ON
 
-_TIMEOUT_SECONDS = 10
 # If a worker dies while sending, another tries after this long.
-_LEASE = timedelta(seconds=3 * _TIMEOUT_SECONDS)
+_LEASE = timedelta(seconds=3 * ANSWER_SECONDS)
 _LONGEST_WAIT_SECONDS = 600
 _GIVE_UP_AFTER = timedelta(days=1)
-_RECORDS = {webhooks.DECISIONS: VerdictRecord, webhooks.ALERTS: Alert}
+_RECORDS = {VERDICTS.name: VerdictRecord, ALERTS.name: Alert}
 
 log = structlog.get_logger()
 
 
 async def send_webhooks(database: Database, settings: Settings, client: httpx.AsyncClient) -> None:
     """Sends all that are due. No transaction is open while the receiver is waited for."""
-    while any([await _send_one(database, settings, client, queue) for queue in _RECORDS]):
+    while await _send_one(database, settings, client):
         pass
 
 
-async def _send_one(
-    database: Database, settings: Settings, client: httpx.AsyncClient, queue: webhooks.Queue
-) -> bool:
+async def _send_one(database: Database, settings: Settings, client: httpx.AsyncClient) -> bool:
     async with database.transaction() as db:
-        claimed = await webhooks.claim(db, queue, _LEASE, _GIVE_UP_AFTER)
+        claimed = await announcements.claim(db, _LEASE, _GIVE_UP_AFTER)
     if not claimed:
         return False
-    record, retry_in = _RECORDS[queue](**claimed["body"]), None
+    topic, retry_in = claimed["topic"], None
+    record = _RECORDS[topic](**claimed["body"])
     if fault := await _post(client, settings, record):
         metrics.WEBHOOK_FAILURES.inc()
-        log.warning("the webhook failed", **{queue.id: record.id}, fault=fault)
+        log.warning("the webhook failed", topic=topic, id=record.id, fault=fault)
         retry_in = timedelta(seconds=min(2 ** (claimed["attempts"] - 1), _LONGEST_WAIT_SECONDS))
         PROGRESS.failed("webhooks", fault, record.id, again_in=retry_in.total_seconds())
     else:
         PROGRESS.made("webhooks", record.id)
     async with database.transaction() as db:
-        await webhooks.settle(db, queue, record, retry_in)
+        await announcements.settle(db, topic, record, retry_in)
     return True
 
 
@@ -80,7 +80,7 @@ async def _post(
         headers["Splitjudge-Signature"] = f"sha256={digest}"
     try:
         async with (
-            asyncio.timeout(_TIMEOUT_SECONDS),
+            asyncio.timeout(ANSWER_SECONDS),
             client.stream(
                 "POST", settings.need("webhook_url"), content=body, headers=headers, timeout=None
             ) as response,

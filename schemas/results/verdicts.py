@@ -184,6 +184,11 @@ class Results(BaseModel):
     segments: list[Segment] = []
     rollout: Rollout | None = None
 
+    @property
+    def decisions(self) -> dict[str, Decision]:
+        """By challenger, those other than "wait"."""
+        return {e.label: e.decision for e in self.variants if e.decision and e.decision != "wait"}
+
 
 class VerdictRecord(Results, Record):
     """The results as they stood when a decision changed. Its id is the experiment's."""

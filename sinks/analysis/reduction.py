@@ -14,10 +14,10 @@ from ...stats.effects import MIN_EPOCH_USERS
 from ...stats.moments import Moments, total
 from ...stats.paired import Paired
 from ..database import Connection, Row, rows
+from .contributions import is_by_group
 from .epochs import joined_epochs
 from .figures import OF_THE_RETURNING, WITHOUT_SCORE, Kind
 from .plans import is_evaluated, measure_of, range_in
-from .tallies import is_by_group
 
 # Of the metrics that no configuration names, those with the most users.
 MOST_METRICS = 100
@@ -28,17 +28,19 @@ _EXACT = Context(prec=80)
 _RATES = (Kind.UNSCORED, Kind.NOT_APPLICABLE, Kind.FAILED)
 
 _OTHER_METRICS: LiteralString = """
-    SELECT series FROM cells
+    SELECT series FROM experiment_sums
     WHERE experiment = %(experiment)s AND tag = 0 AND starts_with(series, 'value:')
         AND series <> ALL(%(named)s)
     GROUP BY series ORDER BY sum(units) DESC, series LIMIT %(most)s + 1
 """
 _OF_EVERYONE: LiteralString = """
-    SELECT * FROM cells WHERE experiment = %(experiment)s AND tag = 0
+    SELECT * FROM experiment_sums WHERE experiment = %(experiment)s AND tag = 0
         AND (NOT starts_with(series, 'value:') OR series = ANY(%(named)s))
 """
 _OF_SEGMENTS: LiteralString = """
-    WITH own AS (SELECT * FROM cells WHERE experiment = %(experiment)s AND tag > 0), largest AS (
+    WITH own AS (
+        SELECT * FROM experiment_sums WHERE experiment = %(experiment)s AND tag > 0
+    ), largest AS (
         SELECT tag, array_agg(segment) AS segments FROM (
             SELECT tag, segment, rank() OVER (PARTITION BY tag ORDER BY sum(units) DESC, segment)
             FROM own WHERE series = 'value:turns' AND variant IS NOT NULL GROUP BY tag, segment

@@ -38,7 +38,7 @@ _DUE: LiteralString = f"""
     WHERE (seconds < %(quick)s OR NOT %(only_quick)s) AND (
         analysed_at IS NULL OR {_DUE_AT} <= now() AND (
             size IS NOT NULL OR definition <> experiments.digest OR fingerprint <> {FINGERPRINT}
-            OR end_offsets IS NOT NULL
+            OR end_offsets IS NOT NULL OR checkpoint IS NOT NULL
             OR analysed_at + idle.longest < now()
         )
     )

@@ -7,11 +7,11 @@ from typing import LiteralString
 from ...schemas.config.experiments import Experiment
 from ...stats.moments import Moments
 from ..database import Connection, Row, rows
+from .contributions import watched_series
 from .figures import LONGEST_SEGMENT
 from .plans import scope
 from .reduction import MOST_SEGMENTS, Cell, SegmentSums, Sums, segments_of
 from .stages import stage
-from .tallies import watched_series
 
 _AT_A_TIME = 2000
 

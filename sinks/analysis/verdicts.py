@@ -1,9 +1,17 @@
 """Stored results, the history of their intervals, and each change of decision."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pydantic import BaseModel
 
 from ...schemas.results.verdicts import IntervalPoint, Results, VerdictRecord
-from ..database import Connection, row, rows
+from ...stats.design import Claim
+from ..database import Connection, as_json, row, rows, value
+from .checkpoints import Checkpoint
+
+# By challenger, what earlier rounds have shown.
+Standing = Mapping[str, list[Claim]]
 
 # Changes with the audits. All else that a verdict is made from leaves a row in `changes`.
 FINGERPRINT = """md5(concat((
@@ -12,20 +20,20 @@ FINGERPRINT = """md5(concat((
 )))"""
 
 
-@dataclass(frozen=True)
-class Basis:
+class Basis(NamedTuple):
     """Digests of what an analysis was made from."""
 
     definition: str
     fingerprint: str
 
 
-@dataclass(frozen=True)
-class Stored:
+class Stored(BaseModel):
     results: Results
     final: bool
     # The experiment itself has not changed since.
     current: bool
+    # A decision, or a ramp's move, waits until this is passed.
+    checkpoint: Checkpoint | None
 
 
 async def basis(db: Connection, experiment: str) -> Basis | None:
@@ -38,39 +46,45 @@ async def basis(db: Connection, experiment: str) -> Basis | None:
 
 
 async def stored(db: Connection, experiment: str) -> Stored | None:
-    found = await row(
-        db,
-        """
-        SELECT results.body, final, definition = experiments.digest AS current
-        FROM results JOIN experiments ON id = experiment WHERE id = %s
-        """,
-        [experiment],
-    )
-    return Stored(Results(**found.pop("body")), **found) if found else None
+    query = """
+        SELECT results.body AS results, final, definition = digest AS current, checkpoint
+        FROM results JOIN experiments ON id = experiment WHERE id = %s AND results.body IS NOT NULL
+    """
+    found = await row(db, query, [experiment])
+    return Stored(**found) if found else None
+
+
+async def read_standing(db: Connection, experiment: str) -> Standing:
+    found = await value(db, "SELECT standing FROM results WHERE experiment = %s", [experiment])
+    return {label: [Claim(*each) for each in claims] for label, claims in found.items()}
 
 
 async def store(
-    db: Connection, results: Results, made_from: Basis, seconds: float, final: bool
+    db: Connection,
+    results: Results,
+    standing: Standing,
+    checkpoint: Checkpoint | None,
+    made_from: Basis,
+    seconds: float,
+    final: bool,
 ) -> None:
-    """Keeps them, unless final ones are stored. Holds the row until the commit."""
+    """In the row that `catch_up` has made, unless that is final."""
     await db.execute(
         """
-        INSERT INTO results VALUES (%s, %s, %s, %s, %s, %s, %s)
-        ON CONFLICT (experiment) DO UPDATE
-        SET (body, definition, fingerprint, final, analysed_at, seconds) = (
-            excluded.body, excluded.definition, excluded.fingerprint,
-            excluded.final, excluded.analysed_at, excluded.seconds
-        )
-        WHERE NOT results.final
+        UPDATE results
+        SET (body, standing, checkpoint, definition, fingerprint, final, analysed_at, seconds)
+            = (%s, %s, %s, %s, %s, %s, %s, %s)
+        WHERE experiment = %s AND NOT final
         """,
         [
-            results.experiment,
             results.model_dump_json(),
-            made_from.definition,
-            made_from.fingerprint,
+            as_json(standing),
+            checkpoint and as_json(checkpoint),
+            *made_from,
             final,
             results.analysed_at,
             seconds,
+            results.experiment,
         ],
     )
 
@@ -102,21 +116,8 @@ async def add_point(db: Connection, experiment: str, point: IntervalPoint) -> No
 
 async def decisions(db: Connection, experiment: str, limit: int) -> list[VerdictRecord]:
     """Newest first."""
-    query = "SELECT body FROM decisions WHERE experiment = %s ORDER BY revision DESC LIMIT %s"
+    query = """
+        SELECT body FROM announcements WHERE (topic, id) = ('verdicts', %s)
+        ORDER BY revision DESC LIMIT %s
+    """
     return [VerdictRecord(**each["body"]) for each in await rows(db, query, [experiment, limit])]
-
-
-async def add_decision(db: Connection, record: VerdictRecord, notify: bool) -> None:
-    await db.execute(
-        """
-        INSERT INTO decisions (experiment, revision, time, body, notify_at)
-        VALUES (%s, %s, %s, %s, %s)
-        """,
-        [
-            record.id,
-            record.revision,
-            record.time,
-            record.model_dump_json(),
-            record.time if notify else None,
-        ],
-    )

@@ -12,11 +12,11 @@ from ..database import Connection, Row, as_json, rows, value
 _REMOVED = "[removed]"
 # Each holds whole results as JSON: (table, column, which rows).
 _COPIES: tuple[tuple[LiteralString, LiteralString, LiteralString], ...] = (
-    ("results", "body", "experiment = %s"),
-    ("decisions", "body", "experiment = %s"),
+    ("results", "body", "experiment = %s AND body IS NOT NULL"),
+    ("announcements", "body", "topic = 'verdicts' AND id = %s"),
     ("outbox", "value", "topic = 'verdicts' AND key = %s"),
 )
-_HAS_SEGMENTS = "EXISTS (SELECT FROM cells WHERE experiment = experiments.id AND tag > 0)"
+_HAS_SEGMENTS = "EXISTS (SELECT FROM experiment_sums WHERE experiment = experiments.id AND tag > 0)"
 _IS_FINAL = "EXISTS (SELECT FROM results WHERE experiment = experiments.id AND final)"
 
 
@@ -43,8 +43,8 @@ async def erase_segments(db: Connection, experiment: str, user_id: str) -> None:
                 FROM contributions, unnest(segments) WITH ORDINALITY each (segment, tag)
                 WHERE experiment = %(id)s AND unit NOT IN (TABLE own)
             )
-            DELETE FROM cells WHERE experiment = %(id)s AND segment IS NOT NULL
-                AND NOT EXISTS (SELECT FROM held WHERE (tag, segment) = (cells.tag, cells.segment))
+            DELETE FROM experiment_sums sums WHERE experiment = %(id)s AND segment IS NOT NULL
+                AND NOT EXISTS (SELECT FROM held WHERE (tag, segment) = (sums.tag, sums.segment))
             """,
             given,
         )
@@ -64,7 +64,7 @@ async def purge_segments(db: Connection, counting: Collection[str]) -> bool:
         "UPDATE user_turns SET first_tags = NULL, tag_times = NULL"
         " WHERE experiment = %s AND first_tags IS NOT NULL",
         "UPDATE contributions SET segments = '{}' WHERE experiment = %s",
-        "DELETE FROM cells WHERE experiment = %s AND tag > 0",
+        "DELETE FROM experiment_sums WHERE experiment = %s AND tag > 0",
     ):
         await db.execute(step, [experiment])
     return True

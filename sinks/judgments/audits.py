@@ -67,7 +67,7 @@ async def draw(
         f"""
         WITH candidates AS MATERIALIZED (
             SELECT user_id, group_id, CASE WHEN by_group THEN group_id ELSE '' END AS cluster
-            FROM user_turns LEFT JOIN tallies USING (experiment)
+            FROM user_turns LEFT JOIN results USING (experiment)
             WHERE experiment = %(experiment)s AND agent = %(agent)s AND variant = %(variant)s
         ), clusters AS MATERIALIZED (
             SELECT cluster, random() + (
@@ -156,7 +156,7 @@ async def reviewed(db: Connection, experiment: Experiment) -> list[Row]:
         """
         SELECT metric, variant, unit, epoch, value, judge_score, answer_length,
             amounts[array_position(series, 'value:' || metric)] AS unit_mean
-        FROM audits JOIN tallies USING (experiment)
+        FROM audits JOIN results USING (experiment)
         LEFT JOIN links ON guest_id = audits.user_id, LATERAL (
             SELECT unit, epoch, series, amounts FROM contributions
             WHERE experiment = %(experiment)s AND variant = audits.variant AND unit = unit_digest(

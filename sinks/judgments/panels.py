@@ -163,7 +163,7 @@ async def goes_by_group(db: Connection, experiment: Experiment) -> bool:
     """As the plan says, or else as the analysis has found."""
     if experiment.plan.unit or not experiment.plan.may_go_by_group:
         return experiment.plan.unit == "group"
-    query = "SELECT by_group FROM tallies WHERE experiment = %s"
+    query = "SELECT by_group FROM results WHERE experiment = %s"
     return bool(await value(db, query, [experiment.id]))
 
 

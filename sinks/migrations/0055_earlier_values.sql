@@ -7,6 +7,3 @@ CREATE TABLE earlier_values (
     sums jsonb,
     PRIMARY KEY (experiment, user_id)
 );
-
--- What its tests have shown, and goes on standing: a list of claims for each challenger.
-ALTER TABLE tallies ADD standing jsonb NOT NULL DEFAULT '{}';

@@ -27,18 +27,4 @@ CREATE TABLE sightings (
     PRIMARY KEY (agent, field, digest)
 ) WITH (fillfactor = 50);
 
-CREATE TABLE alerts (
-    id text COLLATE "C" NOT NULL,
-    revision integer NOT NULL,
-    agent text COLLATE "C" NOT NULL,
-    time timestamptz NOT NULL,
-    is_latest boolean NOT NULL DEFAULT true,
-    body json NOT NULL,
-    notify_at timestamptz,
-    attempts integer NOT NULL DEFAULT 0,
-    PRIMARY KEY (id, revision)
-);
-CREATE INDEX alerts_by_agent ON alerts (agent, time) WHERE is_latest;
-CREATE INDEX alerts_to_notify ON alerts (notify_at) WHERE notify_at IS NOT NULL;
-
 CREATE INDEX audit_log_by_time ON audit_log (time);

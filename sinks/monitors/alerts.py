@@ -1,22 +1,10 @@
-"""Each change of an alert: stored, published and queued for the webhook in one transaction."""
+"""The alerts as they stand. Revision 1 of an announcement fires one, and 2 resolves it."""
 
 from datetime import datetime
 
 from ...schemas.agents import EVERY_AGENT, Agents
 from ...schemas.results.alerts import Alert
-from ...schemas.topics import ALERTS
 from ..database import Connection, rows
-from ..kafka.outbox import publish
-
-
-async def add_change(db: Connection, alert: Alert) -> None:
-    await db.execute("UPDATE alerts SET is_latest = false WHERE id = %s", [alert.id])
-    await db.execute(
-        "INSERT INTO alerts (id, revision, agent, time, body, notify_at)"
-        " VALUES (%s, %s, %s, %s, %s, now())",
-        [alert.id, alert.revision, alert.agent, alert.time, alert.model_dump_json()],
-    )
-    await publish(db, ALERTS, [(alert.id, alert)])
 
 
 async def list_alerts(
@@ -29,9 +17,12 @@ async def list_alerts(
 ) -> list[Alert]:
     """As they stand: those that fire, and then any that were resolved, each newest first."""
     query = """
-        SELECT body FROM alerts
-        WHERE is_latest AND coalesce(agent = %s, true) AND is_among(agent, %s)
-            AND (revision = 1 OR time >= %s::timestamptz)
+        SELECT body FROM (
+            SELECT DISTINCT ON (id) * FROM announcements
+            WHERE topic = 'alerts' AND agent = coalesce(%s, agent) AND is_among(agent, %s)
+            ORDER BY id, revision DESC
+        ) latest
+        WHERE revision = 1 OR time >= %s::timestamptz
         ORDER BY revision, time DESC, id LIMIT %s
     """
     found = await rows(db, query, [agent, among.listed, resolved_since, limit])
@@ -48,8 +39,9 @@ async def purge_monitors(db: Connection) -> None:
                 FOR UPDATE SKIP LOCKED
             ))
         )
-        DELETE FROM alerts WHERE id = ANY(ARRAY(
-            SELECT id FROM alerts, retention WHERE revision = 2 AND time < rows_before
+        DELETE FROM announcements WHERE topic = 'alerts' AND id = ANY(ARRAY(
+            SELECT id FROM announcements, retention
+            WHERE topic = 'alerts' AND revision = 2 AND time < rows_before
         ))
         """
     )

@@ -1,6 +1,6 @@
-"""Samples of an agent's live turns in production, whose cost does not grow with its traffic."""
+"""Samples of an agent's live turns in production, whose size does not grow with its traffic."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import LiteralString, NamedTuple
 
 from ...schemas.events import LIVE_KINDS
@@ -22,17 +22,19 @@ _OF_THE_TURN: LiteralString = " ".join(
     f"WHEN '{each.name}' THEN ({each.of_run})::float8" for each in TURN_METRICS
 )
 # Turns with no user, or of an agent whose ids tell nobody apart, go by their threads.
+_PERSON: LiteralString = """hashtextextended(
+    coalesce(CASE WHEN %(by_user)s THEN nullif(user_id, %(nobody)s) END, thread_id, run_id), 0
+)"""
 _SAMPLED: LiteralString = f"""
     sampled AS MATERIALIZED (
         SELECT place, until, run.* FROM unnest(%(starts)s::float8[], %(ends)s::float8[])
             WITH ORDINALITY spans (since, until, place),
         LATERAL (
             SELECT run_id, user_id, time, model, prompt_version, metrics, status, latency_ms,
-                cost_usd, input_tokens, output_tokens, written_at, hashtextextended(coalesce(
-                    CASE WHEN %(by_user)s THEN nullif(user_id, %(nobody)s) END, thread_id, run_id
-                ), 0) AS person
+                cost_usd, input_tokens, output_tokens, written_at, {_PERSON} AS person
             FROM runs
             WHERE {_IS_WATCHED} AND time > to_timestamp(since) AND time <= to_timestamp(until)
+                AND {_PERSON} <> ALL(%(without)s::bigint[])
             ORDER BY time DESC, run_id DESC LIMIT %(limit)s
         ) run
     )
@@ -98,6 +100,8 @@ class Sample(NamedTuple):
     spans: Sequence[Span]
     limit: int = LATEST_RUNS
     by_user: bool = True
+    # The users whose turns are passed over, as `Value` has them.
+    without: Collection[Hashable] = ()
 
     @classmethod
     def of_day(cls, agent: str, day: int, by_user: bool) -> "Sample":
@@ -116,7 +120,7 @@ async def read_values(
 ) -> dict[str, list[Value]]:
     """Newest first."""
     found = await rows(db, _BY_METRIC, _given(sample) | {"metrics": list(metrics)})
-    return {
+    return {metric: [] for metric in metrics} | {
         each["metric"]: list(map(Value, each["times"], each["users"], each["values"]))
         for each in found
     }
@@ -150,6 +154,7 @@ def _given(sample: Sample) -> Row:
         "ends": [float(end) for _, end in sample.spans],
         "limit": sample.limit,
         "by_user": sample.by_user,
+        "without": list(sample.without),
         "kinds": list(LIVE_KINDS),
         "nobody": ANONYMOUS,
     }

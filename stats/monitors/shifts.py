@@ -1,14 +1,14 @@
 """Finds a fall, a recovery or a silence among the latest values."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import fmean, median_low, pstdev
 from typing import NamedTuple
 
 from .baselines import FEWEST_USERS, Baseline
 from .past import DAY, KEPT, VALUES_A_USER, WEEK, Value
 
-_LOOKED_AT = 500
+LOOKED_AT = 500
 # The share of an alert's evidence that ends it.
 _RECOVERY = 2 / 3
 
@@ -41,7 +41,7 @@ def recovery(latest: Iterable[Value], baseline: Baseline) -> Shift | None:
 def _strongest(
     latest: Iterable[Value], baseline: Baseline, sign: int, enough: float
 ) -> Shift | None:
-    values, of_user = list(_counted(latest)), defaultdict[Hashable, float](float)
+    values, of_user = counted(latest), defaultdict[Hashable, float](float)
     total, most, length = 0.0, enough, 0
     for number, (time, user, value) in enumerate(values, 1):
         total -= baseline.of_one_user(of_user[user])
@@ -52,22 +52,38 @@ def _strongest(
     return _shift(values[:length], baseline) if length else None
 
 
-def _counted(latest: Iterable[Value]) -> Iterator[Value]:
+def counted(latest: Iterable[Value]) -> list[Value]:
     """One user's few latest values of a day. A new day makes another user of them."""
-    seen, left, newest = Counter[Hashable](), _LOOKED_AT, None
+    seen, values, newest = Counter[Hashable](), [], None
     for time, user, value in latest:
         newest = newest or time
         user = user, (newest - time) // DAY
         seen[user] += 1
         if seen[user] <= VALUES_A_USER:
-            yield Value(time, user, value)
-            if not (left := left - 1):
-                return
+            values.append(Value(time, user, value))
+            if len(values) == LOOKED_AT:
+                break
+    return values
 
 
 def _shift(values: Sequence[Value], baseline: Baseline) -> Shift:
     usual, mean = fmean(baseline.usual(v.time) for v in values), fmean(v.value for v in values)
     return Shift(values[-1].time, usual, mean, len({each.user for each in values}))
+
+
+def fair_mean(mean: float, window: Sequence[Value]) -> float:
+    """That of all turns, unless a few users have most of them and would hide all the others."""
+    users = _by_user(window)
+    most = VALUES_A_USER * median_low([len(each) for each in users] or [0])
+    weights = [min(len(each), most) for each in users]
+    return fmean(map(fmean, users), weights) if 2 * sum(weights) < len(window) else mean
+
+
+def _by_user(values: Iterable[Value]) -> list[list[float]]:
+    by_user = defaultdict[Hashable, list[float]](list)
+    for each in values:
+        by_user[each.user].append(each.value)
+    return list(by_user.values())
 
 
 def is_past(mean: float, window: Sequence[Value], excess: Callable[[float], float]) -> bool | None:
@@ -77,10 +93,7 @@ def is_past(mean: float, window: Sequence[Value], excess: Callable[[float], floa
     """
     if len(window) < FEWEST_USERS:
         return None
-    by_user = defaultdict[Hashable, list[float]](list)
-    for each in window:
-        by_user[each.user].append(each.value)
-    means = list(map(fmean, by_user.values()))
+    means = list(map(fmean, _by_user(window)))
     least = min(excess(mean), excess(fmean(means)))
     if least > 0:
         return True

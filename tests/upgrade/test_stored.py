@@ -41,7 +41,6 @@ TABLES = (
     "dead_letters",
     "spans",
     "prompt_versions",
-    "decisions",
     "reports",
     "benchmark_cases",
 )
@@ -81,8 +80,11 @@ def upgraded(new_stack, commit):
         # A built-in case that was deleted must stay so.
         stack.sql("DELETE FROM benchmark_cases WHERE position = 1")
         before = contents(stack, views)
+        decisions = stack.sql("SELECT experiment, revision, time FROM decisions ORDER BY 1, 2")
         stack.cli("migrate")
         assert_holds(contents(stack, views), before)
+        kept = stack.sql("SELECT experiment, revision, time FROM analytics.verdicts ORDER BY 1, 2")
+        assert kept == decisions
         load_topics(stack, commit)
         # The recording is older by now than a dead letter gets.
         stack.sql("UPDATE dead_letters SET time = now()")
@@ -213,7 +215,7 @@ def test_the_first_releases_verdicts_and_reports_get_todays_shape(
         edit = "UPDATE reports SET body = body::jsonb || %s::jsonb"
         stack.sql(edit, '{"time": "9999-12-31T23:59:59-12:00"}')
         in_own_loop(migrate(stack.settings))
-        bodies = stack.sql("SELECT body FROM results UNION ALL SELECT body FROM decisions")
+        bodies = stack.sql("SELECT body FROM results UNION ALL SELECT body FROM announcements")
         assert {Results(**each["body"]).verdict.evidence for each in bodies} == {evidence}
         [report] = stack.sql("SELECT body FROM reports")
         assert ReportSummary(**report["body"]).time.year == 9000

@@ -20,7 +20,7 @@ _COMMONEST = 8
 
 @router.get("/experiments/{id}/variant")
 async def show_variant(request: Request, id: str, services: WithServices, label: str) -> Response:
-    results = await current_results(services.database, id)
+    results = await current_results(services.database, id, services.end_marks)
     async with services.database.transaction() as db:
         experiment = await get_experiment(db, id)
         evidence = Evidence(experiment, results)
@@ -51,7 +51,7 @@ async def show_variant(request: Request, id: str, services: WithServices, label:
 
 @router.get("/experiments/{id}/segments")
 async def show_segments(request: Request, id: str, services: WithServices, by: Id) -> Response:
-    results = await results_by(services.database, id, by.strip())
+    results = await results_by(services.database, id, by.strip(), services.end_marks)
     async with services.database.transaction() as db:
         experiment = await get_experiment(db, id)
     evidence = Evidence(experiment, results)

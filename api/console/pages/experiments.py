@@ -48,7 +48,10 @@ async def show_experiments(request: Request, services: WithServices, all: bool =
 async def show_experiment(
     request: Request, id: str, services: WithServices, window: Window = "1h"
 ) -> Response:
-    results, now = await current_results(services.database, id), datetime.now(UTC)
+    results, now = (
+        await current_results(services.database, id, services.end_marks),
+        datetime.now(UTC),
+    )
     async with services.database.transaction() as db:
         experiment = await get_experiment(db, id)
         evidence, agent = Evidence(experiment, results), experiment.agent

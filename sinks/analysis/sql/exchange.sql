@@ -53,7 +53,7 @@ WITH fresh AS MATERIALIZED (
     WHERE tag = 1 OR series = ANY(%(watched)s)
     GROUP BY 1, 2, 3, 4, 5, 6
 )
-INSERT INTO cells AS stored
+INSERT INTO experiment_sums AS stored
 SELECT %(experiment)s, md5(ROW(tag, segment, variant, epoch, series, bin)::text)::uuid, * FROM added
 WHERE (units, count, total, squares) <> (0, 0, 0, 0)
 ON CONFLICT (experiment, id) DO UPDATE SET

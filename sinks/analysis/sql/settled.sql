@@ -3,7 +3,7 @@
 WITH of_users AS (
     SELECT variant, unit_digest(CASE WHEN by_group THEN group_id END, account_id) AS unit,
         avg((scores -> %(metric)s)::float8) AS value
-    FROM ranked_picks JOIN tallies USING (experiment)
+    FROM ranked_picks JOIN results USING (experiment)
     WHERE experiment = %(experiment)s AND status = 'scored' AND scores ? %(metric)s
         AND began < %(before)s AND NOT superseded
     GROUP BY 1, 2, account_id

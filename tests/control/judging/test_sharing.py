@@ -228,7 +228,7 @@ async def test_scores_and_coverage_outlast_their_runs(panel):
     await panel.rig.call(retention.close_before, datetime.now(UTC))
     await panel.rig.call(retention.purge_rows)
     assert not await count(panel, "judgments")
-    await panel.rig.execute("DELETE FROM tallies")
+    await panel.rig.execute("UPDATE results SET epochs = NULL")
     after = (await refresh(panel.rig.database, "e")).variants
     assert [each.metrics for each in after] == [each.metrics for each in before]
     coverage = after[0].judging["rubric"]

@@ -34,6 +34,16 @@ async def test_a_content_heavy_user_hides_no_fall_and_turns_without_a_user_count
     assert await bot.states() == [FALLEN]
 
 
+@pytest.mark.parametrize(("entry", "kind"), [({}, "worse"), ({"above": 0.2}, "bound")])
+async def test_users_who_fill_a_sample_hide_nobodys_errors(bot, entry, kind):
+    await bot.apply(monitors=[{"agent": "bot", "metric": "error_rate"} | entry])
+    await bot.with_a_past()
+    await bot.send(40, 900, 600, errors=1)
+    await bot.send(600, 600, 500, user_id="heavy too")
+    await bot.send(5001, 500, user_id="heavy")
+    assert ("error_rate", kind, "firing") in await bot.states()
+
+
 async def test_an_agent_whose_turns_all_have_one_user_id_is_watched_too(bot):
     await bot.with_a_past(user_id="service")
     await bot.send(30, 600, rating=2, user_id="service")
@@ -193,7 +203,7 @@ async def test_retention_takes_resolved_alerts_and_names_and_leaves_the_baseline
     await bot.call(close_before, datetime.now(UTC))
     await bot.call(purge_monitors)
     await bot.sql("DELETE FROM runs")
-    assert await bot.sql("SELECT FROM alerts UNION ALL SELECT FROM sightings") == []
+    assert await bot.sql("SELECT FROM announcements UNION ALL SELECT FROM sightings") == []
     await bot.send(30, -1, -30, rating=2)
     assert await bot.states() == [FALLEN]
 

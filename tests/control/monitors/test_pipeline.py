@@ -67,7 +67,7 @@ def test_a_fall_fires_once_and_resolves_once_with_two_workers(new_stack, receive
         eventually(lambda: shown not in httpx.get(f"{workers[0].url}/metrics").text)
         [silence] = eventually(lambda: stack.get("/alerts", agent="gone")["alerts"])
         assert (silence["metric"], silence["state"]) == ("turns", "firing")
-        eventually(lambda: not stack.sql("SELECT FROM alerts WHERE notify_at IS NOT NULL"))
+        eventually(lambda: not stack.sql("SELECT FROM announcements WHERE notify_at IS NOT NULL"))
         stack.drain()
         # The receiver refuses the first delivery.
         posted = [json.loads(body) for _, body in requests[1:]]

@@ -244,8 +244,10 @@ async def test_stopped_workers_withhold_ship(trial):
     await trial.call(note_offsets, "g", "t", [Position(0, 1, None)])
     await trial.sql("UPDATE offsets SET seen_at = now() - interval '1 hour'")
     assert "stopped" in (await trial.results()).verdict.reason
-    await trial.call(note_offsets, "g", "t", [Position(0, 1, None)])
-    assert (await trial.results()).verdict.decision == "ship"
+    # With no word from Kafka, the workers must vouch for a time after "ship" was reached.
+    for decision in ("wait", "ship"):
+        await trial.call(note_offsets, "g", "t", [Position(0, 1, None)])
+        assert (await trial.results()).verdict.decision == decision
 
 
 async def test_fallbacks_are_in_no_coverage(trial):

@@ -187,6 +187,20 @@ def test_harm_to_the_ratings_of_last_turns_is_not_excused_by_their_depth(stack):
     assert decided(live.results(events)) == ("wait", ["other_harm"])
 
 
+@pytest.mark.parametrize(
+    ("rating", "expected"),
+    [(2, ("roll_back", ["worse"])), (4, ("wait", ["unequal_depth"]))],
+)
+def test_gross_harm_to_the_ratings_of_last_turns_needs_no_common_depth(stack, rating, expected):
+    live, events = Live(stack, primary="rating"), []
+    for variant, length, lowest in (("a", 4, 3), ("b", 2, rating)):
+        for n in range(120):
+            events += [live.turn(variant, n) for _ in range(length)]
+            last = {name: events[-1][name] for name in ("run_id", "user_id")}
+            events.append(last | {"type": "feedback.submitted", "rating": lowest + n % 2})
+    assert decided(live.results(events)) == expected
+
+
 def test_more_and_smaller_purchases_beside_a_win_name_per_user(stack):
     stack.apply({"metrics": [{"name": "takings"}]})
     live = Live(stack)

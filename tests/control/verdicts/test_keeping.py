@@ -19,7 +19,7 @@ from splitjudge.schemas.config.rubrics import RubricSpec
 from splitjudge.schemas.errors import Refusal
 from splitjudge.schemas.settings import Settings
 from splitjudge.sinks.analysis import schedule
-from splitjudge.sinks.analysis.tallies import take_turn
+from splitjudge.sinks.analysis.contributions import lock_analysis
 from splitjudge.sinks.config.configuration import write_policy
 from splitjudge.streams.analysis import Rounds
 
@@ -101,7 +101,7 @@ async def test_the_worker_analyses_only_what_has_changed(trial, monkeypatch):
     await trial.users("a", 1, 3)
     assert not await analysed(pause="1 hour")
     async with trial.database.transaction() as other_worker:
-        assert await take_turn(other_worker, "e")
+        assert await lock_analysis(other_worker, "e")
         assert not await analysed()
     assert await analysed()
     await trial.call(changes.set_auto_rollback, "test", "e", True)
@@ -148,7 +148,7 @@ async def test_webhooks_are_signed_escaped_retried_and_in_order(trial, receiver)
     await trial.results()
 
     async with httpx.AsyncClient(trust_env=False) as client, asyncio.timeout(60):
-        while await trial.sql("SELECT FROM decisions WHERE notify_at IS NOT NULL"):
+        while await trial.sql("SELECT FROM announcements WHERE notify_at IS NOT NULL"):
             await send_webhooks(trial.database, settings, client)
             await asyncio.sleep(0.1)
 

@@ -16,8 +16,8 @@ from splitjudge.schemas.config.experiments import VariantSpec
 from splitjudge.schemas.events import AssignmentMade, ScoreReported
 from splitjudge.schemas.settings import Settings
 from splitjudge.schemas.topics import ASSIGNMENTS, FEEDBACK
-from splitjudge.sinks.analysis import schedule, tallies
-from splitjudge.sinks.analysis.endings import note_ending
+from splitjudge.sinks.analysis import contributions, schedule
+from splitjudge.sinks.analysis.checkpoints import note_ending
 from splitjudge.sinks.analysis.reduction import MOST_METRICS
 from splitjudge.sinks.database import value
 from splitjudge.sinks.events.offsets import Position, note_offsets
@@ -96,8 +96,8 @@ class Happenings:
     async def killed_round(self):
         with suppress(InterruptedError):
             async with self.trial.database.transaction() as db:
-                await tallies.pass_on_outcomes(db)
-                await tallies.catch_up(db, await changes.get_experiment(db, "e"))
+                await contributions.pass_on_outcomes(db)
+                await contributions.catch_up(db, await changes.get_experiment(db, "e"))
                 raise InterruptedError
 
 
@@ -130,7 +130,7 @@ async def test_the_kept_sums_equal_a_reading_of_everyone(trial, seed):
             values = [each[metric] for each in own if each[metric] is not None]
             assert (summary.users, summary.mean) == (len(values), pytest.approx(fmean(values)))
 
-    await trial.sql("UPDATE cells SET total = total + 1 WHERE series = 'value:turns'")
+    await trial.sql("UPDATE experiment_sums SET total = total + 1 WHERE series = 'value:turns'")
     assert await rounds.stray_sums(trial.database, "e")
 
 
@@ -141,7 +141,7 @@ async def test_an_erased_user_leaves_an_ended_experiment_too(trial):
     final = await trial.results()
     await erase_user(trial.database, "test", "a1")
     assert not await trial.sql("SELECT FROM changes WHERE 'a1' = ANY(users)")
-    await trial.call(tallies.sweep)
+    await trial.call(contributions.sweep)
     assert len(await trial.sql("SELECT FROM contributions")) == 2
     assert await trial.results() == final
 
@@ -160,7 +160,7 @@ async def test_a_broken_or_busy_experiment_holds_up_no_other(trial):
     await trial.launch(auto_rollback=True)
     await trial.sql("""UPDATE experiments SET body = '{"agent": 1}' WHERE id = 'broken'""")
     async with trial.database.transaction() as db:
-        await tallies.take_turn(db, "busy")
+        await contributions.lock_analysis(db, "busy")
         await Rounds(Stepped()).run(trial.database)
     assert await trial.sql("SELECT experiment FROM results") == [{"experiment": "e"}]
 
@@ -266,3 +266,60 @@ async def test_results_wait_for_the_right_log_and_for_traces_in_their_grace(tria
     assert not await is_final()
     await trial.sql("UPDATE traces SET due_at = now() + '15 min'")
     assert await is_final()
+
+
+class Logs:
+    """Two partitions as Kafka would tell of them, and how far the workers have stored each."""
+
+    def __init__(self, trial):
+        self.trial, self.ends = trial, [0, 0]
+
+    async def marks(self):
+        return [("t", number, end, None) for number, end in enumerate(self.ends)]
+
+    async def results(self, *, sent, stored):
+        self.ends = sent
+        positions = [Position(number, end, None) for number, end in enumerate(stored)]
+        await self.trial.call(note_offsets, "g", "t", positions)
+        return await rounds.refresh(self.trial.database, "e", self.marks)
+
+
+@pytest.mark.parametrize(("unread", "decision"), [(4, "ship"), (-1, "roll_back")])
+async def test_nothing_ships_before_all_that_was_sent_by_then_is_read(trial, unread, decision):
+    logs = Logs(trial)
+    await trial.launch(auto_ship=True)
+    await trial.users("a", 100, 3)
+    await trial.users("b", 100, 4)
+    for stored in ([5, 0], [9, 4]):
+        held = await logs.results(sent=[5, 5], stored=stored)
+        assert (held.status, held.variants[1].checks) == ("running", ["unread_events"])
+    await trial.users("a", 100, 3, start=100)
+    await trial.users("b", 100, unread, start=100)
+    # The workers are as far behind as before.
+    results = await logs.results(sent=[20, 10], stored=[9, 5])
+    assert (results.verdict.decision, results.status == "shipped") == (decision, decision == "ship")
+
+
+async def test_a_decision_stands_under_traffic_and_each_move_of_a_ramp_waits_anew(trial):
+    logs = Logs(trial)
+    await trial.launch(ramp=[{"exposure": 10, "hold": 0}, {"exposure": 100}], auto_ship=True)
+    await trial.users("a", 100, 3)
+    await trial.users("b", 100, 4)
+    steps = [([1, 1], [1, 0]), ([2, 2], [1, 1]), ([3, 3], [2, 2]), ([4, 4], [3, 3])]
+    found = [await logs.results(sent=sent, stored=stored) for sent, stored in steps]
+    assert [(each.verdict.decision, each.rollout.exposure, each.status) for each in found] == [
+        ("wait", 10, "running"),
+        ("ship", 100, "running"),
+        ("ship", 100, "running"),
+        ("ship", 100, "shipped"),
+    ]
+
+
+async def test_a_rollback_waits_for_no_backlog_and_a_deadline_does(trial):
+    logs = Logs(trial)
+    await trial.launch(labels="abc", max_duration=0.001)
+    await harm(trial)
+    await trial.users("c", 60, 4)
+    for stored, decision in (([1, 0], "wait"), ([1, 1], "keep_control")):
+        _, harmful, alike = (await logs.results(sent=[1, 1], stored=stored)).variants
+        assert (harmful.disabled, alike.decision) == (True, decision)

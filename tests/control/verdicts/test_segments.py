@@ -46,7 +46,7 @@ async def test_any_tag_can_be_explored_also_where_results_were_fixed_without_sum
     await fails_in_german(trial)
     await trial.call(changes.ship, "test", "e", "b")
     assert (await trial.results()).segments == []
-    await trial.sql("TRUNCATE tallies, cells, contributions, changes")
+    await trial.sql("UPDATE results SET epochs = NULL; TRUNCATE experiment_sums, contributions")
     results = await results_by(trial.database, "e", "language")
     assert results.verdict.decision == "ship"
     assert effects(results) == [("en", 400, 0.9), (None, 80, 0.9), ("de", 40, -2.5)]

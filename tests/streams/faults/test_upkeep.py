@@ -151,7 +151,7 @@ async def test_a_segment_value_leaves_past_decisions_with_the_last_user_who_has_
     for user, left in (("alone", ["shared"]), ("one", ["shared"]), ("two", [])):
         await erase_user(trial.database, "test", user)
         copies = await trial.sql(
-            "SELECT body FROM results UNION ALL SELECT body FROM decisions"
+            "SELECT body FROM results UNION ALL SELECT body FROM announcements"
             " UNION ALL SELECT value::json FROM outbox WHERE topic = 'verdicts'"
         )
         values = [{each["value"] for each in copy["body"]["segments"]} for copy in copies]

@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable, Collection
 from typing import Any, NamedTuple
 
 from ...schemas.config.experiments import Experiment
+from ...schemas.limits import ROWS_AT_ONCE
 from ...stats.caps import BEYOND, EDGES
-from ...stats.design import Claim
 from ...stats.groups import were_assigned_whole
 from ..config.configuration import read_experiment
 from ..database import Connection, Row, as_json, row, rows, value
@@ -15,14 +15,15 @@ from .plans import scope
 from .stages import by_key, stage, typed
 from .units import Unit, read_units, units_of
 
-_UNITS_AT_ONCE, _GROUPS_AT_ONCE = 5000, 100
+_GROUPS_AT_ONCE = 100
 
 
-class Standing(NamedTuple):
-    """What earlier rounds have shown of a challenger, and whether a decision came of it."""
+class _Shape(NamedTuple):
+    """What an experiment was like when its sums were last brought up to date."""
 
-    claims: list[Claim]
-    is_announced: bool
+    epochs: int
+    variants: int
+    by_group: bool
 
 
 class _Changes(NamedTuple):
@@ -31,7 +32,7 @@ class _Changes(NamedTuple):
     erased: list[str]
 
 
-async def take_turn(db: Connection, experiment: str, wait: bool = True) -> bool:
+async def lock_analysis(db: Connection, experiment: str, wait: bool = True) -> bool:
     """Until this transaction ends, nobody else analyses the experiment."""
     lock = "pg_advisory_xact_lock" if wait else "pg_try_advisory_xact_lock"
     query = f"SELECT {lock}(hashtext('analysis'), hashtext(%s))"
@@ -49,67 +50,58 @@ async def sweep(db: Connection) -> None:
     await db.execute(stage("sweep"))
 
 
-async def is_tallied(db: Connection, experiment: str) -> bool:
-    return await row(db, "SELECT 1 FROM tallies WHERE experiment = %s", [experiment]) is not None
+async def has_sums(db: Connection, experiment: str) -> bool:
+    return await _shape_of(db, experiment) is not None
 
 
 async def is_by_group(db: Connection, experiment: str) -> bool:
     """As of the last `catch_up`."""
-    return bool(await value(db, "SELECT by_group FROM tallies WHERE experiment = %s", [experiment]))
+    shape = await _shape_of(db, experiment)
+    return bool(shape and shape.by_group)
 
 
 async def catch_up(
     db: Connection, experiment: Experiment, is_urgent: Callable[[], Awaitable[object]] | None = None
-) -> None:
-    """After `take_turn`. Once `is_urgent`, the users who are left wait for the next round."""
+) -> bool:
+    """Under `lock_analysis`. False if it left some users for the next round, as `is_urgent`."""
     given, by_group = scope(experiment), await _goes_by_group(db, experiment)
-    known = await row(db, "SELECT * FROM tallies WHERE experiment = %s", [experiment.id])
+    known = await _shape_of(db, experiment.id)
+    shape = _Shape(len(experiment.epochs), len(experiment.variants), by_group)
     ((users, erased),) = await typed(db, _Changes, stage("take_changes"), given)
     # An erased user's groups are no longer known.
-    if not known or known["by_group"] != by_group or (by_group and erased):
+    if not known or known.by_group != by_group or (by_group and erased):
         users, is_urgent = await _start_over(db, experiment), None
-    elif (known["epochs"], known["variants"]) != (given["epochs"], len(given["labels"])):
-        new = {"known_epochs": known["epochs"], "new_labels": given["labels"][known["variants"] :]}
+    elif known != shape:
+        new = {"known_epochs": known.epochs, "new_labels": given["labels"][known.variants :]}
         users = sorted({*users, *await value(db, stage("redefined"), given | new)})
-    await _note_definition(db, experiment, by_group)
+    if known != shape:
+        await _note_shape(db, experiment.id, shape)
     if erased:
         await _exchange(db, experiment, erased, [])
     # Many users lead to one group, which is then read once.
-    at_once = len(users) if by_group else _UNITS_AT_ONCE
-    for start in range(0, len(users), at_once or 1):
-        if start and is_urgent and await is_urgent():
+    at_once = len(users) if by_group else ROWS_AT_ONCE
+    while users:
+        await _recount(db, experiment, users[:at_once], by_group)
+        if (users := users[at_once:]) and is_urgent and await is_urgent():
             query = "INSERT INTO changes (experiment, size, users) VALUES (%s, %s, %s)"
-            await db.execute(query, [experiment.id, len(users) - start, users[start:]])
+            await db.execute(query, [experiment.id, len(users), users])
             break
-        await _recount(db, experiment, users[start : start + at_once], by_group)
-    await db.execute("DELETE FROM cells WHERE experiment = %s AND units = 0", [experiment.id])
+    query = "DELETE FROM experiment_sums WHERE experiment = %s AND units = 0"
+    await db.execute(query, [experiment.id])
+    return not users
 
 
-async def stray_cells(db: Connection, experiment: Experiment) -> list[Row]:
+async def stray_sums(db: Connection, experiment: Experiment) -> list[Row]:
     """Where the kept sums differ from a reading of everyone. There are none, once caught up."""
-    query, given = "SELECT * FROM cells WHERE experiment = %s", [experiment.id]
-    await take_turn(db, experiment.id)
+    query, given = "SELECT * FROM experiment_sums WHERE experiment = %s", [experiment.id]
+    await lock_analysis(db, experiment.id)
     kept = await rows(db, query, given)
     async with db.transaction(force_rollback=True):
-        await db.execute("DELETE FROM tallies WHERE experiment = %s", given)
+        await db.execute("DELETE FROM results WHERE experiment = %s", given)
         await catch_up(db, experiment)
         whole = await rows(db, query, given)
-    by_id = [{each["id"]: each for each in cells} for cells in (kept, whole)]
+    by_id = [{each["id"]: each for each in sums} for sums in (kept, whole)]
     return [e for e in kept + whole if by_id[0].get(e["id"]) != by_id[1].get(e["id"])]
-
-
-async def read_standing(db: Connection, experiment: str) -> dict[str, Standing]:
-    """By challenger."""
-    found = await value(db, "SELECT standing FROM tallies WHERE experiment = %s", [experiment])
-    return {
-        label: Standing([Claim(*each) for each in claims], is_announced)
-        for label, (claims, is_announced) in (found or {}).items()
-    }
-
-
-async def keep_standing(db: Connection, experiment: str, standing: dict[str, Standing]) -> None:
-    query = "UPDATE tallies SET standing = %s WHERE experiment = %s"
-    await db.execute(query, [as_json(standing), experiment])
 
 
 def watched_series(experiment: Experiment) -> list[str]:
@@ -128,31 +120,39 @@ async def _goes_by_group(db: Connection, experiment: Experiment) -> bool:
 
 async def _start_over(db: Connection, experiment: Experiment) -> list[str]:
     """Returns everyone."""
-    await db.execute("DELETE FROM cells WHERE experiment = %s", [experiment.id])
-    await db.execute("DELETE FROM contributions WHERE experiment = %s", [experiment.id])
-    await keep_standing(db, experiment.id, {})
+    for step in (
+        "DELETE FROM experiment_sums WHERE experiment = %s",
+        "DELETE FROM contributions WHERE experiment = %s",
+        "UPDATE results SET standing = DEFAULT WHERE experiment = %s",
+    ):
+        await db.execute(step, [experiment.id])
     query = "SELECT ARRAY(SELECT DISTINCT user_id FROM assignments WHERE experiment = %s)"
     return sorted(await value(db, query, [experiment.id]))
 
 
-async def _note_definition(db: Connection, experiment: Experiment, by_group: bool) -> None:
+async def _shape_of(db: Connection, experiment: str) -> _Shape | None:
+    query = """
+        SELECT epochs, variants, by_group FROM results WHERE experiment = %s AND epochs IS NOT NULL
+    """
+    found = await row(db, query, [experiment])
+    return _Shape(**found) if found else None
+
+
+async def _note_shape(db: Connection, experiment: str, shape: _Shape) -> None:
     await db.execute(
         """
-        INSERT INTO tallies AS known (experiment, epochs, variants, by_group)
-        VALUES (%s, %s, %s, %s)
+        INSERT INTO results (experiment, epochs, variants, by_group) VALUES (%s, %s, %s, %s)
         ON CONFLICT (experiment) DO UPDATE
         SET (epochs, variants, by_group) = (excluded.epochs, excluded.variants, excluded.by_group)
-        WHERE (known.epochs, known.variants, known.by_group)
-            <> (excluded.epochs, excluded.variants, excluded.by_group)
         """,
-        [experiment.id, len(experiment.epochs), len(experiment.variants), by_group],
+        [experiment, *shape],
     )
 
 
 async def _recount(db: Connection, experiment: Experiment, ids: list[str], by_group: bool) -> None:
     async with by_key(db):
         units = await units_of(db, experiment, ids, by_group)
-        for is_group, at_once in ((False, 2 * _UNITS_AT_ONCE), (True, _GROUPS_AT_ONCE)):
+        for is_group, at_once in ((False, 2 * ROWS_AT_ONCE), (True, _GROUPS_AT_ONCE)):
             alike = [each for each in units if each.is_group == is_group]
             for some in (alike[start : start + at_once] for start in range(0, len(alike), at_once)):
                 fresh = await _contributions(db, experiment, some, by_group)
