@@ -11,6 +11,8 @@ from typing import Annotated
 
 from fastapi import Depends, Header, HTTPException
 
+from .console.phrases import plain
+
 _HEADER = "Splitjudge-Confirmed"
 _NOTHING = "none"
 _HELP = (
@@ -29,7 +31,7 @@ def _require(confirmed: str | None, consequences: list[str]) -> None:
         return
     # Being asked for the first time is no failure. Having confirmed something else is.
     status = 202 if confirmed == _NOTHING else 409
-    raise HTTPException(status, "\n".join(consequences), {_HEADER: " ".join(digests)})
+    raise HTTPException(status, "\n".join(map(plain, consequences)), {_HEADER: " ".join(digests)})
 
 
 async def _confirmation(

@@ -12,6 +12,7 @@ from ...control.monitors.metrics import OF_EVERY_TURN, is_watched_by_default
 from ...policy.environments import environment_key
 from ...policy.snapshot import Snapshot
 from ...schemas.config.monitors import TRAFFIC
+from ...schemas.limits import MAX_PAGE
 from ...schemas.results.alerts import Alert, TrendPoint
 from ...sinks.database import Connection
 from ...sinks.monitors.alerts import list_alerts
@@ -20,6 +21,7 @@ from ...sinks.totals.trends import read_trends
 from .charts import Mark, Point, chart
 from .page import link
 from .phrases import amount, clock_face, count, stamp, title
+from .sizes import PAGE
 
 Period = Literal["day", "week", "month", "quarter"]
 DAYS: dict[Period, int] = {"day": 1, "week": 7, "month": 30, "quarter": 90}
@@ -28,7 +30,6 @@ DAYS: dict[Period, int] = {"day": 1, "week": 7, "month": 30, "quarter": 90}
 _LAST = ("rating", "error_rate", "latency_ms", "cost_usd")
 # Fewer would draw mostly noise.
 _TURNS_A_POINT = 50
-_MOST_MARKS, _MOST_ALERTS = 12, 20
 
 
 class Figure(NamedTuple):
@@ -57,7 +58,7 @@ async def agent_trends(
     monitored = {each.metric for each in await read_monitors(db, agent)}
     is_production = not environment_key(environment)
     changes = await changes_of(db, snapshot, agent, since) if is_production else []
-    changes = changes[:_MOST_MARKS][::-1]
+    changes = changes[:PAGE][::-1]
     marks = [Mark(each.time, str(n), each.words) for n, each in enumerate(changes, 1)]
     runs = partial(link, "runs", agent=agent, environment=environment)
 
@@ -84,7 +85,7 @@ async def agent_trends(
     figures = [figure(metric, trends[metric]) for metric in shown]
     if OF_EVERY_TURN in trends:
         figures.append(figure(TRAFFIC, _with_gaps(trends[OF_EVERY_TURN], step, now)))
-    alerts = await list_alerts(db, agent, resolved_since=since, limit=_MOST_ALERTS)
+    alerts = await list_alerts(db, agent, resolved_since=since, limit=MAX_PAGE)
     return AgentTrends(period, figures, changes, alerts)
 
 

@@ -10,6 +10,8 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import leather
 from markupsafe import Markup
 
+from ...schemas.durations import DAY, HOUR, MINUTE
+
 COLOURS = 6
 WIDE, SMALL = (560, 200), (360, 150)
 
@@ -17,8 +19,10 @@ leather.theme.margin = 0.025
 leather.theme.tick_font_char_width = 7
 
 _LABEL_WIDTH = 28
-_DAY = 86_400
-_TIME_STEPS = (1, 5, 15, 30, 60, 300, 900, 1800, 3600, 10_800, 21_600, 43_200, _DAY, 2 * _DAY)
+_TIME_STEPS = (
+    *(n * unit for unit in (1, MINUTE) for n in (1, 5, 15, 30)),
+    *(n * HOUR for n in (1, 3, 6, 12)),
+)
 
 
 class Point(NamedTuple):
@@ -90,10 +94,10 @@ class _Scale(leather.Scale):
 
 def _time_scale(first: float, last: float) -> _Scale:
     least = (last - first) / 5
-    step = next((each for each in _TIME_STEPS if each >= least), ceil(least / _DAY) * _DAY)
+    step = next((each for each in _TIME_STEPS if each >= least), ceil(least / DAY) * DAY)
 
     def show(seconds: float) -> str:
-        form = "%d %b" if seconds % _DAY == 0 else "%H:%M" if step >= 60 else "%H:%M:%S"
+        form = "%d %b" if seconds % DAY == 0 else "%H:%M" if step >= MINUTE else "%H:%M:%S"
         return datetime.fromtimestamp(seconds, UTC).strftime(form)
 
     return _Scale(first, last, step, show)

@@ -6,14 +6,7 @@ from functools import partial
 from markupsafe import Markup
 
 from ...schemas.config.experiments import Experiment
-from ...schemas.metrics import (
-    BY_RUBRIC,
-    Direction,
-    family,
-    is_judged,
-    range_of,
-    stage_of,
-)
+from ...schemas.metrics import BY_RUBRIC, Direction, family, is_judged, range_of, stage_of
 from ...schemas.results.verdicts import Comparison, IntervalPoint, Results, VariantResult
 from ...sinks.database import Row
 from ...sinks.totals.overview import TIMELINE_METRICS

@@ -1,5 +1,7 @@
 """Turns a template into a page. Every value is escaped, and only our own script may run."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import get_args
 from urllib.parse import quote, urlencode
@@ -12,6 +14,7 @@ from ...control.admin.callers import Caller
 from ...control.experiments.consequences import of_shipping
 from ...control.verdicts.notes import table_notes
 from ...policy.templates import messages_of
+from ...schemas.durations import DAY, MINUTE
 from ...schemas.events import LIVE_KINDS, Status
 from ...sinks.runs.causes import POOR_RATING
 from ..access import API, STATIC, csrf_token
@@ -39,6 +42,12 @@ def link(*segments: str, **query: object) -> str:
     return f"{path}?{given}" if given else path
 
 
+def address_of(request: Request) -> Callable[..., str]:
+    """Gives the page's own address with some of its query changed, and the rest kept."""
+    query = {name: request.query_params.getlist(name) for name in request.query_params}
+    return partial(link, *request.scope["path"].split("/")[1:], **query)
+
+
 _templates = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -49,6 +58,8 @@ _templates = Environment(
 _templates.filters |= phrases.FILTERS
 _templates.globals.update(
     API=API,
+    DAY=DAY,
+    MINUTE=MINUTE,
     COLOURS=COLOURS,
     STATUSES=get_args(Status),
     link=link,
@@ -77,12 +88,13 @@ def _sections(viewer: Caller) -> list[str]:
 
 def page(request: Request, template: str, status: int = 200, /, **context: object) -> HTMLResponse:
     caller = getattr(request.state, "caller", None)
-    html = _templates.get_template(f"{template}.html").render(
-        context,
-        viewer=caller,
-        sections=_sections(caller) if caller else [],
-        admin=bool(caller and caller.role == "admin"),
-        csrf=csrf_token(request) if caller else "",
-        origin=str(request.base_url).rstrip("/"),
-    )
+    shared = {
+        "viewer": caller,
+        "sections": _sections(caller) if caller else [],
+        "admin": bool(caller and caller.role == "admin"),
+        "csrf": csrf_token(request) if caller else "",
+        "origin": str(request.base_url).rstrip("/"),
+        "here": address_of(request),
+    }
+    html = _templates.get_template(f"{template}.html").render(shared | context)
     return HTMLResponse(html, status, _HEADERS)

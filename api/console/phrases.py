@@ -10,28 +10,35 @@ from math import floor, inf, log10
 
 from ...schemas.config.prompts import TemplateVersion
 from ...schemas.config.served import PromptVersion
-from ...schemas.metrics import (
-    BY_RUBRIC,
-    JUDGED_METRICS,
-    METRICS,
-    family,
-    range_of,
-)
+from ...schemas.durations import DAY, HOUR, MINUTE
+from ...schemas.metrics import BY_RUBRIC, JUDGED_METRICS, METRICS, family, range_of
 from ...schemas.results.verdicts import Comparison, Interval
+from .sizes import EXCERPT, NAME
 
 UNKNOWN = "\N{EN DASH}"
 # Anything smaller is left over from floating-point arithmetic.
 _NOISE = 1e-9
 
-_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
+_UNITS = (("day", DAY), ("hour", HOUR), ("minute", MINUTE), ("second", 1))
+_IN_THE_FILE = "in the configuration file"
+# Patterns in the API's sentences, each with the console's words for it.
 _PLAIN = {
     "is roll_back": "does harm",
     "is invalid": "cannot be trusted",
     "auto_ship": "automatic shipping",
+    "auto_rollback": "automatic rollback",
     "`exposure` is taken out or the ramp is resumed": "it is resumed",
+    "under `environment` too": f"among its environments {_IN_THE_FILE}",
+    "`starts_at: (.*?)`": rf"its start to \1 {_IN_THE_FILE}",
+    "set its `per_user` to sum or any": f"make it a total or a yes or no per user {_IN_THE_FILE}",
+    "set its `per_user` to sum, any or mean": f"say how it adds up per user {_IN_THE_FILE}",
+    "`shadow_of` must be the `run_id` of": "each must name",
+    "`shadow_of`": "the live turn that it answers again",
+    "`group_id`": "group",
+    "runs of kind eval-judge": "the judge's own runs",
+    "runs of kind eval-benchmark": "benchmark runs",
     **{name: each.title.lower() for name, each in METRICS.items() if "_" in name},
 }
-_JARGON = re.compile(rf"(?<![\w./-])(?:{'|'.join(map(re.escape, _PLAIN))})(?![\w/-])")
 
 
 def title(metric: str) -> str:
@@ -41,12 +48,22 @@ def title(metric: str) -> str:
     return words(metric.partition(".")[2]) if family(metric) in BY_RUBRIC else metric
 
 
-def plain(sentence: str) -> str:
-    """A sentence of the API's, with the console's words for its keys and values.
+def full_title(metric: str) -> str:
+    """For a choice, where a criterion does not stand under its rubric."""
+    is_criterion = family(metric) in BY_RUBRIC and metric != family(metric)
+    return f"{words(family(metric))}: {title(metric).lower()}" if is_criterion else title(metric)
 
-    A key that only the configuration file can set keeps its name, which is needed there.
-    """
-    return _JARGON.sub(lambda found: _PLAIN[found[0]], sentence)
+
+def plain(sentence: str) -> str:
+    """A sentence of the API's, without its keys and values. Part of a longer name stays."""
+    for jargon, said in _PLAIN.items():
+        sentence = re.sub(rf"(?<![\w./-]){jargon}(?![\w/-])", said, sentence)
+    return sentence
+
+
+def cut(text: str | None, most: int) -> str:
+    text = text or ""
+    return text if len(text) <= most else f"{text[: most - 1]}\N{HORIZONTAL ELLIPSIS}"
 
 
 def meaning(metric: str) -> str:
@@ -118,9 +135,9 @@ def duration(seconds: float) -> str:
 
 def ago(time: datetime) -> str:
     seconds = (datetime.now(UTC) - time).total_seconds()
-    if seconds < -60:
+    if seconds < -MINUTE:
         return f"in {duration(-seconds)}"
-    return "just now" if seconds < 90 else f"{duration(seconds)} ago"
+    return "just now" if seconds < 1.5 * MINUTE else f"{duration(seconds)} ago"
 
 
 def stamp(time: datetime) -> str:
@@ -175,9 +192,11 @@ def tone(comparison: Comparison, interval: Interval | None) -> str:
 FILTERS: dict[str, Callable[..., str]] = {
     "metric": title,
     "counted": count,
+    "short": partial(cut, most=NAME),
+    "excerpt": partial(cut, most=EXCERPT),
     "literal": partial(json.dumps, ensure_ascii=False),
     "shell": shlex.quote,
     **{each.__name__: each for each in (words, meaning, amount, signed, between, percent)},
     **{each.__name__: each for each in (duration, ago, stamp, plainly, readable, spelt, tone)},
-    **{each.__name__: each for each in (clock_face, successor, plain)},
+    **{each.__name__: each for each in (clock_face, successor, plain, full_title)},
 }

@@ -9,8 +9,7 @@ from markupsafe import Markup
 from ...schemas.results.reports import PublishedReport
 from .charts import Point, chart
 from .phrases import amount, title
-
-_MOST_SERIES = 3
+from .sizes import FEW
 
 
 def report_trends(reports: Sequence[PublishedReport]) -> dict[str, Markup]:
@@ -19,7 +18,7 @@ def report_trends(reports: Sequence[PublishedReport]) -> dict[str, Markup]:
     for each in reports:
         series[each.dataset, each.branch].append(each)
     charts = {}
-    for (dataset, branch), alike in sorted(series.items(), key=lambda s: -len(s[1]))[:_MOST_SERIES]:
+    for (dataset, branch), alike in sorted(series.items(), key=lambda s: -len(s[1]))[:FEW]:
         for metric in (name for name in alike[0].metrics if "." not in name):
             points = sorted(
                 Point(each.time, mean)

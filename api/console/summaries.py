@@ -57,14 +57,8 @@ def summarise(experiment: Experiment, results: Results, label: str | None = None
     phrases = _WHILE_RUNNING if experiment.status == "running" else _ONCE_ENDED
     headline = phrases[decision].format(label=variant.label, control=experiment.control.label)
     tone, reason = _TONES[decision], _reason(variant, results.primary)
-    comparison = next(
-        (
-            c
-            for c in results.comparisons
-            if (c.variant, c.metric) == (variant.label, results.primary)
-        ),
-        None,
-    )
+    own = [each for each in results.comparisons if each.variant == variant.label]
+    comparison = next((each for each in own if each.metric == results.primary), None)
     if experiment.shipped == variant.label:
         backed = decision == "ship"
         headline = f"Shipped {variant.label}{'' if backed else _UNBACKED}"
@@ -77,7 +71,7 @@ def summarise(experiment: Experiment, results: Results, label: str | None = None
     elif decision == "roll_back" and variant.disabled:
         headline = f"Rolled back {variant.label}"
     evidence = variant.evidence or results.verdict.evidence
-    if not any(each.corrected for each in results.comparisons if each.variant == variant.label):
+    if not any(each.corrected for each in own):
         evidence = "judge" if evidence == "audited" else evidence
     corrected = comparison and (evidence == "audited" or comparison.judge_biased)
     effect = comparison and ((corrected and comparison.corrected) or comparison)
@@ -91,8 +85,9 @@ def calls_to_act(experiment: Experiment, results: Results) -> list[tuple[str, st
     if experiment.status != "running":
         return []
     served = {each.label for each in experiment.variants if not each.disabled}
+    goes_on = "still answers" if results.shadow else "is still served"
     calls = [
-        (f"{each.label} does harm, and is still served", "bad")
+        (f"{each.label} does harm, and {goes_on}", "bad")
         for each in results.variants
         if each.decision == "roll_back" and each.label in served
     ]

@@ -11,13 +11,13 @@ from ...schemas.config.served import Answer
 from ...schemas.errors import Refusal
 from ...schemas.events import AssignmentMade
 from ...schemas.fields import Id
+from ...schemas.limits import MAX_PAGE
 from ...sinks.config.configuration import list_experiments
 from ...sinks.events.assignments import list_assignments
 from ..access import WithCaller, WithServices
 
 router = APIRouter(tags=["assignments"])
 
-MAX_PAGE = 1000
 _SHOWN = (
     *("experiment", "user_id", "group_id", "variant", "epoch"),
     *("drawn", "since", "moved_at", "agents"),

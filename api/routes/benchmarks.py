@@ -7,6 +7,7 @@ from fastapi import APIRouter, BackgroundTasks, Body, Request
 from ...control.judging import benchmarks
 from ...control.judging.benchmark_runs import begin_benchmark, run_benchmark
 from ...schemas.fields import Id
+from ...schemas.limits import first_few
 from ...schemas.results.benchmarks import (
     CreateCase,
     DeleteCase,
@@ -17,6 +18,7 @@ from ...schemas.results.benchmarks import (
 )
 from ...sinks.judgments.benchmarks import list_cases
 from ..access import WithCaller, WithServices
+from ..confirmations import Confirm
 
 router = APIRouter(tags=["benchmarks"])
 
@@ -34,9 +36,7 @@ async def get_benchmarks(
 
 @router.post("/benchmarks")
 async def post_benchmarks(
-    body: Annotated[
-        CreateCase | UpdateCase | DeleteCase | UpdateRubric, Body(discriminator="action")
-    ],
+    body: Annotated[Action, Body(discriminator="action")],
     services: WithServices,
     caller: WithCaller,
 ) -> dict[str, Any]:
@@ -67,13 +67,13 @@ async def import_benchmarks(
     cases, unused = await benchmarks.read_dataset(agent, content, filename, services.settings)
     async with services.database.transaction() as db:
         added = await benchmarks.import_cases(db, caller.name, agent, cases)
-    note = f"Columns not used: {', '.join(unused[:20])}." if unused else ""
+    note = f"Columns not used: {first_few(unused)}." if unused else ""
     return {"read": len(cases), "added": added, "note": note}
 
 
 @router.post("/benchmarks/run")
 async def run_benchmarks(
-    which: RunCases, services: WithServices, later: BackgroundTasks
+    which: RunCases, services: WithServices, later: BackgroundTasks, confirm: Confirm
 ) -> dict[str, list[StoredCase]]:
     """Runs one case, or all of an agent's, and waits a while for the scores.
 
@@ -82,6 +82,8 @@ async def run_benchmarks(
     database, settings = services.database, services.settings
     async with database.transaction() as db:
         begun = await begin_benchmark(db, settings, which)
+        if not which.id:
+            confirm([f"This calls the agent and the judge for every case: {len(begun.cases):,}."])
     if which.wait:
         await run_benchmark(database, settings, begun, wait=True)
     else:

@@ -1,5 +1,6 @@
 """Starting, listing, widening and ending experiments."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body
@@ -11,6 +12,7 @@ from ...control.experiments.neighbours import shared_agents
 from ...control.experiments.restarts import restart
 from ...control.verdicts.rounds import refresh, stored_results
 from ...schemas.config.experiments import Experiment, ExperimentSpec
+from ...schemas.config.prompts import named
 from ...schemas.config.rollouts import Exposure, Ramp
 from ...schemas.config.strict import Name, Strict
 from ...schemas.errors import Refusal
@@ -79,10 +81,14 @@ async def get_experiments(services: WithServices) -> dict[str, Any]:
 
 
 @router.post("/experiments", status_code=201)
-async def start(spec: ExperimentSpec, services: WithServices, caller: WithCaller) -> dict[str, Any]:
+async def start(
+    spec: ExperimentSpec, services: WithServices, caller: WithCaller, confirm: Confirm
+) -> dict[str, Any]:
     """Starts an experiment, written as in the configuration file."""
     async with services.database.transaction() as db:
-        return shown(await launch(db, caller.name, spec, services.settings.judge_model))
+        started = await launch(db, caller.name, spec, services.settings.judge_model)
+        confirm([*_of_launch(started), *_new_warnings(started)])
+    return shown(started)
 
 
 @router.post("/experiments/{id}")
@@ -102,13 +108,14 @@ async def act(
     async with database.transaction() as db:
         await begin_change(db)
         before = await changes.get_experiment(db, id)
-        changed, doubts = await _change(db, caller.name, id, body, settings.judge_model), []
-        if body.action == "restart":
-            doubts = consequences.of_variants(before, changed)
-        elif isinstance(body, Act) and body.action == "ship":
-            variant = changes.get_variant(before, body.variant or "")
-            doubts = consequences.of_shipping(before, await stored_results(db, id), variant)
-        confirm(doubts)
+        changed = await _change(db, caller.name, id, body, settings.judge_model)
+        doubts = await _doubts(db, body, before, changed)
+        if body.action == "set_exposure":
+            # Its dialog says already that the ramp is then held.
+            rise = f"The exposure rises from {before.exposure:g}%, and whoever enters stays."
+            confirm([rise] * (changed.exposure > before.exposure))
+        else:
+            confirm([*doubts, *_new_warnings(changed, before)])
         if ends:
             await note_ending(db, id, marks)
     if ends:
@@ -141,6 +148,52 @@ async def _change(
             return await changes.disable_variant(db, actor, id, label)
         case Act():
             return await changes.end(db, actor, id)
+
+
+def _of_launch(started: Experiment) -> Iterator[str]:
+    """What each variant gets, which may be another version than the form showed."""
+    plan = started.plan
+    whom = "Groups" if plan.unit == "group" else "Users"
+    what = "split between these variants from now on"
+    if plan.shadow:
+        what = "served the control from now on, and see no other variant"
+    elif plan.assignment == "external":
+        what = "assigned to these variants by your own flag system"
+    yield f"{whom} of {started.agent} in {', '.join(plan.environments)} are {what}."
+    for variant in started.variants:
+        prompts = (
+            f"{named(variant.prompts.get(agent)) or 'the fallback in your code'} for {agent}"
+            for agent in started.agents
+        )
+        yield f"{variant.label} gets {', and '.join(prompts)}."
+    yield from consequences.of_variants(started.model_copy(update={"variants": []}), started)
+
+
+async def _doubts(
+    db: Connection, body: Action, before: Experiment, changed: Experiment
+) -> list[str]:
+    match body:
+        case Restart():
+            return consequences.of_variants(before, changed)
+        case Act(action="ship", variant=str(label)):
+            variant = changes.get_variant(before, label)
+            return consequences.of_shipping(before, await stored_results(db, before.id), variant)
+        case GoLive():
+            results = await stored_results(db, before.id)
+            decisions = {each.label: each.decision for each in results.variants} if results else {}
+            return [
+                f"The shadows show that {each.label} does harm."
+                if decisions.get(each.label) == "roll_back"
+                else f"The shadows do not show a win for {each.label}."
+                for each in changed.variants[1:]
+                if decisions.get(each.label) != "ship"
+            ]
+    return []
+
+
+def _new_warnings(changed: Experiment, before: Experiment | None = None) -> list[str]:
+    known = shown(before)["warnings"] if before else []
+    return [f"{each}." for each in shown(changed)["warnings"] if each not in known]
 
 
 def shown(experiment: Experiment) -> dict[str, Any]:

@@ -13,13 +13,12 @@ from ...control.judging.rubrics import save_rubric
 from ...schemas.config.rubrics import Rubric, RubricSpec
 from ...schemas.config.strict import Strict
 from ...schemas.fields import Id
-from ...schemas.metrics import (
-    EvaluatorName,
-)
+from ...schemas.metrics import EvaluatorName
 from ...schemas.results.calibrations import Calibration, CalibrationRequest
 from ...sinks.config.configuration import read_snapshot
 from ...sinks.judgments.history import recent_by_rubric
 from ..access import WithCaller, WithServices
+from ..confirmations import Confirm
 
 router = APIRouter(tags=["judging"])
 
@@ -104,8 +103,15 @@ async def get_calibration(services: WithServices, id: Id) -> Calibration:
 
 @router.post("/experiments/{id}/calibration")
 async def post_calibration(
-    services: WithServices, caller: WithCaller, id: Id, request: CalibrationRequest
+    services: WithServices,
+    caller: WithCaller,
+    id: Id,
+    request: CalibrationRequest,
+    confirm: Confirm,
 ) -> Calibration:
     """What it would cost to judge the audited turns with other judges. `start` queues them."""
     async with services.database.transaction() as db:
-        return await calibrate(db, services.settings, id, request, caller.name)
+        found = await calibrate(db, services.settings, id, request, caller.name)
+        if request.start and found.estimate:
+            confirm([f"Judgments that this pays for: {found.estimate.judgments:,}."])
+        return found

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query
 from ...control.monitors.metrics import OF_EVERY_TURN
 from ...policy.environments import PRODUCTION
 from ...schemas.config.monitors import TRAFFIC
+from ...schemas.limits import MAX_PAGE
 from ...schemas.results.alerts import Alert, Trend
 from ...schemas.results.runs import Moment
 from ...sinks.events.retention import NEVER
@@ -16,8 +17,6 @@ from ...sinks.totals.trends import read_trends
 from ..access import WithServices
 
 router = APIRouter(tags=["monitors"])
-
-_MOST_ALERTS = 1000
 
 
 @router.get("/runs/trend")
@@ -48,7 +47,7 @@ async def get_alerts(
 ) -> dict[str, list[Alert]]:
     """Those that fire and then those that were resolved, each newest first. At most 1,000."""
     async with services.database.transaction() as db:
-        limit = min(limit, _MOST_ALERTS)
+        limit = min(limit, MAX_PAGE)
         found = await list_alerts(
             db, agent or None, among=services.agents, resolved_since=NEVER, limit=limit
         )

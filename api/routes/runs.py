@@ -24,7 +24,8 @@ from ..access import WithServices
 
 router = APIRouter(tags=["runs"])
 
-MAX_PAGE = 50
+# Of entries that hold users' text.
+MAX_TEXT_PAGE = 50
 _CURSOR = TypeAdapter(tuple[AwareDatetime, str])
 
 
@@ -55,12 +56,8 @@ async def compare(
 
     They are of one environment, or with `*` of all.
     """
-    asked = (
-        agent,
-        window,
-        datetime.now(UTC),
-        None if environment == EVERY_ENVIRONMENT else [environment],
-    )
+    environments = None if environment == EVERY_ENVIRONMENT else [environment]
+    asked = agent, window, datetime.now(UTC), environments
     async with services.database.transaction() as db:
         variants, total = await compare_variants(db, *asked), await agent_totals(db, *asked)
         warnings = await notices(db, Agents.of([agent]), LEFT_OUT)
@@ -88,7 +85,7 @@ async def read_page(db: Connection, wanted: RunFilter, cursor: str | None, limit
         before = _CURSOR.validate_json(urlsafe_b64decode(cursor)) if cursor else None
     except ValueError:
         raise Refusal("cursor: is not one that this route gave") from None
-    limit = min(max(limit, 1), MAX_PAGE)
+    limit = min(max(limit, 1), MAX_TEXT_PAGE)
     found = await page_runs(db, wanted, before, limit + 1)
     runs = [_shown(run) for run in found[:limit]]
     following = cursor_before(runs[-1]["time"], runs[-1]["run_id"]) if len(found) > limit else None

@@ -1,6 +1,5 @@
 """Reads that lead from a verdict to its cause: a variant's worst turns, and a whole thread."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -123,13 +122,13 @@ async def place_in_thread(
     )
 
 
-async def scores_of(db: Connection, run_ids: Collection[str]) -> dict[str, dict[str, float]]:
-    """Each run's latest value by metric, of those that count: not an admin's, or on request."""
-    scores = defaultdict(dict)
-    for each in await rows(
-        db,
-        "SELECT run_id, metric, value FROM scores WHERE run_id = ANY(%s) AND counted ORDER BY time",
-        [list(run_ids)],
-    ):
-        scores[each["run_id"]][each["metric"]] = each["value"]
+async def scores_of(db: Connection, run_ids: Collection[str]) -> dict[str, dict[str, list[float]]]:
+    """By run and metric, the values that a search goes by: one for each rater, lowest first."""
+    scores = {id: {} for id in run_ids}
+    query = """
+        SELECT run_id, metric, array_agg(value ORDER BY value) AS values FROM scores
+        WHERE run_id = ANY(%s) AND counted GROUP BY run_id, metric
+    """
+    for each in await rows(db, query, [list(run_ids)]):
+        scores[each["run_id"]][each["metric"]] = each["values"]
     return scores

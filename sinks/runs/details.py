@@ -6,21 +6,24 @@ from ...schemas.agents import Agents
 from ..database import Connection, Row, row, rows
 
 SHOWN_SPANS = 20
-# A run as it is shown: with its text, all its experiments, and whether the oldest leaves it out.
-_WHOLE_RUN = """
-    runs.*, input, output, contexts, reference, history, tool_calls, variables, (
-        SELECT coalesce(json_object_agg(e.experiment, e.variant ORDER BY e.experiment), '{}')
-        FROM exposures e WHERE e.run_id = runs.run_id AND e.variant IS NOT NULL
-    ) AS experiments, EXISTS (
-        SELECT FROM exposures e
-        WHERE (e.run_id, e.experiment) = (runs.run_id, runs.experiment) AND e.outside OFFSET 0
-    ) AS outside
+# With its text, all its experiments, those that leave it out, and whether the oldest does.
+_WHOLE_RUNS = """
+    SELECT runs.*, input, output, contexts, reference, history, tool_calls, variables,
+        coalesce(experiments, '{{}}') AS experiments, coalesce(outside_of, '{{}}') AS outside_of,
+        coalesce(runs.experiment = ANY(outside_of), false) AS outside
+    FROM ({query}) runs JOIN run_texts USING (run_id), LATERAL (
+        SELECT json_object_agg(experiment, variant ORDER BY experiment)
+                FILTER (WHERE variant IS NOT NULL) AS experiments,
+            array_agg(experiment ORDER BY experiment) FILTER (WHERE outside) AS outside_of
+        FROM exposures WHERE run_id = runs.run_id
+    ) exposed
+    ORDER BY {order}
 """
 
 
 def whole_runs(query: LiteralString, order: LiteralString = "time, run_id") -> LiteralString:
     """Of a query for `runs.*`. So text is put together only for the runs that it finally gives."""
-    return f"SELECT {_WHOLE_RUN} FROM ({query}) runs JOIN run_texts USING (run_id) ORDER BY {order}"
+    return _WHOLE_RUNS.format(query=query, order=order)
 
 
 async def read_run(db: Connection, run_id: str) -> Row | None:

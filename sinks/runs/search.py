@@ -9,6 +9,7 @@ from psycopg.errors import QueryCanceled
 from ...policy.environments import environment_key
 from ...schemas.errors import Refusal
 from ...schemas.events import LIVE_KINDS
+from ...schemas.limits import ROWS_AT_ONCE
 from ...schemas.metrics import METRICS, TurnMetric, is_built_in
 from ...schemas.results.runs import RunFilter
 from ..database import Connection, Row, as_json, rows, value
@@ -17,13 +18,7 @@ from .details import whole_runs
 # A run's time and id.
 Cursor = tuple[datetime, str]
 
-_EQUAL: tuple[LiteralString, ...] = (
-    "agent",
-    "user_id",
-    "group_id",
-    "thread_id",
-    "status",
-)
+_EQUAL: tuple[LiteralString, ...] = ("agent", "user_id", "group_id", "thread_id", "status")
 _BOUNDED = (
     "BETWEEN coalesce(%(min)s, '-infinity'::float8) AND coalesce(%(max)s, 'infinity'::float8)"
 )
@@ -35,6 +30,12 @@ _IN_THE_TURN = f"""
     (metrics -> %(metric)s)::float8 {_BOUNDED}
     AND (SELECT true FROM scores WHERE run_id = runs.run_id AND metric = %(metric)s LIMIT 1) IS NULL
 """
+# A run's own column has only the variant of its oldest experiment.
+_IN_ANY_VARIANT = """
+    (variant = %(variant)s OR EXISTS (
+        SELECT FROM exposures WHERE run_id = runs.run_id AND variant = %(variant)s OFFSET 0
+    ))
+"""
 _HAS_TEXT = """
     EXISTS (
         SELECT FROM texts WHERE (slot, time, run_id) = (runs.slot, runs.time, runs.run_id) AND ({})
@@ -43,8 +44,6 @@ _HAS_TEXT = """
 """
 _SAYS = f"(error ~ %(q)s OR {_HAS_TEXT.format('input ~ %(q)s OR output ~ %(q)s')})"
 _ASKS = _HAS_TEXT.format(r"input ~ '\S'")
-# Up to so many scored runs are looked up by id. With more, a walk back in time soon fills a page.
-_FEW = 5000
 # Walks an index from one value to the next.
 _EACH = """
     WITH RECURSIVE found(name) AS (
@@ -112,10 +111,12 @@ async def _matching(db: Connection, strand: RunFilter) -> tuple[LiteralString, d
     }
     scored = f"run_id IN ({_SCORED})"
     if strand.metric and not isinstance(METRICS.get(strand.metric), TurnMetric):
-        few = await value(db, f"SELECT ARRAY({_SCORED} LIMIT %(few)s)", parameters | {"few": _FEW})
-        if len(few) < _FEW:
+        # A few are looked up by id. With more, a walk back in time soon fills a page.
+        query = f"SELECT ARRAY({_SCORED} LIMIT %(few)s)"
+        few = await value(db, query, parameters | {"few": ROWS_AT_ONCE})
+        if len(few) < ROWS_AT_ONCE:
             scored, parameters["scored"] = "run_id = ANY(%(scored)s::text[])", few
-    conditions = " AND ".join(_conditions(strand, _table(strand), scored))
+    conditions = " AND ".join(_conditions(strand, scored))
     return f"FROM {_EXPOSED if strand.experiment else 'runs'} WHERE {conditions}", parameters
 
 
@@ -139,9 +140,7 @@ async def page_runs(
     return sorted(found, key=lambda run: (run["time"], run["run_id"]), reverse=True)[:limit]
 
 
-def _conditions(
-    wanted: RunFilter, table: LiteralString, scored: LiteralString
-) -> list[LiteralString]:
+def _conditions(wanted: RunFilter, scored: LiteralString) -> list[LiteralString]:
     conditions: list[LiteralString] = ["kind <> 'eval-benchmark'", "is_among(agent, %(agents)s)"]
     for name in _EQUAL:
         if getattr(wanted, name):
@@ -153,15 +152,16 @@ def _conditions(
     if not wanted.agent:
         # The judge's own runs have the user whom they judge, but only so that erasure finds them.
         conditions.append("kind <> 'eval-judge'")
-    if wanted.variant is not None:
-        is_none = wanted.variant == _NO_VARIANT
-        conditions.append(f"{table}.variant {'IS NULL' if is_none else '= %(variant)s'}")
+    if wanted.variant == _NO_VARIANT:
+        conditions.append("chosen.variant IS NULL")
+    elif wanted.variant:
+        conditions.append("chosen.variant = %(variant)s" if wanted.experiment else _IN_ANY_VARIANT)
     if wanted.in_environment:
         conditions.append("environment_key(environment) = %(environment)s")
     if wanted.since:
-        conditions.append(f"{table}.time >= %(since)s")
+        conditions.append(f"{_table(wanted)}.time >= %(since)s")
     if wanted.until:
-        conditions.append(f"{table}.time < %(until)s")
+        conditions.append(f"{_table(wanted)}.time < %(until)s")
     for number in range(len(wanted.tag)):
         conditions.append(cast(LiteralString, f"tags @> ANY(%(tag{number})s::jsonb[])"))
     if isinstance(metric := METRICS.get(wanted.metric or ""), TurnMetric):

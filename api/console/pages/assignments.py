@@ -18,10 +18,9 @@ from ....sinks.events.assignments import list_assignments
 from ....sinks.events.links import ids_of
 from ...access import WithServices
 from ..page import link, page
+from ..sizes import PAGE
 
 router = APIRouter()
-
-_PAGE = 25
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,7 @@ async def show_assignments(
     user, standings = user[:MAX_ID_CHARACTERS], []
     async with services.database.transaction() as db:
         running = {each.id: each for each in services.agents.own(await running_experiments(db))}
-        limit = len(running) if user else _PAGE
+        limit = len(running) if user else PAGE
         found, after = await list_assignments(
             db, list(running), running.values(), user or None, cursor, limit
         )
@@ -85,11 +84,4 @@ async def show_assignments(
     if user:
         linked = [id for id in ids if id != user]
         return page(request, "user", user=user, linked=linked, standings=standings)
-    return page(
-        request,
-        "assignments",
-        running=running,
-        found=found,
-        first=link("assignments") if cursor else None,
-        next=after and link("assignments", cursor=after),
-    )
+    return page(request, "assignments", running=running, found=found, following=after)

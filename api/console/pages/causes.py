@@ -7,15 +7,14 @@ from ....control.verdicts.rounds import current_results
 from ....control.verdicts.segments import results_by
 from ....schemas.errors import NotFound
 from ....schemas.fields import Id
+from ....schemas.limits import MOST_NAMED
 from ....sinks.runs import causes
 from ...access import WithServices
 from ..evidence import Evidence
 from ..page import page
+from ..sizes import FEW
 
 router = APIRouter()
-
-_WORST = 3
-_COMMONEST = 8
 
 
 @router.get("/experiments/{id}/variant")
@@ -32,9 +31,9 @@ async def show_variant(request: Request, id: str, services: WithServices, label:
         for side in sides:
             arm = causes.Arm(id, experiment.agent, side)
             found[side] = {
-                "worst": await causes.worst_turns(db, arm, criteria, _WORST),
-                "errors": await causes.commonest_errors(db, arm, _COMMONEST),
-                "complaints": await causes.commonest_complaints(db, arm, _COMMONEST),
+                "worst": await causes.worst_turns(db, arm, criteria, FEW),
+                "errors": await causes.commonest_errors(db, arm, MOST_NAMED),
+                "complaints": await causes.commonest_complaints(db, arm, MOST_NAMED),
             }
     return page(
         request,

@@ -24,11 +24,9 @@ from ...access import WithServices
 from ..budgets import spent_budgets
 from ..evidence import Evidence
 from ..page import page
+from ..sizes import FEW, PAGE
 
 router = APIRouter()
-
-_ENDED_SHOWN = 25
-_WORST_PER_VARIANT = 3
 
 
 @router.get("/")
@@ -37,7 +35,7 @@ async def show_experiments(request: Request, services: WithServices, all: bool =
         experiments = services.agents.own(await list_experiments(db))
         running = [each for each in experiments if each.status == "running"]
         ended = [each for each in experiments if each.status != "running"]
-        shown = running + (ended if all else ended[:_ENDED_SHOWN])
+        shown = running + (ended if all else ended[:PAGE])
         listed = [(each, await stored_results(db, each.id)) for each in shown]
         alerts = await list_alerts(db, among=services.agents)
     older, beside = len(experiments) - len(shown), shared_agents(shown)
@@ -61,7 +59,7 @@ async def show_experiment(
         is_scored = judged or own in evidence.evaluators
         evaluator = own if is_scored else next(iter(evidence.evaluators), "rubric")
         worst = {
-            label: await worst_judgments(db, id, label, evaluator, _WORST_PER_VARIANT)
+            label: await worst_judgments(db, id, label, evaluator, FEW)
             for label in evidence.numbers
         }
         rolling = await compare_variants(db, agent, window, now, experiment.environments)

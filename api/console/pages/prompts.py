@@ -77,11 +77,8 @@ async def show_launch(
 ) -> Response:
     """`agent` is measured. Those in `also` get their prompts from the same draw."""
     async with services.database.transaction() as db:
-        snapshot, templates = await read_snapshot(db), await list_templates(db)
-        agents, templates = (
-            services.agents.own(await list_agents(db)),
-            services.agents.own(templates),
-        )
+        snapshot, templates = await read_snapshot(db), services.agents.own(await list_templates(db))
+        agents = services.agents.own(await list_agents(db))
         own = [*await read_own_metrics(db), *await own_evaluators(db)]
     if agent not in (each["agent"] for each in agents):
         agent = agent.strip()
@@ -89,13 +86,16 @@ async def show_launch(
     evaluators = policy.evaluators if policy else []
     criteria = snapshot.criteria_of(agent)
     running = services.agents.own(e for e in snapshot.experiments.values() if e.status == "running")
+    cohort = list(dict.fromkeys([agent, *(also or [])]))
+    # Built-in agents that were never used are offered only beside another built-in one.
+    is_built_in = any(each.built_in for each in templates if each.agent in cohort)
     return page(
         request,
         "launch",
         agent=agent,
-        cohort=list(dict.fromkeys([agent, *(also or [])])),
-        agents=[each for each in agents if each["in_use"] or each["agent"] in (also or ())],
-        beside=[each for each in running if {agent, *(also or [])} & set(each.agents)],
+        cohort=cohort,
+        agents=[each["agent"] for each in agents if each["in_use"] or is_built_in],
+        beside=[each for each in running if set(cohort) & set(each.agents)],
         templates=templates,
         metrics=sorted({*LIVE_METRICS, *criteria, *own, *evaluators}),
         primary=next(iter(evaluators), "rating"),

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from ....control.judging.judgments import judgments_of_conversations
 from ....schemas.errors import NotFound, Refusal, explain
+from ....schemas.limits import MAX_PAGE, ROWS_AT_ONCE
 from ....schemas.metrics import CONVERSATION, LIVE_METRICS, METRICS, TurnMetric, family
 from ....schemas.results.runs import RunFilter
 from ....schemas.runs import run_of
@@ -22,14 +23,12 @@ from ....sinks.runs.details import spans_of
 from ....sinks.totals.overview import list_agents
 from ...access import WithServices
 from ...routes.runs import read_detail, read_page
-from ..page import link, page
+from ..page import address_of, link, page
+from ..sizes import PAGE, first_page
 from ..spans import span_tree
 
 router = APIRouter()
 
-_PAGE = 25
-_MOST_SPANS = 5000
-_MOST_OUTCOMES = 100
 _LABELS = {
     "q": "Text",
     "agent": "Agent",
@@ -88,17 +87,15 @@ async def show_runs(request: Request, services: WithServices, cursor: str = "") 
 async def show_run(request: Request, services: WithServices, id: str) -> Response:
     async with services.database.transaction() as db:
         detail, snapshot = await read_detail(db, id, services.agents), await read_snapshot(db)
-        spans = await spans_of(db, detail["run"], services.agents, _MOST_SPANS + 1)
-    agent = detail["run"]["agent"]
+        spans = await spans_of(db, detail["run"], services.agents, ROWS_AT_ONCE + 1)
     return page(
         request,
         "run",
-        **detail | {"spans": spans[:_MOST_SPANS]},
-        tree=span_tree(spans[:_MOST_SPANS]),
+        **detail | {"spans": spans[:ROWS_AT_ONCE]},
+        tree=span_tree(spans[:ROWS_AT_ONCE]),
         launched=snapshot.experiments,
-        spans_cut=len(spans) > _MOST_SPANS,
-        policy=snapshot.policies.get(agent),
-        rubric=snapshot.rubric_of(agent),
+        spans_cut=len(spans) > ROWS_AT_ONCE,
+        policy=snapshot.policies.get(detail["run"]["agent"]),
     )
 
 
@@ -114,33 +111,32 @@ async def show_thread(
     """With `run`, the page that has that run."""
     async with services.database.transaction() as db:
         if run:
-            start = await place_in_thread(db, id, user, services.agents, run) // _PAGE * _PAGE
-        found = await read_thread(db, id, user, services.agents, start, _PAGE + 1)
+            start = await place_in_thread(db, id, user, services.agents, run) // PAGE * PAGE
+        found, last = first_page(await read_thread(db, id, user, services.agents, start, PAGE + 1))
         ids = [each["run_id"] for each in found]
         scores, feedback = await scores_of(db, ids), await feedback_on(db, ids)
         users, agents = ({each[name] for each in found} for name in ("user_id", "agent"))
-        outcomes = await outcomes_of_thread(db, id, users, agents, _MOST_OUTCOMES)
+        outcomes = await outcomes_of_thread(db, id, users, agents, MAX_PAGE)
         judged = await judgments_of_conversations(db, ids)
     if not found:
         raise NotFound(f"the thread {id} has no {'further ' if start else ''}turns")
-    here = partial(link, "thread", id=id, user=user)
     return page(
         request,
         "thread",
+        here=partial(address_of(request), run=None),
         thread=id,
-        runs=found[:_PAGE],
+        runs=found,
         start=start,
         chosen=run,
         scores={
-            id: {m: score for m, score in own.items() if m == family(m) != CONVERSATION}
-            for id, own in ((id, scores[id]) for id in ids)
+            id: {m: values for m, values in own.items() if m == family(m) != CONVERSATION}
+            for id, own in scores.items()
         },
         outcomes=outcomes,
         judged=judged,
         ratings=[each for each in feedback if each["metric"] == "rating"],
-        first=here() if start else None,
-        earlier=here(start=start - _PAGE) if start > _PAGE else None,
-        next=here(start=start + _PAGE) if len(found) > _PAGE else None,
+        earlier=max(start - PAGE, 0),
+        following=last and start + PAGE,
     )
 
 
@@ -152,17 +148,15 @@ def _without_stray_spaces(asked: dict[str, Any]) -> dict[str, Any]:
 
 async def _find(database: Database, wanted: RunFilter, cursor: str) -> dict[str, Any]:
     async with database.transaction() as db:
-        found = await read_page(db, wanted, cursor, _PAGE)
+        found = await read_page(db, wanted, cursor, PAGE)
         scores = await scores_of(db, [each["run_id"] for each in found.runs])
-    here = partial(link, "runs", **found.filters)
     return {
         "runs": [(run, _values(run, scores[run["run_id"]])) for run in found.runs],
-        "first": here() if cursor else None,
-        "next": found.next_cursor and here(cursor=found.next_cursor),
+        "following": found.next_cursor,
     }
 
 
-def _values(run: Row, scores: dict[str, float]) -> dict[str, float | None]:
-    measured = (each for each in METRICS.values() if isinstance(each, TurnMetric))
-    turn = run_of(run)
-    return (turn.metrics or {}) | {each.name: each.of_turn(turn) for each in measured} | scores
+def _values(run: Row, scores: dict[str, list[float]]) -> dict[str, list[float]]:
+    turn, measured = run_of(run), (m for m in METRICS.values() if isinstance(m, TurnMetric))
+    own = (turn.metrics or {}) | {each.name: each.of_turn(turn) for each in measured}
+    return {name: [each] for name, each in own.items() if each is not None} | scores

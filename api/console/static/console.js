@@ -45,10 +45,8 @@ function followChoice(form) {
 function followLaunch(form) {
   const { variants, ramp, question, shadow } = collect(form);
   const different = new Set(variants.map((each) => JSON.stringify([each.prompts, each.params ?? {}])));
-  one("[data-doubt]", form).hidden = different.size === variants.length;
+  one("[data-alike]", form).hidden = different.size === variants.length;
   one("[data-whole]", form).disabled = ramp.length > 0 || Boolean(shadow);
-  form.dataset.seen ??= form.dataset.confirm;
-  form.dataset.confirm = shadow ? form.dataset.unseen : form.dataset.seen;
   one("[data-cheaper]", form).hidden = !question;
   all("[data-cheaper] [data-field]", form).forEach((field) => (field.disabled = !question));
   one("[data-better]", form).closest("label").hidden = Boolean(question);

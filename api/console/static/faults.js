@@ -11,6 +11,12 @@ const PLAINER = [
   [/less than or equal to/, "at most"],
   [/a valid integer.*/, "a whole number"],
   [/ \(--[a-z-]+\)/g, ""],
+  [/require_audits is false/, "no audits are asked for"],
+  [/\brequire_audits\b/, "asking for audits"],
+  [/\bauto_ship\b/, "automatic shipping"],
+  [/\brelative_margin\b/, "percentage"],
+  [/\ban? target_url\b/, "an address to call"],
+  [/`shadow`/, "shadows"],
 ];
 
 const labelOf = (node) =>
@@ -30,7 +36,10 @@ function reword(form, fault) {
   const [, path = "", told] = fault.match(/^(?:([a-z_][^\s:]*): )?([^]*)$/);
   const { node, name } = find(form, path);
   if (node.matches("[data-field]")) node.ariaInvalid = "true";
-  const key = (word) => (find(form, word).name ? `“${find(form, word).name}”` : word);
+  const key = (word) => {
+    const shown = find(form, word).name || one(`option[value=${word}]`, form)?.textContent;
+    return shown && shown !== word ? `“${shown}”` : word;
+  };
   const message = PLAINER.reduce((text, rule) => text.replace(...rule), told).replace(/\b[a-z]+(_[a-z]+)+\b/g, key);
   return name ? `${name}: ${message}` : message;
 }

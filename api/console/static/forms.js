@@ -121,9 +121,8 @@ function reveal(secret) {
 
 // Answers whether it was done, and the page shows that.
 export async function submit(form, button) {
-  const doubts = all("[data-doubt]:not([hidden])", form).map((each) => each.textContent);
-  if ("judges" in form.dataset) doubts.push(one("#rubric.edited .unsaved")?.textContent);
-  const question = [form.dataset.confirm, ...doubts].filter(Boolean).join(" ");
+  const unsaved = "judges" in form.dataset && one("#rubric.edited .unsaved")?.textContent;
+  const question = [form.dataset.confirm, unsaved].filter(Boolean).join(" ");
   if (form.ariaBusy || !(await confirmed(question, button))) return false;
   form.ariaBusy = "true";
   clearFault(form);

@@ -64,3 +64,11 @@ def press(within, name):
 
 def dialog(page):
     return page.locator("dialog[open]")
+
+
+def asks(page, words, answer="Cancel"):
+    question = page.locator("#confirm[open]")
+    expect(question).to_contain_text(words)
+    press(question, answer)
+    if answer == "Cancel":
+        expect(page.locator("[aria-busy]")).to_have_count(0)

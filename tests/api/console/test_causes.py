@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.api.console.browser import dialog, expect, press
+from tests.api.console.browser import asks, dialog, expect, press
 from tests.api.console.conftest import launch, rate, settle, turn
 from tests.model_server import valid
 from tests.stack import unique
@@ -129,6 +129,7 @@ def test_a_ramp_is_launched_held_resumed_and_restarted(page, site):
     press(page, "Set exposure")
     dialog(page).get_by_label("Exposure").fill("20")
     press(page, "Save exposure")
+    asks(page, "The exposure rises from 5%", "Save exposure")
     expect(rollout).to_contain_text("waits for a person to resume")
     expect(page.locator("#history")).to_contain_text("Exposure: 20% by admin")
     press(page, "Resume")
@@ -136,10 +137,12 @@ def test_a_ramp_is_launched_held_resumed_and_restarted(page, site):
     expect(rollout).to_contain_text("waits for the hold to end")
     press(page, "Ship automatically")
     press(dialog(page), "Ship automatically")
+    asks(page, "automatic shipping gives the winner", "Ship automatically")
     expect(rollout).to_contain_text("Automatic shippingOn")
 
     press(page, "Restart")
     press(page, "Start again")
+    asks(page, "needs {{customer}}", "Start again")
     page.wait_for_url(f"**/experiments/{id}-2")
     expect(rollout).to_contain_text("The exposure is 5%, step 1 of 2")
     page.locator(".milestone").get_by_role("link", name=id, exact=True).click()

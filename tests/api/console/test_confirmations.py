@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.api.console.browser import dialog, expect, press
+from tests.api.console.browser import asks, dialog, expect, press
 from tests.api.console.conftest import served
 from tests.api.console.test_statements import rated
 from tests.stack import unique
@@ -22,14 +22,6 @@ def agent_with(site, *names):
 
 def make_default(site, agent, name):
     site.post("/prompts", {"action": "set_default", "agent": agent, "name": name, "version": 1})
-
-
-def asks(page, words, answer="Cancel"):
-    question = page.locator("#confirm[open]")
-    expect(question).to_contain_text(words)
-    press(question, answer)
-    if answer == "Cancel":
-        expect(page.locator("[aria-busy]")).to_have_count(0)
 
 
 def test_no_default_changes_unless_the_person_was_told(page, site):
@@ -92,6 +84,27 @@ def test_a_program_may_ask_to_be_asked(site):
     assert "the live default, new v1" in second.json()["detail"]
     assert served(site, agent, "anyone")["prompt"]["content"] == "new"
     assert put(second).json()["default_version"] == 2
+
+
+def test_a_launch_says_what_each_variant_gets_now(page, site):
+    agent = agent_with(site, "old", "new")
+    page.goto(f"/new-experiment?agent={agent}")
+    expect(page.get_by_label("Primary metric")).to_contain_text("Error rate")
+    expect(page.locator("[name=also][value=chatAgent]")).to_have_count(0)
+    page.get_by_role("textbox", name="Name").fill(agent)
+    site.api.put("/prompts", json={"agent": agent, "name": "new", "content": "Newer."})
+    press(page, "Start experiment")
+    expect(dialog(page)).to_contain_text(f"control gets old v1 for {agent}. challenger gets new v2")
+    site.post("/prompts", {"action": "set_default", "agent": agent, "name": "new", "version": 2})
+    press(dialog(page), "Start experiment")
+    asks(page, "control and challenger get the same prompts and params")
+    assert "409" in page.errors.pop()
+    assert served(site, agent, "anyone")["experiment"] is None
+
+    page.get_by_label("Or by a percentage").fill("5")
+    press(page, "Start experiment")
+    expect(page.locator(".fault")).to_contain_text("give margin or percentage, not both")
+    assert "422" in page.errors.pop()
 
 
 def test_adding_a_variant_and_restarting_say_what_would_be_compared(page, site):

@@ -125,7 +125,6 @@ def test_a_new_experiment_starts_afresh_for_each_agent_with_two_prompts(page, si
 
     page.get_by_role("textbox", name="Name").fill("a/b")
     press(page, "Start experiment")
-    press(dialog(page), "Start experiment")
     is_refused(page, "Name: ")
     expect(page.get_by_role("textbox", name="Name")).to_have_attribute("aria-invalid", "true")
     page.goto(f"/new-experiment?agent={first}")

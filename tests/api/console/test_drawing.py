@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from splitjudge.api.console.charts import Point, chart
 from splitjudge.api.console.diffs import diff
-from splitjudge.api.console.phrases import amount, between, signed
+from splitjudge.api.console.phrases import amount, between, plain, signed
 from splitjudge.api.console.spans import span_tree
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -100,3 +100,15 @@ def test_one_word_is_found_in_a_long_paragraph(sentence):
         ("removed", " 500"),
         ("added", " five"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "shown"),
+    [
+        ("set `starts_at: 2026-01-01T09:00Z`", "set its start to 2026-01-01T09:00Z in the config"),
+        ("error_rate is worse in my_error_rate", "error rate is worse in my_error_rate"),
+        ("so set its `per_user` to sum, any or mean,", "so say how it adds up per user"),
+    ],
+)
+def test_a_sentence_loses_its_keys_and_keeps_a_teams_names(sentence, shown):
+    assert plain(sentence).startswith(shown)

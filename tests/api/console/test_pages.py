@@ -111,6 +111,7 @@ def test_an_automatic_rollback_is_told_on_the_experiment_and_to_its_users(site):
         eventually(lambda: "Rolled back short" in client.get("/").text)
         page = client.get(f"/experiments/{id}").raise_for_status().text
         assert "Rolled back short" in page and "Past its limit" in page
+        assert "by automatic rollback" in page
         assert "short is disabled" in client.get("/assignments?user=short0").text
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.watching import eventually
 from splitjudge.api.console.phrases import signed
-from tests.api.console.browser import expect, held, press, signed_in
+from tests.api.console.browser import dialog, expect, held, press, signed_in
 from tests.api.console.conftest import launch, settle, turn
 from tests.model_server import valid
 
@@ -149,6 +149,8 @@ def test_other_judges_are_priced_first_and_then_ranked(page, site, model):
 
     model.script = lambda request: valid(request, score=1 if "Worth 1" in request.text else 2)
     press(page, "Start judging")
+    expect(dialog(page)).to_contain_text("Judgments that this pays for: 4")
+    press(dialog(page), "Start judging")
     rows = page.locator("#ranking tbody tr")
     expect(rows).to_contain_text(["strict", "In use"])
     expect(rows.locator("td:nth-child(3)")).to_contain_text(["100%", "0%"])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.api.console.browser import dialog, expect, press
+from tests.api.console.browser import asks, dialog, expect, press
 from tests.stack import eventually, unique
 
 pytestmark = pytest.mark.slow
@@ -29,6 +29,16 @@ def test_no_worse_but_cheaper_is_asked_answered_and_taken_live(page, site):
     expect(dialog(page)).to_contain_text("are served the control from now on")
     press(dialog(page), "Start experiment")
     page.wait_for_url(f"**/experiments/{id}")
+    press(page, "Go live")
+    press(dialog(page), "Start the live experiment")
+    asks(page, "The shadows do not show a win for challenger")
+    page.goto("/prompts")
+    shares = page.locator("section").filter(has_text=f"Cohorts of {id}").locator("td:last-child")
+    expect(shares).to_have_text(["100%", "Unseen, for 100%"])
+    page.goto("/assignments?user=u1")
+    card = page.locator("section").filter(has_text=id)
+    expect(card).to_contain_text("Everyone is served control")
+    expect(card.get_by_role("button")).to_have_count(0)
     site.send(*(turn for number in range(100) for turn in pair(id, number)))
 
     def is_settled():
@@ -36,7 +46,7 @@ def test_no_worse_but_cheaper_is_asked_answered_and_taken_live(page, site):
         return results["variants"][1]["turns"] == 100 and results["verdict"]["decision"] == "ship"
 
     eventually(is_settled)
-    page.reload()
+    page.goto(f"/experiments/{id}")
     expect(page.locator("#hypothesis")).to_contain_text("The <small> model will do.")
     for said in ("94% cheaper", "saves about $9.4 a day", "No user saw challenger"):
         expect(page.get_by_label("Verdict")).to_contain_text(said)

@@ -153,7 +153,8 @@ def test_what_could_not_be_read_or_trusted_is_said(page, site):
     page.goto(f"/experiments/{id}")
     nameless = f"{id}: turns with no user, which are in no experiment: 1."
     expect(page.locator(".notice.warn").filter(has_text=nameless)).to_be_visible()
-    expect(page.locator("#health .notice.info").filter(has_text="staging")).to_be_visible()
+    elsewhere = page.locator("#health .notice.info").filter(has_text="staging")
+    expect(elsewhere).to_contain_text("among its environments in the configuration file")
 
     async def note():
         async with open_database(site.settings) as database, database.transaction() as db:
@@ -281,3 +282,52 @@ def test_a_search_goes_by_the_scores_that_count_and_finds_errors(page, site, mod
     expect(page.locator("#export")).to_contain_text("no input: 1 on this page")
     exported = site.api.get("/export/cases", params={"agent": id})
     assert exported.headers["Splitjudge-Warning"].endswith("left out of the cases: 1")
+
+
+def test_a_run_shows_each_rating_and_each_experiment_that_a_search_goes_by(page, site):
+    agent = launch(site, "context_overlap")
+    variants = [{"label": "large"}, {"label": "small", "params": {"model": "small"}}]
+    model = {"id": f"{agent}-model", "agent": agent, "primary": "rating", "variants": variants}
+    site.post("/experiments", model | {"unit": "group"})
+    both = {"experiments": {agent: "long", model["id"]: "small"}, "thread_id": agent}
+    run = turn(agent, "long", "ann", **both)
+    site.send(run, rate(run, "down"), rate(run, "up", user_id="bob"))
+    site.drain()
+
+    page.goto(f"/runs?agent={agent}&variant=small")
+    press(page, "Thumbs down")
+    page.wait_for_url("**max=2")
+    row = page.locator("#runs tbody tr")
+    for said in ("1.00, 5.00", "long, small", "Not counted in"):
+        expect(row).to_contain_text(said)
+    page.goto(f"/runs?experiment={model['id']}")
+    expect(row.locator(".name small")).to_have_text(f"{agent} · small")
+    page.goto(f"/runs?experiment={agent}")
+    expect(row).not_to_contain_text("Not counted")
+    page.goto(f"/run?id={run['run_id']}")
+    for said in (f"Experiment{model['id']}small", f"It does not count in {model['id']}"):
+        expect(page.locator("main")).to_contain_text(said)
+    page.goto("/agents")
+    expect(page.get_by_role("row").filter(has_text=agent).get_by_role("link")).to_have_count(3)
+    page.goto(f"/experiments/{model['id']}")
+    expect(page.locator("#health")).to_contain_text("turns with no group do not count")
+
+
+def test_an_agents_links_keep_its_environment_and_period(page, site):
+    agent = unique("agent")
+    site.send(
+        *(
+            {"run_id": unique("run"), "user_id": "u", "agent": agent}
+            | {"environment": where, "input": f"Asked in {where}."}
+            for where in ("production", "staging")
+        )
+    )
+    site.drain()
+    page.goto(f"/agent?name={agent}&period=day")
+    for name in ("staging", "Benchmark datasets", "Month", "Online executions"):
+        with page.expect_navigation():
+            page.get_by_role("link", name=name).first.click()
+    expect(page.locator("#trends [aria-current]")).to_have_text("Month")
+    expect(page.locator("#trends")).to_contain_text("Of staging")
+    page.get_by_role("link", name="Find runs").click()
+    expect(page.locator("#runs")).to_contain_text("Asked in staging.")

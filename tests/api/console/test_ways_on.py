@@ -54,7 +54,7 @@ def test_benchmark_cases_are_imported_from_a_file(page):
 
 def test_every_dead_letter_and_report_can_be_reached_down_to_its_cases(page, site):
     agent = unique("agent")
-    site.produce("turns", *(f"{agent} is not JSON {n}".encode() for n in range(12)))
+    site.produce("turns", *(f"{agent} is not JSON {n}".encode() for n in range(27)))
     cases = [
         {
             "id": str(n),
@@ -66,7 +66,7 @@ def test_every_dead_letter_and_report_can_be_reached_down_to_its_cases(page, sit
     ]
     report = {"time": 1e9, "agent": agent, "outcome": "failed", "cases": cases}
     report["metrics"] = {"rubric": {"mean": 3.55, "scored": 30, "total": 30}}
-    ids = [site.post(f"/reports?text={n == 0}", report)["id"] for n in range(9)]
+    ids = [site.post(f"/reports?text={n == 0}", report)["id"] for n in range(26)]
     site.drain()
 
     page.goto("/system")
@@ -74,7 +74,7 @@ def test_every_dead_letter_and_report_can_be_reached_down_to_its_cases(page, sit
     seen = letters.all_inner_texts()
     page.get_by_label("Pages of dead letters").get_by_role("link", name="Older").click()
     page.wait_for_url("**letters_before**")
-    assert len(set(seen + letters.all_inner_texts())) == 12
+    assert len(set(seen + letters.all_inner_texts())) == 27
 
     page.goto(f"/report?id={ids[1]}")
     expect(page.locator("#cases")).to_contain_text("Their text was not published")
@@ -109,7 +109,14 @@ def test_a_case_has_variables_is_run_once_at_a_time_and_is_edited(page, site, mo
 
     model.script = lambda request: answer.wait(60) and None
     try:
+        site.post("/benchmarks", {"action": "create", "agent": agent, "input_prompt": "Since?"})
         press(page, "Run all")
+        expect(dialog(page)).to_contain_text("for every case: 2")
+        [later] = (c for c in site.get("/benchmarks", agent=agent)["cases"] if not c["variables"])
+        site.post("/benchmarks", {"action": "delete", "id": later["id"]})
+        press(dialog(page), "Run all")
+        expect(dialog(page)).to_contain_text("for every case: 1")
+        assert "409" in page.errors.pop()
         press(dialog(page), "Run all")
         expect(page.locator("#progress")).to_contain_text("1 case to answer")
         expect(page.get_by_role("button", name="Run all", disabled=True)).to_be_visible()
