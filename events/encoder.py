@@ -1,21 +1,26 @@
 """Cutting an event's long text until it fits a Kafka record. Ids and numbers are kept."""
 
 from itertools import islice
+from typing import Any
 
 from pydantic_core import to_json
 
 from ..schemas.events import Event, SpanRecorded, TurnCompleted
-from ..schemas.fields import MAX_EVENT_BYTES, MAX_ID_CHARACTERS
+from ..schemas.fields import MAX_EVENT_BYTES, MAX_ID_CHARACTERS, MAX_PARTS
 from .media import may_hold_media
 from .texts import drop_media, nested_turns, places_of_text, rewrite_texts, texts_of
 
 # Room for the record's key and framing under a broker's default limit, with some to spare.
 _SHARE_FILLED = 0.998
-_MOST_CONTEXTS_KEPT = 10_000
 # With this many of each, all that is not text fits.
 _MOST_PARTS_KEPT = 100
 _MOST_CALLS_BYTES = 200_000
 _LONGEST_JSON_KEPT_BYTES = 200
+_KEPT_OF_LISTS = {
+    "contexts": slice(MAX_PARTS),
+    "history": slice(-_MOST_PARTS_KEPT, None),
+    "tool_calls": slice(_MOST_PARTS_KEPT),
+}
 
 
 def encode(event: Event, most_bytes: int = MAX_EVENT_BYTES) -> bytes:
@@ -27,25 +32,26 @@ def encode(event: Event, most_bytes: int = MAX_EVENT_BYTES) -> bytes:
         return raw
     if isinstance(event, TurnCompleted | SpanRecorded):
         event.trimmed = True
-    for turn in [event] if isinstance(event, TurnCompleted) else nested_turns(event):
+    for turn in [vars(event)] if isinstance(event, TurnCompleted) else nested_turns(vars(event)):
         _shorten_lists(turn)
     while len(raw := _dump(event)) > most_bytes and any(texts_of(event)):
         _cut_longest_texts(event, _SHARE_FILLED * most_bytes / len(raw))
     return raw
 
 
-def _shorten_lists(turn: TurnCompleted) -> None:
+def _shorten_lists(turn: dict[str, Any]) -> None:
     """Keeps the latest of the history. Long JSON becomes text, which can be cut."""
-    turn.contexts = turn.contexts and turn.contexts[:_MOST_CONTEXTS_KEPT]
-    turn.history = turn.history and turn.history[-_MOST_PARTS_KEPT:]
-    turn.tool_calls = turn.tool_calls and turn.tool_calls[:_MOST_PARTS_KEPT]
-    named = (each for each in (turn.variables or {}).items() if len(each[0]) <= MAX_ID_CHARACTERS)
-    turn.variables = turn.variables and dict(islice(named, _MOST_PARTS_KEPT))
-    if len(to_json(turn.model_calls, exclude_none=True)) > _MOST_CALLS_BYTES:
+    for name, kept in _KEPT_OF_LISTS.items():
+        if turn.get(name):
+            turn[name] = turn[name][kept]
+    if variables := turn.get("variables"):
+        named = (each for each in variables.items() if len(each[0]) <= MAX_ID_CHARACTERS)
+        turn["variables"] = dict(islice(named, _MOST_PARTS_KEPT))
+    if len(to_json(turn.get("model_calls"), exclude_none=True)) > _MOST_CALLS_BYTES:
         # Some of the calls would pass for the whole cost.
-        turn.model_calls = None
+        turn["model_calls"] = None
     for holder, name in places_of_text(turn):
-        is_json = holder is not vars(turn) and not isinstance(holder[name], str)
+        is_json = holder is not turn and not isinstance(holder[name], str)
         if is_json and len(written := to_json(holder[name])) > _LONGEST_JSON_KEPT_BYTES:
             holder[name] = written.decode()
 

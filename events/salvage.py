@@ -1,25 +1,25 @@
 """Making an event of fields that nobody can correct any more, with as little lost as possible."""
 
+from collections.abc import Callable
 from itertools import islice
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
 from ..schemas.errors import Refusal, explain
-from ..schemas.events import Event
 from ..schemas.fields import MAX_MAP_ENTRIES
 
 _MAPS = ("metrics", "tags")
 
-E = TypeVar("E", bound=Event)
+Valid = TypeVar("Valid")
 
 
-def salvage(model: type[E], fields: dict[str, Any]) -> tuple[E, str | None]:
+def salvage(validate: Callable[[Any], Valid], fields: dict[str, Any]) -> tuple[Valid, str | None]:
     """The event without its invalid fields and entries, and what was wrong with them."""
     fault = None
     while True:
         try:
-            return model.__pydantic_validator__.validate_python(fields), fault
+            return validate(fields), fault
         except ValidationError as error:
             errors = error.errors(include_input=False, include_url=False)
         fault = fault or explain(errors)

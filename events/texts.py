@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
-from ..schemas.events import Event, TurnCompleted
+from ..schemas.events import Event
 from .media import may_hold_media, without_media, words_of
 
 # Each holds text, or a list or mapping of it.
@@ -27,13 +27,12 @@ def texts_of(event: Event) -> list[str]:
 
 
 def rewrite_texts(event: Event, rewrite: Rewrite) -> None:
-    for holder, name in places_of_text(event):
+    for holder, name in places_of_text(vars(event)):
         holder[name] = rewritten(holder[name], rewrite)
 
 
-def places_of_text(event: Event) -> Iterator[tuple[dict[str, Any], str]]:
+def places_of_text(fields: dict[str, Any]) -> Iterator[tuple[dict[str, Any], str]]:
     """Each (holder, name) whose value is text, or JSON. Tags and variables keep their names."""
-    fields = vars(event)
     for name in (*_TEXT_FIELDS, "tags"):
         if isinstance(fields.get(name), dict):
             yield from ((fields[name], each) for each in fields[name])
@@ -42,12 +41,12 @@ def places_of_text(event: Event) -> Iterator[tuple[dict[str, Any], str]]:
     for name, inner in _PARTS.items():
         for part in (vars(each) for each in fields.get(name) or ()):
             yield from ((part, each) for each in inner if part[each])
-    for nested in nested_turns(event):
+    for nested in nested_turns(fields):
         yield from places_of_text(nested)
 
 
-def nested_turns(event: Event) -> list[TurnCompleted]:
-    return [turn for name in _NESTED if (turn := vars(event).get(name))]
+def nested_turns(fields: dict[str, Any]) -> list[dict[str, Any]]:
+    return [turn for name in _NESTED if (turn := fields.get(name))]
 
 
 def drop_media(event: Event) -> None:
@@ -70,7 +69,7 @@ def drop_texts(event: Event) -> None:
             setattr(event, name, None)
     for name in _NESTED:
         if nested := getattr(event, name, None):
-            drop_texts(nested)
+            setattr(event, name, {key: nested[key] for key in nested if key not in TEXT_FIELDS})
 
 
 def rewritten(value: Any, rewrite: Rewrite) -> Any:

@@ -6,7 +6,8 @@ from typing import Any
 COUNTS = ("input_tokens", "output_tokens")
 CACHE_COUNTS = ("cached_tokens", "cache_write_tokens")
 PART_COUNTS = (*CACHE_COUNTS, "audio_input_tokens", "audio_output_tokens")
-CALL_FIELDS = ("model", *COUNTS, *PART_COUNTS, "cost_usd")
+_ALL_COUNTS = (*COUNTS, *PART_COUNTS)
+CALL_FIELDS = ("model", *_ALL_COUNTS, "cost_usd")
 # What a run's column holds.
 _MOST_TOKENS = 2**31 - 1
 _PARTS_OF_COUNTS = frozenset((*CACHE_COUNTS, "reasoning_tokens"))
@@ -42,14 +43,16 @@ def total_usage(calls: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     usage: dict[str, Any] = {}
     if not calls:
         return usage
-    for name in COUNTS:
-        if all(type(call.get(name)) is int for call in calls):
-            usage[name] = sum(call[name] for call in calls)
-    # Providers mention the cache and audio only where they were used.
-    for name in PART_COUNTS if "input_tokens" in usage else ():
-        if counts := [count for call in calls if type(count := call.get(name)) is int]:
-            usage[name] = sum(counts)
-    usage = {name: count for name, count in usage.items() if count <= _MOST_TOKENS}
+    counts: dict[str, list[int]] = {}
+    for call in calls:
+        for name in _ALL_COUNTS:
+            if type(count := call.get(name)) is int:
+                counts.setdefault(name, []).append(count)
+    for name, each in counts.items():
+        # Providers mention the cache and audio only where they were used.
+        reported = each if name in COUNTS else counts.get("input_tokens", ())
+        if len(reported) == len(calls) and (total := sum(each)) <= _MOST_TOKENS:
+            usage[name] = total
     model = calls[0].get("model")
     if model and all(call.get("model") == model for call in calls):
         usage["model"] = model

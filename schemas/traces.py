@@ -1,22 +1,34 @@
 """What `/v1/traces` hands to the worker. It is no part of the public surface."""
 
-from typing import Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import GetCoreSchemaHandler, GetPydanticSchema
+from pydantic_core import core_schema
 
 from .events import SpanRecorded, TurnCompleted, Unattributed
-from .fields import Id, OptionalId, OptionalUserId
+from .fields import Id, NullIsDefault, OptionalId, OptionalUserId
 
 # An `agent` span is declared as one. A `workflow` is a framework's span around one answer.
 # A `module` is no turn, but knows the question and the answer better than the model calls in it.
 # Each call in a `loop` states its tokens together with those of the calls before it.
 Role = Literal["agent", "workflow", "module", "loop", "model", "embedding", "tool", "step"]
 
+PART_FIELDS = frozenset(TurnCompleted.model_fields) - {"type", "time", "trace_id", "span_id"}
 
-class TurnPart(TurnCompleted):
-    """What one span says of its turn."""
 
-    run_id: OptionalId = None  # pyright: ignore[reportIncompatibleVariableOverride, reportGeneralTypeIssues]
-    user_id: OptionalUserId = None  # pyright: ignore[reportIncompatibleVariableOverride, reportGeneralTypeIssues]
-    agent: OptionalId = None  # pyright: ignore[reportIncompatibleVariableOverride, reportGeneralTypeIssues]
+def _some_fields_of_a_turn(_: Any, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
+    fields = {}
+    for name in sorted(PART_FIELDS):
+        field = TurnCompleted.model_fields[name]
+        checks = [each for each in field.metadata if each is not NullIsDefault]
+        kind = Annotated[field.annotation, *checks] if checks else field.annotation
+        schema = handler.generate_schema(OptionalUserId if name == "user_id" else kind)
+        fields[name] = core_schema.typed_dict_field(schema, required=False)
+    return core_schema.typed_dict_schema(fields)
+
+
+# What one span says of its turn. A model would spend most of its time on what is left unsaid.
+TurnPart = Annotated[dict[str, Any], GetPydanticSchema(_some_fields_of_a_turn)]
 
 
 class SpanTraced(SpanRecorded, Unattributed):
@@ -35,7 +47,7 @@ class SpanTraced(SpanRecorded, Unattributed):
 
     @property
     def user_id(self) -> str:
-        return (self.part and self.part.user_id) or (self.resource and self.resource.user_id) or ""
+        return (self.part or {}).get("user_id") or (self.resource or {}).get("user_id") or ""
 
 
 def run_id_of(trace_id: str | None, span_id: str | None) -> str:

@@ -90,7 +90,7 @@ class Encoder:
                 fields |= dict.fromkeys(("experiment", "variant", "experiments", "epoch"))
         if self._environment and "environment" in _FIELDS[model]:
             fields["environment"] = fields.get("environment") or self._environment
-        event, fault = salvage(model, fields)
+        event, fault = salvage(model.__pydantic_validator__.validate_python, fields)
         if fault and model is OutcomeRecorded:
             # Without its value it would count as 1, and without its time as today's.
             raise Refusal(fault)

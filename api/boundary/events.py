@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import psycopg
 
@@ -49,24 +50,24 @@ class Doorkeeper:
         # Any agent of a cohort enrols users in it. Only its owner moves them.
         enough = all if isinstance(event, AssignmentMade) and event.override else any
         launched = filter(None, map(self._experiments.get, _experiments_of(event)))
-        named = (getattr(part, "agent", None) for part in _parts(event))
+        named = (part.get("agent") for part in _parts(event))
         return agents.cover(filter(None, named)) and all(
             enough(agent in agents for agent in each) for each in launched
         )
 
 
-def _parts(event: Event) -> list[Event]:
+def _parts(event: Event) -> list[dict[str, Any]]:
     if isinstance(event, SpanTraced):
         return [part for part in (event.part, event.resource) if part]
-    return [event]
+    return [vars(event)]
 
 
 def _experiments_of(event: Event) -> Iterator[str]:
     if isinstance(event, SpanTraced) and event.flag_set:
         yield event.flag_set
     for part in _parts(event):
-        yield from filter(None, [getattr(part, "experiment", None)])
-        yield from getattr(part, "experiments", None) or ()
+        yield from filter(None, [part.get("experiment")])
+        yield from part.get("experiments") or ()
 
 
 def _run_of(event: Event) -> str:

@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
+from ...schemas.durations import HOUR
 from ...schemas.events import TurnCompleted
 from ...schemas.fields import ANONYMOUS
 from ...schemas.traces import run_id_of
@@ -18,7 +20,9 @@ GRACE_SECONDS = 10
 # For a model call whose parent has not come, since a slow tool may be running.
 LONG_WAIT_SECONDS = 900
 # How long a trace is remembered, so that a late span is known for one.
-MEMORY_SECONDS = 3600
+MEMORY_SECONDS = HOUR
+
+_arrival = attrgetter("arrived")
 
 
 class StoredRun(NamedTuple):
@@ -50,6 +54,20 @@ def assemble(
     """Every span that was sent before `complete_at` is among these. The agents that are
     `experimenting` have a running experiment, so their turns should have a variant."""
     spans = list(spans)
+    trace, is_reported = (
+        _with_runs(trace_id, spans, runs) if runs else (Trace(trace_id, spans), False)
+    )
+    assembler = _Assembler(trace, complete_at, experimenting, is_reported)
+    assembler.assemble({run.labels.get("user_id", ANONYMOUS) for run in runs})
+    forgotten = max(map(_arrival, spans), default=0) - MEMORY_SECONDS
+    assembler.result.spans = [
+        span for span in trace.spans.values() if not span.is_used or span.arrived > forgotten
+    ]
+    return assembler.result
+
+
+def _with_runs(trace_id: str, spans: list[Span], runs: Sequence[StoredRun]) -> tuple[Trace, bool]:
+    """The trace, with its stored turns marked; and whether its sender has reported one itself."""
     stored = {span.id for span in spans if span.is_stored}
     ours = [
         run
@@ -63,12 +81,7 @@ def assemble(
             run.run_id in our_ids or span.role == "agent"
         ):
             span.is_stored = True
-    assembler = _Assembler(trace, complete_at, experimenting, len(ours) < len(runs))
-    assembler.assemble({run.labels.get("user_id", ANONYMOUS) for run in runs})
-    forgotten = max((span.arrived for span in spans), default=0) - MEMORY_SECONDS
-    kept = (span for span in trace.spans.values() if not span.is_used or span.arrived > forgotten)
-    assembler.result.spans = list(kept)
-    return assembler.result
+    return trace, len(ours) < len(runs)
 
 
 def _stand_ins(runs: Sequence[StoredRun], spans: list[Span]) -> list[Span]:
@@ -85,7 +98,7 @@ def _shadows_beside_live_turns(trace: Trace) -> set[Span]:
     """The outermost span of each. It is a turn of its own, and no part of one around it."""
     if not (marked := {span for span in trace.spans.values() if "shadow_of" in span.said}):
         return set()
-    outermost = {span for span in marked if marked.isdisjoint(trace.above(span))}
+    outermost = set(trace.outside(marked, marked))
     live = set(trace.spans.values()).difference(outermost, *map(trace.below, outermost))
     return outermost if any(span.role in ("agent", "workflow", "model") for span in live) else set()
 
@@ -109,14 +122,18 @@ class _Assembler:
         self._wrappers = set(filter(self._is_wrapper, self._heads))
 
     def assemble(self, with_runs: set[str]) -> None:
-        drafts = [self._draft(head) for head in self._heads - self._wrappers]
-        drafts += [self._draft(head) for head in self._wrappers if head.is_stored]
-        ready = [draft for draft in drafts if self._is_ready(draft)]
+        made: list[tuple[Draft, TurnCompleted | None]] = []
+        for head in sorted(self._heads, key=attrgetter("start", "id")):
+            if head in self._wrappers and not head.is_stored:
+                continue
+            if self._is_told(draft := self._draft(head)):
+                made.append((draft, None))
+            elif self._is_ready(draft):
+                made.append((draft, draft.turn()))
         # All are read before any is used up, since a turn draws on the spans of others.
-        made = [(draft, None if self._is_told(draft) else draft.turn()) for draft in ready]
-        for draft, turn in sorted(made, key=lambda each: (each[0].head.start, each[0].head.id)):
+        for draft, turn in made:
             self._finish(draft, turn)
-        if not self._is_reported:
+        if not (self._is_reported or self._heads.issuperset(self._trace.tops)):
             self._imply_turns(with_runs)
 
     def _is_head(self, span: Span) -> bool:
@@ -159,14 +176,10 @@ class _Assembler:
 
     def _is_told(self, draft: Draft) -> bool:
         """A stored run tells of this turn: its own, a wrapper's, or one implied in its absence."""
-        implied = (
-            s for s in self._inner.get(draft.head, ()) if s.role not in ("agent", "workflow")
-        )
+        implied = [s for s in self._inner[draft.head] if s.role not in ("agent", "workflow")]
         return any(span.is_stored for span in (draft.head, *draft.wrappers, *implied))
 
     def _is_ready(self, draft: Draft) -> bool:
-        if self._is_told(draft):
-            return True
         if any(span.says_all for span in (draft.head, *draft.wrappers)):
             if self._lacks_nothing(draft):
                 return True
@@ -179,13 +192,13 @@ class _Assembler:
         everyones = calls + model_calls(self._trace, draft.nested)
         if (calls or head.is_sum) and not add_up(everyones, draft.stated):
             return False
-        answered = sum("result" in call for call in draft.told_tool_calls)
-        if head.is_sum and sum(span.role == "tool" for span in draft.own) < answered:
-            return False
-        top, labels = [head, *self._trace.above(head)][-1], draft.labels
-        return (
-            not top.parent_id or "variant" in labels or labels["agent"] not in self._experimenting
-        )
+        if head.is_sum:
+            answered = sum("result" in call for call in draft.told_tool_calls)
+            if sum(span.role == "tool" for span in draft.own) < answered:
+                return False
+        if not self._trace.top_of(head).parent_id:
+            return True
+        return "variant" in draft.labels or draft.labels["agent"] not in self._experimenting
 
     def _has_passed(self, due: float) -> bool:
         if due > self._complete_at:
@@ -210,7 +223,7 @@ class _Assembler:
     def _imply_turns(self, with_runs: set[str]) -> None:
         """From the model calls that no agent or workflow stands over."""
         trace = self._trace
-        latest = max((span.arrived for span in trace.spans.values()), default=0)
+        latest = max(map(_arrival, trace.spans.values()), default=0)
         orphans: list[Span] = []
         has_calls = False
         for top in list(trace.tops):
@@ -246,7 +259,7 @@ class _Assembler:
         if head.parent_id is None:
             return True
         if head.role == "model" or "user_id" not in head.said:
-            return not [head, *self._trace.above(head)][-1].parent_id
+            return not self._trace.top_of(head).parent_id
         # A user who is named on every span marks no turn's edge.
         is_handed_down = any("user_id" in span.said for span in self._trace.below(head))
         return head.parent_id in self._trace.spans or not is_handed_down

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from operator import ge
 from typing import Any
 
 from ..usage import CALL_FIELDS, COUNTS, total_usage
@@ -10,8 +11,8 @@ from .trace import Span, Trace, in_order
 Usage = dict[str, Any]
 
 
-def usage_of(span: Span) -> Usage:
-    return {name: span.said[name] for name in CALL_FIELDS if name in span.said}
+def usage_of(said: dict[str, Any]) -> Usage:
+    return {name: said[name] for name in CALL_FIELDS if name in said}
 
 
 def counts_of(calls: Sequence[Usage]) -> tuple[int, int]:
@@ -31,34 +32,42 @@ def model_calls(trace: Trace, spans: Sequence[Span]) -> list[Usage]:
 
     The spans are some turn's, with parents before their children.
     """
-    if not (calls := {span for span in spans if span.role == "model"}):
+    if not spans:
         return []
+    ordered = in_order([span for span in spans if span.role == "model"])
+    usages = _own_usages(trace, ordered)
+    for twin in _twins(trace, ordered):
+        del usages[twin]
     inside: dict[Span | None, list[Usage]] = {}
-    usages = _own_usages(trace, calls)
-    calls -= _twins(trace, calls)
-    for span in reversed(spans):
-        if span in calls:
-            own, inner = usages[span], inside.get(span, [])
-            is_sum = inner and (not has_counts(own) or counts_of(inner) == counts_of([own]))
+    for span in filter(usages.__contains__, reversed(spans)):
+        own, inner = usages[span], inside.get(span)
+        if inner and (not has_counts(own) or counts_of(inner) == counts_of([own])):
+            found = inner if len(inner) > 1 else [own | inner[0]]
+        elif span.said.get("status") == "error" and not has_counts(own):
             # A call that failed before it was counted, and was tried again, hides no cost.
-            is_void = not has_counts(own) and span.said.get("status") == "error"
-            found = inner if is_sum else [] if is_void else [own]
-            if is_sum and len(inner) == 1:
-                found = [own | inner[0]]
-            # A tool that runs while an answer streams is below that call, and no part of it.
-            near = next(
-                (each for each in trace.above(span) if each.role in ("model", "tool")), None
-            )
-            inside.setdefault(near if near in calls else None, [])[:0] = found
+            found = []
+        else:
+            found = [own]
+        outer = _call_around(trace, span)
+        inside.setdefault(outer if outer in usages else None, [])[:0] = found
     return inside.get(None, [])
 
 
-def _own_usages(trace: Trace, calls: set[Span]) -> dict[Span, Usage]:
-    usages = {span: usage_of(span) for span in calls}
+def _call_around(trace: Trace, span: Span) -> Span | None:
+    """A tool that runs while an answer streams is below that call, and no part of it."""
+    for each in trace.above(span):
+        if each.role in ("model", "tool"):
+            return each
+    return None
+
+
+def _own_usages(trace: Trace, calls: list[Span]) -> dict[Span, Usage]:
+    usages: dict[Span, Usage] = {}
     before: dict[Span, Usage] = {}
-    for span in in_order(calls):
+    for span in calls:
+        usages[span] = total = usage_of(span.said)
         if (parent := trace.spans.get(span.parent_id or "")) and parent.role == "loop":
-            total, earlier = usages[span], before.get(parent, {})
+            earlier = before.get(parent, {})
             own = {n: total[n] - earlier[n] for n in COUNTS if n in total and n in earlier}
             if all(count > 0 for count in own.values()):
                 usages[span] = total | own
@@ -66,16 +75,18 @@ def _own_usages(trace: Trace, calls: set[Span]) -> dict[Span, Usage]:
     return usages
 
 
-def _twins(trace: Trace, calls: set[Span]) -> set[Span]:
+def _twins(trace: Trace, calls: list[Span]) -> list[Span]:
     """Two libraries may each make a span of one call, side by side. The inner one has another
     name, the same counts, and begins and ends within the outer."""
-    twins: set[Span] = set()
+    twins = []
     latest: dict[tuple[int, int], Span] = {}
-    for span in in_order(each for each in calls if has_counts(each.said)):
+    for span in calls:
+        if not has_counts(span.said):
+            continue
         outer = latest.setdefault(counts := counts_of([span.said]), span)
         is_within = outer.start < span.start and span.end < outer.end and outer.name != span.name
         if is_within and _is_one_model(outer, span) and outer not in trace.above(span):
-            twins.add(span)
+            twins.append(span)
         elif span.end > outer.end:
             latest[counts] = span
     return twins
@@ -103,25 +114,28 @@ def turn_usage(stated: Usage, calls: list[Usage], nested: list[Usage], spans: li
         }
     if len(calls) == 1 and has_counts(stated) and counts_of(calls) == counts_of([stated]):
         calls = [stated | calls[0]]
-    embeddings = [usage_of(span) for span in spans if span.role == "embedding"]
-    priced = [each for each in embeddings if "model" in each and "input_tokens" in each]
     if calls:
-        usage["model_calls"] = calls + [{"output_tokens": 0} | each for each in priced]
+        usage["model_calls"] = calls + [
+            {"output_tokens": 0} | usage_of(span.said)
+            for span in spans
+            if span.role == "embedding" and "model" in span.said and "input_tokens" in span.said
+        ]
     return usage
 
 
 def add_up(calls: list[Usage], stated: Usage) -> bool:
     """Whether the calls account for all of the tokens that their turn states."""
-    pairs = zip(counts_of(calls), counts_of([stated]), strict=True)
-    return bool(calls) and all(map(has_counts, calls)) and all(a >= b for a, b in pairs)
+    is_enough = all(map(ge, counts_of(calls), counts_of([stated])))
+    return bool(calls) and all(map(has_counts, calls)) and is_enough
 
 
 def tool_calls(trace: Trace, spans: Sequence[Span], told: list[Usage]) -> list[Usage]:
     """Those with a span, and those that only the messages tell of."""
     if not (tools := {span for span in spans if span.role == "tool"}):
         return told
-    outermost = (span for span in in_order(tools) if tools.isdisjoint(trace.above(span)))
-    calls = [call for span in outermost for call in span.said.get("tool_calls", ())]
+    calls = [
+        call for span in trace.outside(tools, tools) for call in span.said.get("tool_calls", ())
+    ]
     spanned: dict[str, deque[int]] = defaultdict(deque)
     for at, call in enumerate(calls):
         spanned[call["name"]].append(at)

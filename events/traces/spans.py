@@ -1,18 +1,22 @@
 """From an export to events: what each span says by itself, before its trace is known."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from operator import itemgetter
 from typing import Any
 
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
+from pydantic import TypeAdapter
 
+from ...schemas.durations import DAY
 from ...schemas.errors import Refusal
 from ...schemas.events import TurnCompleted
 from ...schemas.fields import MAX_ID_CHARACTERS
-from ...schemas.traces import SpanTraced, TurnPart, run_id_of
-from ..salvage import E, salvage
-from ..usage import COUNTS, mend_counts
+from ...schemas.traces import PART_FIELDS, SpanTraced, TurnPart, run_id_of
+from ..salvage import Valid, salvage
+from ..usage import mend_counts
 from .conventions import read_resource, read_span
 from .conventions.base import Fields
 from .dumps import ANSWERS, QUESTIONS
@@ -20,9 +24,10 @@ from .messages import best_of, conversation, tool_result
 from .trace import LABELS, name_of, says_all
 from .values import as_text, documents_in, structured
 
-_MOST_AHEAD_SECONDS = 86_400
-_PART_FIELDS = TurnPart.model_fields.keys() - {"trace_id", "span_id"}
-_SHOWN_FIELDS = ("time", "latency_ms", "status", "error", "model", *COUNTS, "tags")
+_SHOWN_FIELDS = frozenset(SpanTraced.model_fields) - {"input", "output", "trimmed"}
+_as_turn = TurnCompleted.__pydantic_validator__.validate_python
+_as_span = SpanTraced.__pydantic_validator__.validate_python
+_as_part = TypeAdapter(TurnPart).validator.validate_python
 
 
 @dataclass
@@ -37,8 +42,8 @@ class Mapped:
             self.message = why
         self.rejected += 1
 
-    def valid(self, model: type[E], fields: dict[str, Any], span_id: str) -> E:
-        event, fault = salvage(model, fields)
+    def valid(self, validate: Callable[[Any], Valid], fields: Fields, span_id: str) -> Valid:
+        event, fault = salvage(validate, fields)
         if fault and not self.message:
             self.message = f"span {span_id} is stored without an invalid value: {fault}"
         return event
@@ -48,17 +53,19 @@ def map_export(export: ExportTraceServiceRequest, now: datetime) -> Mapped:
     """The same export always gives the same ids, so a retry counts once."""
     mapped = Mapped()
     ranked = []
-    latest_ns = (now.timestamp() + _MOST_AHEAD_SECONDS) * 1e9
+    latest_ns = (now.timestamp() + DAY) * 1e9
     for resource in export.resource_spans:
         if not resource.scope_spans:
             continue
         given = read_resource(resource.resource.attributes)
         labels = {name: given[name] for name in LABELS if name in given}
-        shared = mapped.valid(TurnPart, labels, "of a resource") if labels else None
+        labels = mapped.valid(_as_part, labels, "of a resource")
+        shared = {name: each for name, each in labels.items() if each is not None}
         service = as_text(given.get("service", ""))
         for scope in resource.scope_spans:
             library = scope.scope.name
             source = library if service.startswith("unknown_service") else service or library
+            source = source[:MAX_ID_CHARACTERS] or "unknown"
             for span in scope.spans:
                 trace_id, span_id = span.trace_id, span.span_id
                 if (len(trace_id), len(span_id)) != (16, 8) or not (any(trace_id) and any(span_id)):
@@ -69,11 +76,11 @@ def map_export(export: ExportTraceServiceRequest, now: datetime) -> Mapped:
                     mapped.reject(f"span {span_id.hex()} starts more than a day in the future")
                 else:
                     fields = _fields_of(span, library, now)
-                    event = _event(mapped, fields, shared, source[:MAX_ID_CHARACTERS] or "unknown")
+                    event = _event(mapped, fields, shared, source)
                     is_agent, is_root = fields["role"] == "agent", not fields["parent_span_id"]
                     ranked.append(((is_agent, is_root, span.end_time_unix_nano), event))
     # An agent's span may be stored at once, so all that it could draw on goes ahead of it.
-    mapped.events = [event for _, event in sorted(ranked, key=lambda each: each[0])]
+    mapped.events = [event for _, event in sorted(ranked, key=itemgetter(0))]
     return mapped
 
 
@@ -96,39 +103,44 @@ def _fields_of(span: Span, library: str, now: datetime) -> Fields:
 
 
 def _event(
-    mapped: Mapped, fields: Fields, shared: TurnPart | None, source: str
+    mapped: Mapped, fields: Fields, shared: Fields, source: str
 ) -> SpanTraced | TurnCompleted:
-    role, trace_id, span_id = fields["role"], fields["trace_id"], fields["span_id"]
-    said = _said(fields)
-    if role == "agent" and not (
-        fields["parent_span_id"] or fields.get("is_sum") or fields.get("flag_set")
-    ):
-        turn = shared.model_dump(exclude_defaults=True) | said if shared else said
-        if says_all(turn) and "run_id" not in turn:
-            ids = {"run_id": run_id_of(trace_id, span_id), "trace_id": trace_id, "span_id": span_id}
-            try:
-                return mapped.valid(
-                    TurnCompleted, {"agent": name_of(fields["name"]), **turn, **ids}, span_id
-                )
-            except Refusal:
-                pass  # Its user or its agent is invalid, and its trace may name another.
-
-    shown = {name: fields[name] for name in _SHOWN_FIELDS if name in fields}
+    role, span_id, said = fields["role"], fields["span_id"], _said(fields)
+    if role == "agent" and (turn := _whole_turn(mapped, fields, shared | said)):
+        return turn
+    shown = {name: each for name, each in fields.items() if name in _SHOWN_FIELDS}
     # An agent's span is shown as its run.
-    for side in ("input", "output") if role != "agent" else ():
-        value = fields.get(side, fields.get(f"{side}_messages"))
-        value = fields.get("contexts") if value is None and side == "output" else value
-        shown[side] = None if value is None else as_text(value)
-    place = ("trace_id", "span_id", "parent_span_id", "name", "role", "is_sum", "flag_set")
-    shown |= {name: fields[name] for name in place if name in fields}
-    shown |= {"source": source, "resource": shared, "part": mapped.valid(TurnPart, said, span_id)}
-    return mapped.valid(SpanTraced, shown, span_id)
+    if role != "agent":
+        if (given := fields.get("input", fields.get("input_messages"))) is not None:
+            shown["input"] = as_text(given)
+        returned = fields.get("output", fields.get("output_messages"))
+        if (returned := fields.get("contexts") if returned is None else returned) is not None:
+            shown["output"] = as_text(returned)
+    shown["source"], part = source, mapped.valid(_as_part, said, span_id)
+    event = mapped.valid(_as_span, shown, span_id)
+    # Both are valid already.
+    vars(event).update(part=part, resource=shared or None)
+    return event
+
+
+def _whole_turn(mapped: Mapped, fields: Fields, said: Fields) -> TurnCompleted | None:
+    """Of a trace's root that says all."""
+    needs_others = fields["parent_span_id"] or fields.get("is_sum") or fields.get("flag_set")
+    if needs_others or "run_id" in said or not says_all(said):
+        return None
+    trace_id, span_id = fields["trace_id"], fields["span_id"]
+    turn = {"agent": name_of(fields["name"]), "time": fields["time"], **said}
+    turn.update(run_id=run_id_of(trace_id, span_id), trace_id=trace_id, span_id=span_id)
+    try:
+        return mapped.valid(_as_turn, turn, span_id)
+    except Refusal:
+        return None  # Its user or its agent is invalid, and its trace may name another.
 
 
 def _said(fields: Fields) -> dict[str, Any]:
     """What the span says of its turn."""
     role = fields["role"]
-    said = {name: each for name, each in fields.items() if name in _PART_FIELDS}
+    said = {name: each for name, each in fields.items() if name in PART_FIELDS}
     given, returned = said.pop("input", None), said.pop("output", None)
     if fields.get("may_pause"):
         said.setdefault("status", "interrupted")

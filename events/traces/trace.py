@@ -1,17 +1,17 @@
 """The spans of one trace that have come so far, as a tree."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Set
 from hashlib import md5
 from operator import attrgetter
 from typing import Any
 
+from msgspec import Struct
 from pydantic_core import to_jsonable_python
 
 from ...schemas.events import TurnCompleted
 from ...schemas.fields import is_placeholder
-from ...schemas.traces import Role, SpanTraced
+from ...schemas.traces import PART_FIELDS, Role, SpanTraced
 from ..usage import CALL_FIELDS
 
 # What a span or a resource may say for all the turns below it.
@@ -20,17 +20,15 @@ LABELS = (
     *("thread_id", "message_id", "parent_message_id", "environment"),
     *("group_id", "guest_id", "experiments", "shadow_of"),
 )
-_KEPT_WHEN_USED = (*LABELS, *CALL_FIELDS)
+_KEPT_WHEN_USED = frozenset((*LABELS, *CALL_FIELDS))
 DEEPEST = 200
-# Without the time: only an event's own has been checked against the clock.
-_DEFAULTS = {name: f.default for name, f in TurnCompleted.model_fields.items() if name != "time"}
+_DEFAULTS = {name: TurnCompleted.model_fields[name].default for name in sorted(PART_FIELDS)}
 _fields_of = attrgetter(*_DEFAULTS)
 _times = attrgetter("start", "end", "id")
 _NESTED = frozenset(("model_calls", "history", "tool_calls", "variables"))
 
 
-@dataclass(slots=True, eq=False)
-class Span:
+class Span(Struct, eq=False, omit_defaults=True, gc=False):
     id: str
     parent_id: str | None
     role: Role
@@ -41,8 +39,8 @@ class Span:
     end: float = 0
     arrived: float = 0
     # What it and its resource say of the turn.
-    said: dict[str, Any] = field(default_factory=dict)
-    shared: dict[str, Any] = field(default_factory=dict)
+    said: dict[str, Any] = {}
+    shared: dict[str, Any] = {}
     is_sum: bool = False
     flag_set: str | None = None
     only_agents: list[str] | None = None
@@ -54,7 +52,7 @@ class Span:
 
     def use(self) -> None:
         self.is_used = True
-        self.said = {name: self.said[name] for name in _KEPT_WHEN_USED if name in self.said}
+        self.said = {name: each for name, each in self.said.items() if name in _KEPT_WHEN_USED}
 
     @property
     def user_id(self) -> str | None:
@@ -83,12 +81,15 @@ def name_of(span_name: str) -> str:
 def span_from(event: SpanTraced | TurnCompleted, arrived: float) -> Span:
     if isinstance(event, SpanTraced):
         span = Span(event.span_id, event.parent_span_id, event.role, event.name, event.source)
-        span.said, span.shared = _stated(event.part), _stated(event.resource)
+        if event.part:
+            span.said = _stated(event.part.items())
+        if event.resource:
+            span.shared = _stated(event.resource.items())
         span.is_sum, span.flag_set = event.is_sum, event.flag_set
         span.only_agents = event.only_agents
     else:
         span = Span(event.span_id or "", None, "agent", event.agent, event.agent)
-        span.said = _stated(event)
+        span.said = _stated(zip(_DEFAULTS, _fields_of(event), strict=True))
     if event.trimmed:
         span.said["trimmed"] = True
     span.start = event.time.timestamp() if event.time else arrived
@@ -98,9 +99,8 @@ def span_from(event: SpanTraced | TurnCompleted, arrived: float) -> Span:
     return span
 
 
-def _stated(part: TurnCompleted | None) -> dict[str, Any]:
+def _stated(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """The fields that are not at their default, as JSON."""
-    pairs = zip(_DEFAULTS, _fields_of(part), strict=True) if part else ()
     said = {name: each for name, each in pairs if each is not None and each != _DEFAULTS[name]}
     for name in _NESTED.intersection(said):
         said[name] = to_jsonable_python(
@@ -128,6 +128,7 @@ class Trace:
         ordered = in_order(self.spans.values())
         for span in ordered:
             self._children[span.parent_id].append(span)
+        self._above: dict[str | None, tuple[Span, ...]] = {}
         self.tops: list[Span] = []
         reached: set[Span] = set()
         for span in sorted(ordered, key=lambda each: each.parent_id in self.spans):
@@ -150,13 +151,23 @@ class Trace:
         self.spans[parent.id], self._children[parent.id] = parent, orphans
         for span in orphans:
             span.parent_id = parent.id
+        self._above.clear()
 
-    def above(self, span: Span) -> Iterator[Span]:
+    def above(self, span: Span) -> tuple[Span, ...]:
         """The nearest first."""
-        for _ in range(DEEPEST):
-            if (parent := self.spans.get(span.parent_id or "")) is None:
-                return
-            yield (span := parent)
+        if (id := span.parent_id) not in self._above:
+            parent = id and self.spans.get(id)
+            self._above[id] = (parent, *self.above(parent)) if parent else ()
+        return self._above[id]
+
+    def top_of(self, span: Span) -> Span:
+        return (self.above(span) or [span])[-1]
+
+    def outside(self, holders: Set[Span], spans: Iterable[Span]) -> list[Span]:
+        """Those that none of the holders stands over."""
+        return in_order(
+            [s for s in spans if holders.isdisjoint(self.above(s))] if holders else spans
+        )
 
     def below(self, span: Span, ends: Callable[[Span], bool] | None = None) -> list[Span]:
         """Parents before their children. A span that `ends` is listed without its own."""

@@ -1,9 +1,11 @@
 """A turn's fields, from its own span and those around it."""
 
 import json
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from ...schemas.events import TurnCompleted
@@ -25,9 +27,11 @@ from .values import agreed_variants
 
 Fields = dict[str, Any]
 
-_LABELS = frozenset(LABELS)
+_LABELS = frozenset(LABELS) - {"experiments"}
 _DRAW = ("experiment", "variant", "epoch", "prompt_version", "experiments")
 _OF_ONE_USER = ("group_id", "guest_id")
+# Where a span has another value for the label, these say nothing of the turn.
+_DEPENDANTS = (("experiment", _DRAW), ("user_id", _OF_ONE_USER))
 
 
 @dataclass
@@ -43,68 +47,76 @@ class Draft:
     wrappers: list[Span]
     outer_turns: set[Span]
 
+    def __post_init__(self) -> None:
+        # What is said of the turn as a whole, the nearest first.
+        self._whole = [span.said for span in (self.head, *self.wrappers)]
+        self._by_role: dict[str, list[Span]] = defaultdict(list)
+        for span in (self.head, *self.own):
+            self._by_role[span.role].append(span)
+
     @cached_property
     def stated(self) -> Usage:
-        usages = [usage_of(span) for span in (self.head, *self.wrappers)]
-        return next(filter(has_counts, usages), usages[0]) if self.head.role != "model" else {}
+        if self.head.role == "model":
+            return {}
+        return usage_of(next(filter(has_counts, self._whole), self.head.said))
 
     @cached_property
     def calls(self) -> list[Usage]:
-        return model_calls(self.trace, [self.head, *self.own])
+        return model_calls(self.trace, self._by_role["model"])
 
     @cached_property
     def told_tool_calls(self) -> list[Fields]:
         """From the messages that go furthest."""
         # A module's calls also tell of the tool by which it answers.
-        calls = [] if self._outermost("module") else self._main_calls
-        spans = [self.head, *self.wrappers, *calls]
-        told = (span.said.get("tool_calls", []) for span in spans)
-        return max(told, key=lambda calls: (len(calls), sum("result" in c for c in calls)))
+        calls = [] if self._modules() else [span.said for span in self._main_calls]
+        told = [said["tool_calls"] for said in self._whole + calls if "tool_calls" in said]
+        return max(told, key=_reach) if told else []
 
     def turn(self) -> TurnCompleted:
         head = self.head
         fields: Fields = {}
-        for span in reversed((head, *self.wrappers)):
-            fields |= {name: each for name, each in span.said.items() if name not in CALL_FIELDS}
-        fields |= self.labels | self._texts() | self._gathered()
+        for said in reversed(self._whole):
+            fields |= said
+        for name in CALL_FIELDS:
+            fields.pop(name, None)
+        fields |= self.labels
+        fields |= self._texts()
+        fields |= self._gathered()
         fields |= self._status(fields)
-        if "model_calls" in fields:
-            fields |= self.stated
-        else:
-            fields |= self._usage()
+        fields |= self.stated if "model_calls" in fields else self._usage()
         if not fields.setdefault("user_id", fields.get("guest_id")):
             fields |= {"user_id": ANONYMOUS} | dict.fromkeys(
                 ("experiment", "variant", "experiments")
             )
         fields["time"] = datetime.fromtimestamp(head.start, UTC)
         fields.setdefault("run_id", run_id_of(self.trace.id, head.id))
-        return salvage(TurnCompleted, fields | {"trace_id": self.trace.id, "span_id": head.id})[0]
+        fields["trace_id"], fields["span_id"] = self.trace.id, head.id
+        return salvage(TurnCompleted.__pydantic_validator__.validate_python, fields)[0]
 
     @cached_property
     def labels(self) -> Fields:
         """From its own span, then those above, its resource, and what those below agree on."""
-        head, above = self.head, list(self.trace.above(self.head))
-        layers = [head.said]
-        for span in above:
-            # Another agent shares its user and thread, but not its name or its variant.
-            private = ("agent", *_DRAW) if span in self.outer_turns else ()
-            is_foreign = span.role in ("agent", "workflow") and span not in self.wrappers
-            private += ("agent",) if is_foreign else ()
-            layers.append({k: each for k, each in span.said.items() if k not in private})
-        layers += [head.shared, *(span.shared for span in above), self._agreed()]
+        head, above = self.head, self.trace.above(self.head)
+        shared = [span.shared for span in (head, *above)]
+        layers = [
+            *filter(None, (head.said, *map(self._handed_down, above), *shared, self._agreed()))
+        ]
         labels: Fields = {}
-        layers = list(filter(None, layers))
         for layer in layers:
-            foreign = _DRAW if _differ(layer, labels, "experiment") else ()
-            foreign += _OF_ONE_USER if _differ(layer, labels, "user_id") else ()
-            for name in _LABELS.intersection(layer).difference(foreign, labels):
+            names = _LABELS.difference(labels)
+            for label, dependants in _DEPENDANTS if labels else ():
+                if label in layer and layer[label] != labels.get(label, layer[label]):
+                    names = names.difference(dependants)
+            for name in names.intersection(layer):
                 labels[name] = layer[name]
             if "tags" in layer:
                 labels["tags"] = layer["tags"] | labels.get("tags", {})
-        labels.setdefault("agent", head.source if head.role == "model" else name_of(head.name))
+        if "agent" not in labels:
+            labels["agent"] = head.source if head.role == "model" else name_of(head.name)
         variants: Fields = {}
         for layer in (labels, *layers):
-            variants |= {id: each for id, each in _variants(layer) if id not in variants}
+            for experiment, variant in dict(_variants(layer)).items():
+                variants.setdefault(experiment, variant)
         # A flag that is named for the agent comes from our own flag route, with the experiment.
         if sets := [span.flag_set for span in (head, *above, *self.own) if span.flag_set]:
             if labels["agent"] in variants:
@@ -113,22 +125,33 @@ class Draft:
                 labels["experiment"] = sets[0] if "variant" in labels else None
         if variants and not (labels.get("experiment") and "variant" in labels):
             labels["experiment"], labels["variant"] = next(iter(variants.items()))
-        return labels | {"experiments": variants if len(variants) > 1 else None}
+        labels["experiments"] = variants if len(variants) > 1 else None
+        return labels
+
+    def _handed_down(self, span: Span) -> Fields:
+        """Another agent shares its user and thread, but not its name or its variant."""
+        private = ("agent", *_DRAW) if span in self.outer_turns else ()
+        if span.role in ("agent", "workflow") and span not in self.wrappers:
+            private += ("agent",)
+        return {name: each for name, each in span.said.items() if name not in private}
 
     def _agreed(self) -> Fields:
-        if all(_LABELS.isdisjoint(each.said) for each in self.own):
+        values: dict[str, set[Any]] = defaultdict(set)
+        variants: list[tuple[str, str]] = []
+        for span in self.own:
+            for name in _LABELS.intersection(span.said):
+                values[name].add(span.said[name])
+            variants += _variants(span.said)
+        if not (values or variants):
             return {}
-        names = set(LABELS) - {"experiments"} - ({"agent"} if self.head.role == "agent" else set())
-        values = {
-            name: {each.said[name] for each in self.own if name in each.said} for name in names
-        }
+        if self.head.role == "agent":
+            values["agent"].clear()
         if len(values["experiment"]) > 1:
             values["variant"].clear()
         if len(values["user_id"]) > 1:
             values |= {name: set() for name in _OF_ONE_USER}
-        variants = agreed_variants(pair for each in self.own for pair in _variants(each.said))
         agreed = {name: each.pop() for name, each in values.items() if len(each) == 1}
-        return agreed | {"experiments": variants}
+        return agreed | {"experiments": agreed_variants(variants)}
 
     def _usage(self) -> Usage:
         stated, calls = self.stated, self.calls
@@ -140,48 +163,49 @@ class Draft:
     @cached_property
     def _main_calls(self) -> list[Span]:
         """The model calls that no tool made."""
-        tools = {span for span in self.own if span.role == "tool"}
-        calls = (span for span in (self.head, *self.own) if span.role == "model")
-        return in_order(span for span in calls if tools.isdisjoint(self.trace.above(span)))
+        return self.trace.outside(set(self._by_role["tool"]) - {self.head}, self._by_role["model"])
 
-    def _outermost(self, role: str) -> list[Span]:
-        """Without those inside a tool."""
-        if not (holders := {s for s in (self.head, *self.own) if s.role in (role, "tool")}):
-            return []
-        found = (span for span in holders if holders.isdisjoint(self.trace.above(span)))
-        return in_order(span for span in found if span.role == role)
+    def _modules(self) -> list[Span]:
+        """The outermost, and none inside a tool."""
+        modules = self._by_role["module"]
+        return modules and self.trace.outside({*modules, *self._by_role["tool"]}, modules)
 
     def _texts(self) -> Fields:
-        calls = self._main_calls
-        modules = self._outermost("module")
-        sources = [span.said for span in (self.head, *self.wrappers, *modules[:1], *calls)]
-        texts = {"input": _unwrapped([said["input"] for said in sources if said.get("input")])}
+        calls, modules = self._main_calls, self._modules()
+        sources = self._whole + [span.said for span in modules[:1] + calls]
+        question = _unwrapped([said["input"] for said in sources if said.get("input")])
         # A later call may follow up with a question of the framework's, as when it tries again.
-        opening = [span.said for span in (self.head, *self.wrappers, *(modules or calls)[:1])]
-        asked = opening + [said for said in sources if said.get("input") == texts["input"]]
-        texts["history"] = next((said["history"] for said in asked if "history" in said), None)
-        # An earlier call's text is no answer, if the last one failed or called a tool.
-        last = sorted(calls, key=lambda span: span.end)[-1:]
-        if last:
-            last += self.trace.below(last[0], lambda span: span.role != "model")
-        last = modules[-1:] or [span for span in last if span.role == "model"]
-        answers = (span.said for span in (self.head, *self.wrappers, *last))
-        texts["output"] = _unwrapped([said["output"] for said in answers if "output" in said])
-        return texts
+        opening = len(self._whole) + 1
+        histories = [
+            said["history"]
+            for place, said in enumerate(sources)
+            if "history" in said and (place < opening or said.get("input") == question)
+        ]
+        last = modules[-1:]
+        if calls and not modules:
+            # An earlier call's text is no answer, if the last one failed or called a tool.
+            call = max(reversed(calls), key=attrgetter("end"))
+            below = self.trace.below(call, lambda span: span.role != "model")
+            last = [call, *(span for span in below if span.role == "model")]
+        answers = self._whole + [span.said for span in last]
+        return {
+            "input": question,
+            "history": histories[0] if histories else None,
+            "output": _unwrapped([said["output"] for said in answers if "output" in said]),
+        }
 
     def _gathered(self) -> Fields:
-        below = [span.said for span in in_order(self.own)]
-        stated = [span.said for span in (self.head, *self.wrappers)]
-        retrieved = [text for said in below for text in said.get("contexts", ())]
-        contexts = next((said["contexts"] for said in stated if "contexts" in said), None)
-        variables: Fields = {}
-        for said in (*below, *reversed(stated)):
-            variables |= said.get("variables", {})
+        retrieved, variables, trimmed = [], {}, False
+        for span in (*in_order(self.own), *reversed(self.wrappers), self.head):
+            retrieved += span.said.get("contexts", ())
+            variables |= span.said.get("variables", {})
+            trimmed = trimmed or "trimmed" in span.said
+        stated = [said["contexts"] for said in self._whole if "contexts" in said]
         return {
-            "contexts": list(dict.fromkeys(retrieved)) or None if contexts is None else contexts,
+            "contexts": stated[0] if stated else list(dict.fromkeys(retrieved)) or None,
             "tool_calls": tool_calls(self.trace, self.own, self.told_tool_calls) or None,
             "variables": variables or None,
-            "trimmed": any(said.get("trimmed") for said in stated + below),
+            "trimmed": trimmed,
         }
 
     def _status(self, fields: Fields) -> Fields:
@@ -190,9 +214,10 @@ class Draft:
         calls = self._main_calls
         # A pause may be marked only on the step that asked for it.
         last = calls[-1] if calls else self.head
-        paused = (span for span in self.own if span.said.get("status") == "interrupted")
-        if any(not self._ran_its_tools(span) for span in paused if span.start >= last.start):
-            return {"status": "interrupted"}
+        for span in self.own:
+            is_paused = span.said.get("status") == "interrupted" and span.start >= last.start
+            if is_paused and not self._ran_its_tools(span):
+                return {"status": "interrupted"}
         # A span may not know that its model's failure was its own.
         is_unanswered = self.head.role in ("step", "module") or fields["output"] is None
         if is_unanswered and last.said.get("status") == "error":
@@ -213,12 +238,17 @@ def _unwrapped(texts: list[str]) -> str | None:
     return next(inside, texts[0])
 
 
-def _differ(layer: Fields, labels: Fields, name: str) -> bool:
-    return name in layer and layer[name] != labels.get(name, layer[name])
+def _reach(calls: list[Fields]) -> tuple[int, int]:
+    return len(calls), sum("result" in each for each in calls)
 
 
 def _variants(said: Fields) -> list[tuple[str, str]]:
     """Each experiment that is named with a variant."""
-    listed = said.get("experiments") or {}
-    pairs = [(said.get("experiment"), said.get("variant")), *listed.items()]
-    return [(id, variant) for id, variant in pairs if id and variant]
+    named = (
+        [(said["experiment"], said["variant"])]
+        if "experiment" in said and "variant" in said
+        else []
+    )
+    if "experiments" in said:
+        named += [pair for pair in said["experiments"].items() if pair[1]]
+    return named

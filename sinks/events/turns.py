@@ -6,9 +6,8 @@ from operator import attrgetter
 from typing import LiteralString, NamedTuple
 
 from ...events.notices import Cause, Notice
-from ...schemas.events import SpanRecorded
 from ...schemas.runs import Run
-from ..database import Connection, Row, as_json, copying, rows, value
+from ..database import Connection, as_json, copying, rows, value
 from ..notices import add_notices
 from ..texts.storing import Texts
 from ..totals.fold import Totals
@@ -48,7 +47,6 @@ _run_id, _of_run, _of_exposure = (
     attrgetter(*_COLUMNS),
     attrgetter(*_OF_EXPOSURES),
 )
-_SPAN_FIELDS = tuple(SpanRecorded.model_fields)
 
 
 class StoredTurns(NamedTuple):
@@ -130,23 +128,3 @@ async def _without_repeats(
             fuller.append(turn)
     await add_notices(db, [Notice(Cause.FULLER_REPEAT, t.agent, example=t.run_id) for t in fuller])
     return StoredTurns(new, contradicting, [])
-
-
-async def store_spans(db: Connection, spans: Sequence[SpanRecorded]) -> int:
-    """Returns how many were new."""
-    if not spans:
-        return 0
-    ordered = sorted(spans, key=lambda span: (span.trace_id, span.span_id))
-    inserted = await db.execute(
-        "INSERT INTO spans SELECT * FROM jsonb_populate_recordset(NULL::spans, %s::jsonb)"
-        " ON CONFLICT DO NOTHING",
-        [as_json(list(map(_span_row, ordered)))],
-    )
-    return inserted.rowcount
-
-
-def _span_row(span: SpanRecorded) -> Row:
-    # Only a span that came over OTLP names a user.
-    return {name: vars(span)[name] for name in _SPAN_FIELDS} | {
-        "user_id": getattr(span, "user_id", None) or None
-    }

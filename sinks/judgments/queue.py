@@ -16,10 +16,11 @@ from ..database import Connection, Row, as_json, rows
 from ..events.offsets import hold_off_erasure
 from ..events.retention import purge_quotes
 from ..events.scores import FOR_EXPERIMENT, ON_REQUEST, Score, facts_of, store_scores
-from ..events.turns import store_spans, store_turns
+from ..events.turns import store_turns
 from ..totals.fold import Totals
 from ..totals.slices import add_slices
 from ..totals.sums import add_totals
+from ..traces.steps import store_spans
 from .leases import LEASE_SECONDS, TAKE, as_array
 from .threads import conversations_of
 

@@ -8,15 +8,14 @@ import msgspec
 
 from ...events.traces.assembly import GRACE_SECONDS, MEMORY_SECONDS, Assembly, StoredRun
 from ...events.traces.trace import Span
-from ..database import Connection, Row, as_json, rows, value
+from ...schemas.limits import ROWS_AT_ONCE
+from ..database import Connection, Row, as_json, copying, rows, value
 
 # Of one trace, and of all that are assembled at once.
 MOST_BYTES = 48_000_000
 # So that the limit also holds for very many small spans.
 _LEAST_BYTES_A_SPAN = 2000
 _TRACES_AT_ONCE = 300
-_RUNS_A_TRACE = 5000
-_SLICE = 5000
 _IDS = "ANY(ARRAY(SELECT jsonb_array_elements_text(%s::jsonb)))"
 _INSERT = """
     INSERT INTO traces AS old
@@ -24,6 +23,8 @@ _INSERT = """
         ARRAY(SELECT jsonb_array_elements_text(r->3)), (r->4)::bigint, (r->5)::boolean
     FROM jsonb_array_elements(%s::jsonb) r
 """
+_read_spans = msgspec.json.Decoder(list[Span]).decode
+_dumped = msgspec.json.Encoder().encode
 
 
 async def clock_time(db: Connection) -> float:
@@ -128,7 +129,7 @@ async def take_spans(db: Connection, ids: Collection[str]) -> dict[str, list[Spa
     )
     spans: dict[str, list[Span]] = defaultdict(list)
     async for part in taken:
-        spans[part["trace_id"]] += [Span(**each) for each in msgspec.json.decode(part["spans"])]
+        spans[part["trace_id"]] += _read_spans(part["spans"])
     return spans
 
 
@@ -143,7 +144,7 @@ async def runs_naming(db: Connection, ids: Collection[str]) -> dict[str, list[St
             FROM runs JOIN run_texts USING (run_id) WHERE trace_id = id LIMIT %s
         ) named
         """,
-        [as_json(ids), _RUNS_A_TRACE],
+        [as_json(ids), ROWS_AT_ONCE],
     )
     runs: dict[str, list[StoredRun]] = defaultdict(list)
     for each in found:
@@ -189,18 +190,15 @@ async def forget_old(db: Connection) -> bool:
             LIMIT %s FOR UPDATE OF traces SKIP LOCKED
         ))
         """,
-        [MEMORY_SECONDS, _SLICE],
+        [MEMORY_SECONDS, ROWS_AT_ONCE],
     )
-    return deleted.rowcount == _SLICE
+    return deleted.rowcount == ROWS_AT_ONCE
 
 
 async def _copy_parts(db: Connection, parts: Mapping[str, bytes]) -> None:
-    query = "COPY trace_parts (trace_id, spans) FROM STDIN (FORMAT BINARY)"
-    async with db.cursor().copy(query) as copy:
-        copy.set_types(["text", "bytea"])
-        for id, part in parts.items():
-            if part != b"[]":
-                await copy.write_row((id, part))
+    filled = ((id, part) for id, part in parts.items() if part != b"[]")
+    async with copying(db, "trace_parts", {"trace_id": "text", "spans": "bytea"}, filled):
+        pass
 
 
 def _start(spans: Sequence[Span]) -> float:
@@ -211,8 +209,8 @@ def _users(spans: Sequence[Span]) -> list[str]:
     return sorted({span.user_id for span in spans if span.user_id})
 
 
-def _dumped(spans: Sequence[Span]) -> bytes:
-    return msgspec.json.encode(spans)
+def size_of(spans: Sequence[Span]) -> int:
+    return _size(spans, _dumped(spans))
 
 
 def _size(spans: Sequence[Span], part: bytes) -> int:

@@ -12,6 +12,7 @@ from ...events.traces.assembly import Assembly, assemble
 from ...events.traces.trace import Span, span_from
 from ...policy.snapshot import Snapshot
 from ...schemas.agents import Agents
+from ...schemas.fields import MAX_EVENT_BYTES
 from ...schemas.runs import Run, run_of
 from ...schemas.traces import SpanTraced
 from ..database import Connection, Row
@@ -102,6 +103,8 @@ async def _assemble(
             # Some of its calls would pass for all.
             spans = [each for each in spans if each.role in ("agent", "workflow")]
             notices = [Notice(Cause.TOO_LARGE, source)]
+        # Its spans' texts together may be too long for a turn.
+        may_need_trimming = 2 * parts.size_of(spans) > MAX_EVENT_BYTES
         try:
             assemblies[id] = assemble(id, spans, runs[id], complete_at, experimenting)
         except Exception as error:
@@ -109,18 +112,17 @@ async def _assemble(
             log.error("a trace could not be assembled", trace=id, error=type(error).__name__)
             assemblies[id] = Assembly(notices=[Notice(Cause.NO_TURN, source)])
         _hold_to_their_keys(assemblies[id], spans, source)
+        for turn in assemblies[id].turns:
+            complete(turn)
+            if may_need_trimming:
+                encode(turn)
         assemblies[id].notices += notices if complete_at else []
     return assemblies
 
 
 async def _turns_of(db: Connection, assemblies: Collection[Assembly]) -> list[Run]:
     await add_notices(db, (notice for each in assemblies for notice in each.notices))
-    turns = [turn for each in assemblies for turn in each.turns]
-    for turn in turns:
-        complete(turn)
-        # Its spans' texts together may be too long for a turn.
-        encode(turn)
-    return list(map(run_of, turns))
+    return [run_of(turn) for each in assemblies for turn in each.turns]
 
 
 def _hold_to_their_keys(assembly: Assembly, spans: Sequence[Span], source: str) -> None:

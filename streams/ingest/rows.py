@@ -33,11 +33,12 @@ from ...sinks.events.feedback import store_feedback
 from ...sinks.events.links import Link, store_links
 from ...sinks.events.outcomes import store_outcomes, stored_for_others
 from ...sinks.events.scope import keep_outside_assignments, note_outside_turns
-from ...sinks.events.turns import store_spans, storing_turns
+from ...sinks.events.turns import storing_turns
 from ...sinks.judgments.pairs import newly_paired
 from ...sinks.judgments.samples import queue_sample, sample_of
 from ...sinks.notices import add_notices
 from ...sinks.totals.fold import Totals
+from ...sinks.traces.steps import store_spans
 from ...sinks.traces.turns import turns_on_arrival
 
 

@@ -1,7 +1,7 @@
 """One reader for each convention. Together they turn a span's attributes into fields."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 
 from opentelemetry.proto.common.v1.common_pb2 import KeyValue
 from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
@@ -63,8 +63,8 @@ _GROUPS = {
     for field, prefixes in each.groups.items()
     for prefix in prefixes
 }
+_SCOPES = {scope for each in _CONVENTIONS for scope in each.scopes}
 _LONGEST_KEY = 1000
-_REFINERS = [(each.marks, each.refine) for each in _CONVENTIONS if each.refine]
 # One such event comes for each token of a stream.
 _CHUNK = "gen_ai.content.completion.chunk"
 
@@ -98,10 +98,17 @@ def _drop_cut_messages(fields: Fields) -> None:
 
 
 def _refined(fields: Fields) -> Fields:
-    for marks, refine in _REFINERS:
-        if not fields.keys().isdisjoint(marks):
+    names = fields.keys()
+    for marks, refine in _refiners_of(fields["scope"] if fields["scope"] in _SCOPES else ""):
+        if not names.isdisjoint(marks):
             refine(fields)
     return fields
+
+
+@cache
+def _refiners_of(scope: str) -> list[tuple[tuple[str, ...], Callable[[Fields], None]]]:
+    fitting = (each for each in _CONVENTIONS if not each.scopes or scope in each.scopes)
+    return [(each.marks, each.refine) for each in fitting if each.refine]
 
 
 def _named(attributes: Iterable[KeyValue], with_rest: bool = False) -> Fields:

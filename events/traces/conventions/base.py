@@ -27,3 +27,5 @@ class Convention:
     # Does what no table can, to a span that has one of the fields in `marks`.
     refine: Callable[[Fields], None] | None = None
     marks: tuple[str, ...] = ()
+    # If it names some libraries, only their spans are refined.
+    scopes: tuple[str, ...] = ()

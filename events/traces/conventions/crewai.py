@@ -3,11 +3,9 @@
 from ..values import as_mapping
 from .base import Convention, Fields
 
-_SCOPE = "openinference.instrumentation.crewai"
-
 
 def _refine(fields: Fields) -> None:
-    if fields["scope"] != _SCOPE or fields.get("role") != "agent":
+    if fields.get("role") != "agent":
         return
     # A span's name is the agent's role, perhaps its task, and a method.
     fields.setdefault("agent", fields.get("node") or fields["name"].partition(".")[0])
@@ -17,4 +15,9 @@ def _refine(fields: Fields) -> None:
             fields["input"] = done["description"]
 
 
-CONVENTION = Convention(names={"node": ("graph.node.id",)}, refine=_refine, marks=("span_kind",))
+CONVENTION = Convention(
+    names={"node": ("graph.node.id",)},
+    refine=_refine,
+    marks=("span_kind",),
+    scopes=("openinference.instrumentation.crewai",),
+)

@@ -6,7 +6,6 @@ from ..dumps import ANSWERS, QUESTIONS, entry_in, unprinted, usage_in
 from ..values import as_mapping
 from .base import Convention, Fields
 
-_SCOPE = "openinference.instrumentation.dspy"
 # ReAct ends by calling one of these.
 _ENDINGS = ("submit", "finish")
 _WORKINGS = (
@@ -16,8 +15,6 @@ _WORKINGS = (
 
 
 def _refine(fields: Fields) -> None:
-    if fields["scope"] != _SCOPE:
-        return
     name, _, method = fields["name"].rpartition(".")
     given, returned = as_mapping(fields.get("input")), unprinted(fields.get("output"))
     arguments = given.get("input_args", given.get("kwargs", given))
@@ -40,4 +37,6 @@ def _text_in(entries: Any, names: tuple[str, ...]) -> Any:
     return entry_in(said, names) or (next(iter(said.values())) if len(said) == 1 else said or None)
 
 
-CONVENTION = Convention(refine=_refine, marks=("span_kind",))
+CONVENTION = Convention(
+    refine=_refine, marks=("span_kind",), scopes=("openinference.instrumentation.dspy",)
+)

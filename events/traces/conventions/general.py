@@ -29,13 +29,13 @@ _EXCEPTION = re.compile(r"[\w.]+(?=[:(\[]|$)")
 
 def _refine(fields: Fields) -> None:
     metadata = as_mapping(fields.get("metadata")) | fields.get("flat_metadata", {})
-    flags = _evaluations(fields.get("events", ()))
+    flags = _evaluations(fields["events"]) if "events" in fields else []
     # A flag that the turn happened to evaluate says less than a variant that it names.
     is_asked = len(flags) == 1 and metadata.get("variant") in (None, "")
     _read_flag(flags[0] | fields if is_asked else fields, fields)
     if metadata:
         _read_metadata(fields, metadata)
-    if flags or "flag" in fields or "experiments" in metadata:
+    if flags or "experiments" in metadata or _flag_adds_an_experiment(fields):
         _read_experiments(fields, [*flags, fields], as_mapping(metadata.get("experiments")))
     if variables := fields.get("prompt_variables") or fields.get("template_variables"):
         fields.setdefault("variables", as_mapping(variables))
@@ -53,6 +53,14 @@ def _evaluations(events: list[tuple[str, Fields]]) -> list[Fields]:
         if name.startswith("feature_flag") and "flag" in each and "flag_variant" in each
     }
     return list(flags.values())
+
+
+def _flag_adds_an_experiment(fields: Fields) -> bool:
+    """Most often a span's flag has just become its experiment and variant."""
+    if "flag" not in fields:
+        return False
+    named = fields["experiment"], fields.get("variant")
+    return "flag_version" in fields or named != (fields["flag"], fields.get("flag_variant"))
 
 
 def _read_experiments(fields: Fields, flags: list[Fields], listed: Fields) -> None:

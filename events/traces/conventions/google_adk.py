@@ -4,12 +4,8 @@ from ..dumps import usage_in
 from ..values import as_mapping
 from .base import Convention, Fields
 
-_SCOPES = ("gcp.vertex.agent", "openinference.instrumentation.google_adk")
-
 
 def _refine(fields: Fields) -> None:
-    if fields["scope"] not in _SCOPES:
-        return
     if fields["name"].startswith("agent_run ["):
         fields.setdefault("agent", fields["name"].removeprefix("agent_run [").removesuffix("]"))
     if fields["name"] == "execute_tool (merged)":
@@ -42,4 +38,5 @@ CONVENTION = Convention(
     },
     refine=_refine,
     marks=("operation", "span_kind", "adk_input"),
+    scopes=("gcp.vertex.agent", "openinference.instrumentation.google_adk"),
 )

@@ -16,8 +16,6 @@ _ENTRIES = {"input": ("question", "input", "query"), "output": ("answer", "outpu
 def _refine(fields: Fields) -> None:
     if fields["scope"] == _OPENINFERENCE:
         _mend_role(fields)
-    elif fields["scope"] != _OPENLLMETRY:
-        return
     if fields.get("role") == "tool":
         _read_callback(fields)
     elif fields.get("role") in ("agent", "workflow"):
@@ -55,4 +53,6 @@ def _read_state(fields: Fields) -> None:
             fields[side] = texts[0]
 
 
-CONVENTION = Convention(refine=_refine, marks=("span_kind", "entity_kind"))
+CONVENTION = Convention(
+    refine=_refine, marks=("span_kind", "entity_kind"), scopes=(_OPENINFERENCE, _OPENLLMETRY)
+)

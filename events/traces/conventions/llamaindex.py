@@ -5,7 +5,6 @@ import re
 from ..values import as_mapping
 from .base import Convention, Fields
 
-_SCOPE = "openinference.instrumentation.llama_index"
 # Python's repr() of an event, cut short.
 _PRINTED = re.compile(r"[A-Z]\w+\(\w+=")
 # These are marked as a model's, and call none.
@@ -13,8 +12,6 @@ _NO_CALL = re.compile(r"\._prepare_|write_response_to_history$")
 
 
 def _refine(fields: Fields) -> None:
-    if fields["scope"] != _SCOPE:
-        return
     if fields.get("role") == "model" and _NO_CALL.search(fields["name"]):
         fields["role"] = "step"
     role, given = fields.get("role"), as_mapping(fields.get("input"))
@@ -50,4 +47,6 @@ def _read_engine(fields: Fields, arguments: Fields) -> None:
         fields["output"] = returned.get("response") or None
 
 
-CONVENTION = Convention(refine=_refine, marks=("span_kind",))
+CONVENTION = Convention(
+    refine=_refine, marks=("span_kind",), scopes=("openinference.instrumentation.llama_index",)
+)

@@ -3,12 +3,8 @@
 from ..values import structured
 from .base import Convention, Fields
 
-_SCOPE = "openinference.instrumentation.openai_agents"
-
 
 def _refine(fields: Fields) -> None:
-    if fields["scope"] != _SCOPE:
-        return
     role = fields.get("role")
     if role == "model" and "output_messages" not in fields:
         _read_response(fields)
@@ -30,4 +26,6 @@ def _read_response(fields: Fields) -> None:
                     fields.setdefault("cached_tokens", cached)
 
 
-CONVENTION = Convention(refine=_refine, marks=("span_kind",))
+CONVENTION = Convention(
+    refine=_refine, marks=("span_kind",), scopes=("openinference.instrumentation.openai_agents",)
+)

@@ -3,11 +3,9 @@
 from ...usage import COUNTS, PART_COUNTS
 from .base import Convention, Fields
 
-_SCOPE = "strands.telemetry.tracer"
-
 
 def _refine(fields: Fields) -> None:
-    if fields["scope"] == _SCOPE and fields.get("role") == "agent":
+    if fields.get("role") == "agent":
         # They are those of all the turns that this agent object has had.
         for name in (*COUNTS, *PART_COUNTS):
             fields.pop(name, None)
@@ -16,4 +14,4 @@ def _refine(fields: Fields) -> None:
                 reply["content"] = printed.removesuffix("\n")
 
 
-CONVENTION = Convention(refine=_refine, marks=("operation",))
+CONVENTION = Convention(refine=_refine, marks=("operation",), scopes=("strands.telemetry.tracer",))

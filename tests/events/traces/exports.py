@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from datetime import UTC, datetime
 
-from pydantic_core import to_json
+import msgspec
 
 from splitjudge.events.encoder import encode
 from splitjudge.events.parser import parse_record
@@ -84,7 +84,7 @@ class Worker:
     def _assemble(self, complete_at):
         for id, spans in self._waiting.items():
             done = assemble(id, spans, self.runs[id], complete_at, self._experimenting)
-            spans[:] = [Span(**each) for each in json.loads(to_json(done.spans))]
+            spans[:] = msgspec.json.decode(msgspec.json.encode(done.spans), type=list[Span])
             self.notices += [each.cause for each in done.notices]
             for turn in done.turns:
                 price_turn(turn, {})

@@ -351,7 +351,7 @@ def test_a_bad_span_or_value_costs_only_itself():
         span(0, AGENT),
         span(3, AGENT, startTimeUnixNano=2**63),
     )
-    assert ([each.part.cost_usd for each in result.events], result.rejected) == ([None], 3)
+    assert ([each.part.get("cost_usd") for each in result.events], result.rejected) == ([None], 3)
     assert "hex" in result.message
 
 
@@ -449,5 +449,5 @@ def test_pieces_keep_every_span_with_its_resource_and_cut_only_a_huge_one():
     assert [[int(each.span_id) for each in piece] for piece in pieces] == [[2, 3], [4, 1]]
     assert {each.source for piece in pieces for each in piece} == {"shop"}
     step, root = pieces[1]
-    assert (len(step.input), root.part.output) == (5000, "Yes.")
-    assert 15_000_000 < len(root.part.input) <= 16_000_000
+    assert (len(step.input), root.part["output"]) == (5000, "Yes.")
+    assert 15_000_000 < len(root.part["input"]) <= 16_000_000
