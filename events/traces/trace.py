@@ -6,7 +6,7 @@ from hashlib import md5
 from operator import attrgetter
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 from pydantic_core import to_jsonable_python
 
 from ...schemas.events import TurnCompleted
@@ -104,7 +104,7 @@ def _stated(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     said = {name: each for name, each in pairs if each is not None and each != _DEFAULTS[name]}
     for name in _NESTED.intersection(said):
         said[name] = to_jsonable_python(
-            said[name], by_alias=False, exclude_none=True, inf_nan_mode="null"
+            said[name], by_alias=False, exclude_none=True, inf_nan_mode="null", fallback=to_builtins
         )
     return said
 

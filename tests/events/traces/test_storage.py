@@ -6,8 +6,10 @@ from datetime import UTC, datetime
 import pytest
 
 from benchmarks.messy_traces import messy_traces
+from splitjudge.events.encoder import encode
 from splitjudge.events.notices import Cause, Notice
 from splitjudge.events.parser import parse_record
+from splitjudge.events.quick import read_plain_turn
 from splitjudge.schemas.config.prices import PriceSpec
 from splitjudge.schemas.events import SpanRecorded, TurnCompleted
 from splitjudge.schemas.settings import Settings
@@ -101,6 +103,14 @@ async def test_a_root_that_says_all_is_stored_at_once_with_what_came_before(rig)
     ]
     await rig.wait(3600)
     assert await rig.sql("SELECT count(*) FROM runs") == [(2,)]
+
+
+async def test_a_root_that_is_read_the_quick_way_keeps_its_history(rig):
+    history = [{"role": "user", "content": "Hello."}]
+    root = span(1, WHOLE | {"splitjudge.history": history})
+    step, turn = events_of(export(span(2, CALL, 1), root))
+    await rig.store(step, read_plain_turn(encode(turn)))
+    assert await rig.sql("SELECT history FROM analytics.runs") == [(history,)]
 
 
 @pytest.mark.parametrize("reported_first", [True, False])
