@@ -6,18 +6,16 @@ from dataclasses import dataclass, field
 from statistics import fmean
 
 from ..judges.evaluators.base import evaluator
+from ..schemas.limits import EXCERPT_CHARACTERS, MOST_NAMED
 from ..schemas.metrics import JUDGED_METRICS, Stage, family, stage_of
+from ..schemas.results.judgments import LEAST_SCORED
 from ..schemas.results.reports import Blame, CaseResult, Check, Fall, MetricSummary, Outcome
 from ..stats.paired import PairedDifference, paired_difference
 from .pins import scale
 
-# A gated metric needs a score for this share of the cases that the dataset equips for it.
-_LEAST_SCORED = 0.8
 _DEFAULT_MARGIN_OF_SCALE = 0.05
 # Means of floats miss round numbers: perfect precision can be 0.9999999999.
 _ROUNDING = 1e-9
-_FALLS_LISTED = 10
-_EXCERPT_CHARACTERS = 1000
 _WORST_FIRST: tuple[Outcome, ...] = ("failed", "could_not_judge", "inconclusive", "passed")
 
 NEED_CONTEXTS = {
@@ -105,15 +103,15 @@ class Gate:
                     ranked.append((rank, case, metric, before.get(case.id)))
         falls: dict[str, Fall] = {}
         for _, case, metric, was in sorted(ranked, key=lambda each: each[0]):
-            if case.id not in falls and len(falls) < _FALLS_LISTED:
+            if case.id not in falls and len(falls) < MOST_NAMED:
                 falls[case.id] = Fall(
                     id=case.id,
-                    question=case.question[:_EXCERPT_CHARACTERS],
-                    answer=case.answer and case.answer[:_EXCERPT_CHARACTERS],
+                    question=case.question[:EXCERPT_CHARACTERS],
+                    answer=case.answer and case.answer[:EXCERPT_CHARACTERS],
                     metric=metric,
                     baseline=was,
                     score=case.scores.get(metric),
-                    reason=case.reasons.get(metric, "")[:_EXCERPT_CHARACTERS],
+                    reason=case.reasons.get(metric, "")[:EXCERPT_CHARACTERS],
                 )
         return list(falls.values())
 
@@ -153,7 +151,7 @@ class Gate:
         if _decide(found, margin) == "failed":
             fell = "fell" if found.high < 0 else f"the mean fell by more than {margin:g}"
             check.outcome, check.reason = "failed", f"{fell}: {change}"
-        elif outcome == "failed" or len(differences) < _LEAST_SCORED * len(differences + lost):
+        elif outcome == "failed" or len(differences) < LEAST_SCORED * len(differences + lost):
             check.reason = f"{loss}, which could hide a fall"
         elif not _is_covered(metric, self.baseline, ("failed",)):
             check.reason = f"in the baseline, {_too_few(metric, self.baseline)}"
@@ -200,14 +198,14 @@ def _at_the_bottom(case: CaseResult) -> bool:
 def _is_covered(metric: str, cases: Cases, gaps: tuple[str, ...]) -> bool:
     scored = sum(metric in case.scores for case in cases)
     missed = sum(case.unscored.get(family(metric)) in gaps for case in cases)
-    return scored >= _LEAST_SCORED * (scored + missed)
+    return scored >= LEAST_SCORED * (scored + missed)
 
 
 def _too_few(metric: str, cases: Cases) -> str:
     name = family(metric)
     gaps = [case for case in cases if name in case.unscored]
     telling = min(gaps, key=lambda case: case.unscored[name] == "skipped", default=None)
-    cause = telling and telling.reasons.get(name, "")[:_EXCERPT_CHARACTERS]
+    cause = telling and telling.reasons.get(name, "")[:EXCERPT_CHARACTERS]
     count = f"only {summarise(metric, cases).scored} of {len(cases)} scored"
     return f"{count} ({cause})" if cause else count
 

@@ -20,6 +20,7 @@ from ..schemas.characters import clean_text
 from ..schemas.config.evaluators import EvaluatorPin
 from ..schemas.config.rubrics import Rubric
 from ..schemas.config.served import PromptVersion
+from ..schemas.limits import EXCERPT_CHARACTERS
 from ..schemas.metrics import (
     CONVERSATION,
     EvaluatorName,
@@ -27,7 +28,7 @@ from ..schemas.metrics import (
     needs_model,
     stage_of,
 )
-from ..schemas.results.judgments import Judgment, ModelCall, Sample
+from ..schemas.results.judgments import Judgment, ModelCall, Sample, total
 from ..schemas.results.reports import CaseResult, Unscored, Usage
 from ..schemas.settings import Settings
 from .cache import JudgmentCache
@@ -36,7 +37,6 @@ from .inputs import as_if_answered
 from .pins import scale
 from .targets import Ask, Target, open_target
 
-_ERROR_CHARACTERS = 1000
 _NOTHING_RETRIEVED = "nothing was retrieved"
 
 
@@ -134,7 +134,7 @@ class Scorer:
             answer = await ask(case)
         except TargetFailed as error:
             answer = Answer(None)
-            result.error = Masker(self.settings).text(clean_text(str(error)))[:_ERROR_CHARACTERS]
+            result.error = Masker(self.settings).text(clean_text(str(error)))[:EXCERPT_CHARACTERS]
         self._count([answer.call] if answer.call else [])
         tool_calls = answer.tool_calls if self.target is not None else case.tool_calls
         sample = self._masked(
@@ -204,14 +204,8 @@ class Scorer:
         usage = self.usage
         for call in calls:
             usage.calls += 1
-            if usage.tokens is None or call.input_tokens is None or call.output_tokens is None:
-                usage.tokens = None
-            else:
-                usage.tokens += call.input_tokens + call.output_tokens
-            if usage.cost_usd is None or call.cost_usd is None:
-                usage.cost_usd = None
-            else:
-                usage.cost_usd += call.cost_usd
+            usage.tokens = total([usage.tokens, call.input_tokens, call.output_tokens])
+            usage.cost_usd = total([usage.cost_usd, call.cost_usd])
 
 
 _UNSCORED: dict[str, Unscored] = {"skipped": "skipped", "not_applicable": "not_applicable"}

@@ -9,10 +9,9 @@ import httpx
 from ..schemas.config.served import PromptVersion
 from ..schemas.connections import server_options
 from ..schemas.errors import Refusal
+from ..schemas.limits import ANSWER_SECONDS
 from ..schemas.results.reports import Report
 from ..schemas.settings import ENV_PREFIX, Settings
-
-_TIMEOUT_SECONDS = 10
 
 
 def fetch_prompt(settings: Settings, agent: str, name: str) -> PromptVersion:
@@ -28,11 +27,9 @@ def fetch_baseline(settings: Settings, agent: str, branch: str) -> Report:
     """The latest passed report that the branch published for the agent."""
     wanted = {"agent": agent, "branch": branch, "outcome": "passed", "limit": 1}
     for found in _request(settings, "GET", "reports", params=wanted)["reports"]:
-        # An older server knows neither filter, and keeps no cases.
-        if found.get("branch") == branch:
-            whole = _request(settings, "GET", f"reports/{found['id']}")
-            if whole["cases"]:
-                return Report.model_validate(whole)
+        whole = _request(settings, "GET", f"reports/{found['id']}")
+        if whole["cases"]:
+            return Report.model_validate(whole)
     raise Refusal(
         f"the branch {branch} has published no passed report for {agent}:"
         " run the gate there once without --baseline"
@@ -75,7 +72,7 @@ def _git(*arguments: str) -> str | None:
 
 def _request(settings: Settings, method: str, route: str, **options: Any) -> Any:
     try:
-        with httpx.Client(**server_options(settings), timeout=_TIMEOUT_SECONDS) as api:
+        with httpx.Client(**server_options(settings), timeout=ANSWER_SECONDS) as api:
             response = api.request(method, route, **options)
         if not response.is_success:
             raise Refusal(f"the server answered {response.status_code}: {response.text[:200]}")

@@ -15,6 +15,7 @@ from ...schemas.config.policies import JudgingPolicy
 from ...schemas.config.strict import Strict
 from ...schemas.errors import Refusal
 from ...schemas.fields import Id, Time
+from ...schemas.limits import ROWS_AT_ONCE
 from ...schemas.runs import Run
 from ...schemas.settings import Settings
 from ...sinks.config.audit_log import log_change
@@ -30,8 +31,6 @@ from .conversations import subjects_in
 from .costs import default_model, estimate_cost
 from .judgments import wanted
 from .panels import taking_part
-
-_PAGE = 5_000
 
 
 class BackfillRequest(Strict):
@@ -108,8 +107,8 @@ async def _backfill(
     asked = [*due.by_turn, *due.of_picks.values(), *chain.from_iterable(unpaid.values())]
     if request.start:
         await hold_off_erasure(db)
-        for start in range(0, len(due.by_turn), _PAGE):
-            await enqueue(db, due.by_turn[start : start + _PAGE], requested=False)
+        for start in range(0, len(due.by_turn), ROWS_AT_ONCE):
+            await enqueue(db, due.by_turn[start : start + ROWS_AT_ONCE], requested=False)
         # A sampler takes its panel before any judgment, and so does this.
         for id in sorted(filter(by_panel.get, by_panel)):
             await start_scan(db, snapshot, snapshot.experiments[id])
@@ -196,6 +195,8 @@ async def _pages(
     db: Connection, snapshot: Snapshot, request: BackfillRequest, experiment: str | None = None
 ) -> AsyncIterator[tuple[list[list[Run]], Priorities]]:
     before = request.until and (request.until, "")
-    while page := await past_runs(db, request.agent, request.since, before, _PAGE, experiment):
+    while page := await past_runs(
+        db, request.agent, request.since, before, ROWS_AT_ONCE, experiment
+    ):
         before = page[-1][0].time, page[-1][0].run_id
         yield await subjects_in(db, snapshot, page, datetime.now(UTC))

@@ -17,7 +17,7 @@ from ...schemas.results.calibrations import (
     Estimate,
     Figure,
 )
-from ...schemas.results.judgments import total
+from ...schemas.results.judgments import LEAST_SCORED, total
 from ...schemas.settings import Settings
 from ...sinks.config.audit_log import log_change
 from ...sinks.database import Connection, Row
@@ -29,9 +29,6 @@ from ...stats import agreement
 from ..experiments.changes import get_experiment
 from .audits import first_audited
 from .costs import Cost, default_model, estimate_cost
-
-# A judge that leaves more turns unscored may be skipping the hard ones, and is ranked last.
-_LEAST_SCORED = 0.8
 
 
 async def calibrate(
@@ -125,7 +122,7 @@ async def _rank(
     def merit(each: Candidate) -> tuple[bool, float, float]:
         agrees = each.agreement.value if each.agreement else 0
         # Where the people never vary, every judge's concordance is 0 but for rounding.
-        return each.scored >= _LEAST_SCORED * most, round(each.concordance or 0, 9), agrees
+        return each.scored >= LEAST_SCORED * most, round(each.concordance or 0, 9), agrees
 
     return Calibration(
         experiment=experiment.id,

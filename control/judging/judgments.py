@@ -21,10 +21,7 @@ from ...policy.snapshot import Snapshot
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.errors import NotFound
 from ...schemas.events import LIVE_KINDS
-from ...schemas.metrics import (
-    EvaluatorName,
-    needs_model,
-)
+from ...schemas.metrics import EvaluatorName, needs_model
 from ...schemas.results.judgments import JudgmentStatus
 from ...schemas.runs import Run, run_of
 from ...sinks.config.configuration import read_snapshot

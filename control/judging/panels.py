@@ -10,6 +10,8 @@ from ...policy.sample import Priorities, Unsampled, experiment_of, judges_at_onc
 from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import Experiment
 from ...schemas.config.policies import JudgingPolicy
+from ...schemas.durations import DAY
+from ...schemas.limits import ROWS_AT_ONCE
 from ...schemas.runs import Run
 from ...sinks.config.configuration import SnapshotCache
 from ...sinks.database import Connection, Database
@@ -25,9 +27,7 @@ from ...telemetry.clock import REAL_TIME, Clock
 from .conversations import sample_quiet, subjects_in
 
 # Ingestion waits for the users that a round holds, so a round is short.
-_AT_ONCE = 500
-_PAGE = 5_000
-_DAY_SECONDS = 86_400
+_USERS_AT_ONCE = 500
 # A batch that began before a link was stored may enter its guest this much later.
 _LONGEST_BATCH = timedelta(minutes=1)
 
@@ -53,7 +53,7 @@ class Sampler:
         self._revision, self._rounds, more = snapshot.revision, self._rounds + 1, False
         if of_conversations.policies:
             async with self._database.transaction() as db:
-                more = await sample_quiet(db, of_conversations, self._clock.now(), _AT_ONCE)
+                more = await sample_quiet(db, of_conversations, self._clock.now(), _USERS_AT_ONCE)
         for experiment in snapshot.experiments.values():
             # Turns and conversations share one budget, so neither is always first.
             for each in snapshot.subjects_of(experiment.agent)[:: 1 if self._rounds % 2 else -1]:
@@ -62,7 +62,7 @@ class Sampler:
                         more |= await self._round(db, each, experiment)
         async with self._database.transaction() as db:
             await hold_off_erasure(db)
-            return await announce_reranked(db, snapshot, _AT_ONCE) or more
+            return await announce_reranked(db, snapshot, _USERS_AT_ONCE) or more
 
     async def _round(self, db: Connection, snapshot: Snapshot, experiment: Experiment) -> bool:
         await hold_off_erasure(db)
@@ -100,14 +100,14 @@ class Sampler:
         more = await _spend(db, experiment, panel, account)
         if judges_at_once(policy):
             panel.threshold = 1
-        most = min(ceil(account.room), _AT_ONCE)
+        most = min(ceil(account.room), _USERS_AT_ONCE)
         users, picks = await panel_users.pick(db, panel.experiment, panel.threshold, most, now)
         queued = await queue_picks(db, snapshot, experiment, picks)
         panel.paid += queued
         panel.paid_that_day += queued
         panel.reopened &= bool(users or fresh or account.owed) or account.room < 1
         # A full pick is short of the users whom a batch holds, and counts some by their turns.
-        return more or max(users, queued) > max(most / 2, _AT_ONCE / 10)
+        return more or max(users, queued) > max(most / 2, _USERS_AT_ONCE / 10)
 
     async def _room(
         self, db: Connection, experiment: Experiment, policy: JudgingPolicy, now: datetime
@@ -119,7 +119,7 @@ class Sampler:
             return room
         spend = (await spend_today(db)).get(experiment.agent, Spend())
         finished = await panels.finished_today(db, experiment)
-        elapsed = now.timestamp() % _DAY_SECONDS / _DAY_SECONDS
+        elapsed = now.timestamp() % DAY / DAY
         return min(room, paced_room(policy, Day(elapsed, spend, *finished, pending.with_model)))
 
 
@@ -148,7 +148,7 @@ async def _enter_again(
 
 async def _spend(db: Connection, experiment: Experiment, panel: Panel, account: Account) -> bool:
     """Admits users, and moves the threshold. True if more can be admitted at once."""
-    most, admitted = min(account.admissions, _AT_ONCE), 0
+    most, admitted = min(account.admissions, _USERS_AT_ONCE), 0
     if (left_out := await panel_users.is_anyone_left_out(db, panel.experiment)) and most:
         by_group = await panels.goes_by_group(db, experiment)
         admitted = await panel_users.admit(db, panel.experiment, most, by_group)
@@ -159,7 +159,7 @@ async def _spend(db: Connection, experiment: Experiment, panel: Panel, account: 
         panel.threshold = max(panel.threshold, affordable)
     panel.threshold = account.lowered(panel.threshold, left_out)
     # It is short of the users whom a batch has just changed.
-    return most == _AT_ONCE and admitted > most / 2
+    return most == _USERS_AT_ONCE and admitted > most / 2
 
 
 async def _scan(db: Connection, snapshot: Snapshot, panel: Panel, now: datetime) -> None:
@@ -168,12 +168,12 @@ async def _scan(db: Connection, snapshot: Snapshot, panel: Panel, now: datetime)
     experiment = snapshot.experiments[experiment_of(panel.experiment)]
     policy = snapshot.policies[panel.agent]
     before = panel.scan_time, panel.scan_run
-    page = await past_runs(db, experiment.agent, None, before, _PAGE, experiment.id)
+    page = await past_runs(db, experiment.agent, None, before, ROWS_AT_ONCE, experiment.id)
     runs = await _enter_again(db, snapshot, panel, page, now)
     # Those that were judged before the launch count only once they are picked.
     await announce(db, snapshot, [(experiment.id, run.run_id) for run in runs])
     panel.scanned += len(runs)
-    if len(page) == _PAGE:
+    if len(page) == ROWS_AT_ONCE:
         panel.scan_time, panel.scan_run = page[-1][0].time, page[-1][0].run_id
     else:
         panel.earned = max(panel.earned, policy.rate * panel.scanned)

@@ -27,7 +27,7 @@ HOSTS_PER_PLUGIN = 4
 _START_SECONDS = 120
 # Ours, and those in which our clients of Postgres, OpenAI and Amazon MSK find their credentials.
 _WITHHELD = re.compile(
-    rf"{ENV_PREFIX}|PG|OPENAI_\w*KEY$|AWS_\w*(KEY|TOKEN|CREDENTIALS)", re.IGNORECASE
+    rf"{ENV_PREFIX}|PG|OPENAI_\w*(KEY|HEADERS)$|AWS_\w*(KEY|TOKEN|CREDENTIALS)", re.IGNORECASE
 )
 _JUDGMENT = TypeAdapter(Judgment)
 

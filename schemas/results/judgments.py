@@ -8,6 +8,9 @@ JudgmentStatus = Literal["scored", "pending", "not_applicable", "failed", "skipp
 # Each is {role, content}.
 Messages = list[dict[str, str]]
 
+# An evaluator that scores a smaller share of what it is given may be skipping the hard ones.
+LEAST_SCORED = 0.8
+
 
 @dataclass(frozen=True)
 class Sample:

@@ -6,10 +6,7 @@ from typing import NamedTuple
 
 from ...schemas.config.rubrics import Rubric
 from ...schemas.events import SpanRecorded, TurnCompleted
-from ...schemas.metrics import (
-    EvaluatorName,
-    needs_model,
-)
+from ...schemas.metrics import EvaluatorName, needs_model
 from ...schemas.results.judgments import Judgment
 from ...schemas.runs import run_of
 from ..database import Connection, Row, as_json, rows
@@ -252,11 +249,7 @@ async def _replaced(db: Connection, finished: list[Finished], now: datetime) -> 
 
 def _columns(finished: Finished) -> tuple[object, ...]:
     job, judgment, model, trace, *_ = finished
-    spent = None, None, None
-    if trace:
-        known = trace.input_tokens is not None and trace.output_tokens is not None
-        tokens = (trace.input_tokens or 0) + (trace.output_tokens or 0) if known else None
-        spent = trace.run_id, tokens, trace.cost_usd
+    spent = (trace.run_id, judgment.tokens, judgment.cost_usd) if trace else (None, None, None)
     outcome = judgment.status, judgment.reason, judgment.scores, judgment.reasons
     return job["id"], *outcome, model, *spent, job["rubric_id"], job["rubric_version"]
 

@@ -6,6 +6,7 @@ from hashlib import md5
 
 from ...events.texts import rewritten
 from ...schemas.agents import EVERY_AGENT, Agents
+from ...schemas.limits import EXCERPT_CHARACTERS
 from ...schemas.results.reports import (
     CaseResult,
     Outcome,
@@ -17,8 +18,6 @@ from ..database import Connection, Row, as_json, row, rows, value
 from ..events.erasure import mention_of
 
 _REMOVED = "its text was removed"
-# A fall has only the start of its question.
-_COMPARED_CHARACTERS = 1000
 
 
 async def add_report(db: Connection, report: PostedReport) -> int:
@@ -93,12 +92,13 @@ async def erase_from_reports(db: Connection, user_id: str) -> None:
             UNION ALL SELECT input_prompt FROM benchmark_cases WHERE source_user_id = %(user)s
         ) asked (question) WHERE btrim(question) <> ''
         """,
-        {"user": user_id, "most": _COMPARED_CHARACTERS},
+        {"user": user_id, "most": EXCERPT_CHARACTERS},
     )
     asked, mention = set(questions), mention_of(user_id)
 
     def is_theirs(part: Row) -> bool:
-        start = part.get("question", "").strip(" \t\r\n")[:_COMPARED_CHARACTERS].encode()
+        # A fall has only the start of its question.
+        start = part.get("question", "").strip(" \t\r\n")[:EXCERPT_CHARACTERS].encode()
         is_asked = md5(start, usedforsecurity=False).hexdigest() in asked
         return is_asked or any(map(mention.search, _texts(part)))
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 import structlog
 
 from ...judges.judge import Judge, JudgeUnavailable
+from ...schemas.durations import HOUR
 from ...telemetry.clock import Clock
 from ...telemetry.metrics import JUDGE_PAUSED
 
 _FIRST_WAIT_SECONDS = 1
 _LONGEST_WAIT_SECONDS = 30
-_LONGEST_RETRY_AFTER_SECONDS = 3600
 
 log = structlog.get_logger()
 
@@ -25,7 +25,7 @@ class _Pause:
     lines: set[str] = field(default_factory=set)
 
     def extend(self, error: JudgeUnavailable, now: float) -> None:
-        asked = min(error.retry_after, _LONGEST_RETRY_AFTER_SECONDS)
+        asked = min(error.retry_after, HOUR)
         self.reason = error.reason
         self.until = max(self.until, now + max(self.wait, asked))
 

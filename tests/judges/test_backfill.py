@@ -17,7 +17,7 @@ async def fill(rig, limit=1000, **request):
 
 
 async def test_a_backfill_states_its_cost_then_samples_as_the_worker_does(rig, monkeypatch):
-    monkeypatch.setattr(backfilling, "_PAGE", 7)
+    monkeypatch.setattr(backfilling, "ROWS_AT_ONCE", 7)
     now = datetime.now(UTC)
     tagged = turns(40, tags={"plan": "pro"}, time=now)
     old = [turn(f"old-{n}", tags={"plan": "pro"}, time=now - timedelta(days=9)) for n in range(9)]

@@ -1,12 +1,17 @@
 """What a stored prompt's model is sent for a case, and whose budget pays for it."""
 
+from functools import partial
+
 import pytest
 
 from splitjudge.cli.remote import open_api
+from splitjudge.control.judging.benchmark_runs import begin_benchmark
 from splitjudge.judges.answers import conversation
 from splitjudge.schemas.config.served import PromptVersion
-from splitjudge.schemas.errors import Refusal
+from splitjudge.schemas.errors import Conflict, Refusal
+from splitjudge.schemas.results.benchmarks import RunCases
 from splitjudge.schemas.results.judgments import Sample
+from splitjudge.sinks.judgments import leases
 from splitjudge.sinks.judgments.spend import spend_today
 
 from .rig import turn
@@ -59,3 +64,15 @@ async def test_a_run_is_replayed_with_its_variables_on_the_benchmarks_budget(rig
     assert await rig.statuses() == {"scored": 2}
     spent = [(await rig.call(spend_today, trials))["support"].tokens for trials in (False, True)]
     assert spent == [120, 240]
+
+
+async def test_a_run_whose_lease_lapsed_does_not_free_the_cases_of_the_next(rig):
+    begin = partial(rig.call, begin_benchmark, rig.settings, RunCases(agent="chatAgent"))
+    lapsed = await begin()
+    await rig.execute("UPDATE benchmark_cases SET leased_until = now() WHERE agent = 'chatAgent'")
+    taken = await begin()
+    await rig.call(leases.hand_back, "benchmark_cases", lapsed.leased)
+    with pytest.raises(Conflict, match="under way"):
+        await begin()
+    await rig.call(leases.hand_back, "benchmark_cases", taken.leased)
+    assert len((await begin()).leased) == len(taken.cases)

@@ -87,7 +87,8 @@ async def test_a_plugin_that_misbehaves_fails_its_own_judgment_only():
 
 async def test_a_plugin_inherits_none_of_the_judges_secrets(monkeypatch):
     ours = ["SPLITJUDGE_DATABASE_URL", "splitjudge_judge_api_key", "SPLITJUDGE_KAFKA_PASSWORD"]
-    for name in [*ours, "PGPASSWORD", "OPENAI_API_KEY", "AWS_SECRET_ACCESS_KEY", "ITS_OWN_KEY"]:
+    ours += ["OPENAI_API_KEY", "OPENAI_CUSTOM_HEADERS"]
+    for name in [*ours, "PGPASSWORD", "AWS_SECRET_ACCESS_KEY", "ITS_OWN_KEY"]:
         monkeypatch.setenv(name, "mark")
     async with Judge(Settings()) as judge:
         judgment = await judge.evaluate("plugin.unruly", Sample(output="environment"))

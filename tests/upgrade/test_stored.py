@@ -45,6 +45,12 @@ TABLES = (
     "benchmark_cases",
 )
 
+CALIBRATION = """
+    INSERT INTO candidates VALUES ('9318c24d126a', 'support', 'support', 'rubric', 'other', 'null');
+    INSERT INTO candidate_scores SELECT '9318c24d126a', id, 'scored', NULL, '{"rubric": 3}'
+    FROM audits WHERE user_id = 'support-101'
+"""
+
 
 def differences(now, before, where=""):
     """`now` may have more keys, and must have the same under the old ones."""
@@ -79,6 +85,8 @@ def upgraded(new_stack, commit):
         ]
         # A built-in case that was deleted must stay so.
         stack.sql("DELETE FROM benchmark_cases WHERE position = 1")
+        if commit == last.COMMIT:
+            stack.sql(CALIBRATION)
         before = contents(stack, views)
         decisions = stack.sql("SELECT experiment, revision, time FROM decisions ORDER BY 1, 2")
         stack.cli("migrate")
@@ -147,6 +155,13 @@ def test_the_first_releases_experiment_goes_on(from_first):
 
     eventually(lambda: list(map(gain, ("turns", "rating", "context_overlap"))) == [1, 1, 1])
     assert [each["reason"] for each in from_first.run("late")["feedback"]] == ["Quick."]
+
+
+def test_a_calibration_and_the_checks_are_kept(from_last):
+    tried = from_last.get("/experiments/support/calibration")["candidates"]
+    assert [each["scored"] for each in tried if each["model"] == "other"] == [1]
+    own = from_last.sql("SELECT name, definition->>'regex' AS regex, agents FROM own_evaluators")
+    assert own == [{"name": "check.polite", "regex": "please", "agents": ["plain"]}]
 
 
 def test_a_trace_that_waited_becomes_a_turn_and_an_erased_user_stays_away(from_last):

@@ -180,7 +180,7 @@ async def test_turns_that_no_verdict_counts_are_sampled_one_by_one(panel):
 
 
 async def test_turns_judged_before_the_launch_are_drawn_again_by_user(panel, monkeypatch):
-    monkeypatch.setattr(panels, "_PAGE", 50)
+    monkeypatch.setattr(panels, "ROWS_AT_ONCE", 50)
     await panel.policy(0.1)
     await panel.ingest(conversations(80, random.Random(3)))
     await panel.settle()
