@@ -35,43 +35,43 @@ BEGIN
 END
 $$;
 
-CREATE FUNCTION enter_plain_user(who text, experiments text[], draws json, to_topic text, erasure_lock bigint)
- RETURNS json
+-- Stores a user's first draws and link, if `stored_user` still gives what the server assumed.
+CREATE FUNCTION enter_user(who text, guest text, their_group text, experiments text[], assumed text, draws json, linked_at timestamptz, to_topic text, erasure_lock bigint)
+ RETURNS text
  LANGUAGE plpgsql
- SET enable_seqscan TO 'off'
- SET plan_cache_mode TO 'force_generic_plan'
 AS $$
+DECLARE
+    is_locked boolean := pg_try_advisory_xact_lock_shared(erasure_lock);
+    stored text := stored_user(who, guest, their_group, experiments);
+    was_first boolean;
 BEGIN
-    PERFORM pg_advisory_xact_lock_shared(erasure_lock);
-    IF EXISTS (SELECT FROM links WHERE guest_id = who)
-        OR EXISTS (SELECT FROM links WHERE user_id = who)
-        OR EXISTS (SELECT FROM erased WHERE kind = 'user' AND digest = sha256(convert_to(who, 'UTF8')))
-        OR EXISTS (
-            SELECT FROM unnest(experiments) e, LATERAL (
-                SELECT FROM overrides WHERE (experiment, user_id) = (e, who) UNION ALL
-                SELECT FROM assignments WHERE (experiment, user_id) = (e, who) AND group_id <> ''
-                OFFSET 0
-            ) others
-        )
-    THEN
-        RETURN NULL;
+    -- Only one who may be about to enter waits for an erasure, which may be theirs.
+    IF stored = assumed AND NOT is_locked THEN
+        PERFORM pg_advisory_xact_lock_shared(erasure_lock);
+        stored := stored_user(who, guest, their_group, experiments);
     END IF;
-    WITH stored AS (
+    IF stored <> assumed OR (json_array_length(draws) = 0 AND linked_at IS NULL) THEN
+        RETURN nullif(stored, assumed);
+    END IF;
+    WITH entered AS (
         INSERT INTO assignments
-            (experiment, user_id, variant, epoch, first_time, first_variant, first_epoch)
-        SELECT experiment, who, variant, epoch, time, variant, epoch FROM json_to_recordset(draws)
-            draw (experiment text, variant text, epoch int, time timestamptz)
+            (experiment, user_id, group_id, variant, epoch, first_time, first_variant, first_epoch)
+        SELECT experiment, who, coalesce(group_id, ''), variant, epoch, time, variant, epoch
+        FROM json_to_recordset(draws)
+            draw (experiment text, group_id text, variant text, epoch int, time timestamptz)
         ON CONFLICT DO NOTHING RETURNING experiment
+    ), published AS (
+        INSERT INTO outbox (topic, key, value)
+        SELECT to_topic, who, draw FROM json_array_elements(draws) draw
+        WHERE draw ->> 'experiment' IN (SELECT experiment FROM entered)
     )
-    INSERT INTO outbox (topic, key, value)
-    SELECT to_topic, who, draw FROM json_array_elements(draws) draw
-    WHERE draw ->> 'experiment' IN (SELECT experiment FROM stored);
-    RETURN (
-        SELECT coalesce(json_object_agg(e, own), '{}') FROM unnest(experiments) e, LATERAL (
-            SELECT variant, epoch, first_time FROM assignments
-            WHERE (experiment, user_id, group_id) = (e, who, '') OFFSET 0
-        ) own
-    );
+    SELECT count(*) = json_array_length(draws) INTO was_first FROM entered;
+    IF linked_at IS NOT NULL THEN
+        INSERT INTO links (guest_id, user_id, time) VALUES (guest, who, linked_at)
+        ON CONFLICT DO NOTHING;
+        was_first := was_first AND FOUND;
+    END IF;
+    RETURN CASE WHEN NOT was_first THEN stored_user(who, guest, their_group, experiments) END;
 END
 $$;
 
@@ -122,6 +122,52 @@ BEGIN
         )
         FROM jsonb_each(added)
     );
+END
+$$;
+
+-- The links, assignments and moves that concern one user, from which the server finds their
+-- variant.
+CREATE FUNCTION stored_user(who text, guest text, their_group text, experiments text[])
+ RETURNS text
+ LANGUAGE plpgsql
+ STABLE
+ SET enable_seqscan TO 'off'
+ SET plan_cache_mode TO 'force_generic_plan'
+AS $$
+DECLARE
+    ids text[] := ids_of(who);
+BEGIN
+    RETURN jsonb_strip_nulls(jsonb_build_object(
+        'linked_ids', nullif(ids, ARRAY[who]),
+        'is_guest_linked', (SELECT true FROM links WHERE guest_id = guest),
+        'erased', (
+            SELECT jsonb_agg(id) FROM unnest(ARRAY[who, guest]) id, LATERAL (
+                SELECT FROM erased WHERE (kind, digest) = ('user', sha256(convert_to(id, 'UTF8')))
+                OFFSET 0
+            ) gone
+        ),
+        'enrolments', (
+            SELECT jsonb_agg(DISTINCT to_jsonb(enrolment)) FROM unnest(experiments) e, LATERAL (
+                SELECT own.* FROM unnest(ids || guest) id, LATERAL (
+                    SELECT * FROM assignments WHERE (experiment, user_id) = (e, id) OFFSET 0
+                ) own
+                UNION ALL (
+                    SELECT * FROM assignments
+                    WHERE their_group <> '' AND group_id <> ''
+                        AND (experiment, group_id) = (e, their_group)
+                    ORDER BY first_time, first_variant LIMIT 1
+                )
+            ) enrolment
+        ),
+        'moves', (
+            SELECT jsonb_agg(DISTINCT to_jsonb(moved))
+            FROM unnest(experiments) e, unnest(ids || ARRAY[guest, '']) id, LATERAL (
+                SELECT * FROM overrides WHERE (experiment, user_id, group_id)
+                    = (e, id, CASE id WHEN '' THEN their_group ELSE '' END)
+                OFFSET 0
+            ) moved
+        )
+    ));
 END
 $$;
 
@@ -504,13 +550,6 @@ CREATE TABLE experiments (
     PRIMARY KEY (id)
 );
 
--- How each agent is judged.
-CREATE TABLE policies (
-    agent text COLLATE "C" NOT NULL,
-    body jsonb NOT NULL,
-    PRIMARY KEY (agent)
-);
-
 -- Each version of each rubric.
 CREATE TABLE rubrics (
     id text COLLATE "C" NOT NULL,
@@ -531,18 +570,9 @@ CREATE TABLE own_evaluators (
     PRIMARY KEY (name)
 );
 
--- Each declared metric: which way is better, which is null for a built-in one, and how a unit's
--- value is made.
-CREATE TABLE metrics (
-    name text COLLATE "C" NOT NULL,
-    better text,
-    per_user text,
-    cap float8,
-    PRIMARY KEY (name)
-);
-
--- Each entry of a configuration file as it was last applied. Prices and access are read from here.
--- It also names each built-in case that was ever installed, so that a deleted one stays deleted.
+-- Each entry of a configuration file as it was last applied. Judging entries, metrics, monitors,
+-- prices and access are read from here. It also names each built-in case that was ever installed,
+-- so that a deleted one stays deleted.
 CREATE TABLE applied (
     section text NOT NULL,
     name text NOT NULL,
@@ -609,22 +639,17 @@ CREATE TABLE outside_assignments (
 );
 
 -- How many turns each running experiment has left out. `writer` spreads a count over several rows.
+-- A row `of_clients` names an environment whose clients were served the defaults.
 CREATE TABLE left_out_turns (
     experiment text COLLATE "C" NOT NULL,
     environment text COLLATE "C" NOT NULL,
     early boolean NOT NULL,
+    of_clients boolean NOT NULL,
     writer smallint NOT NULL,
     turns bigint NOT NULL,
     earliest timestamptz NOT NULL,
-    PRIMARY KEY (experiment, environment, early, writer)
+    PRIMARY KEY (experiment, environment, early, of_clients, writer)
 ) WITH (fillfactor=30);
-
--- The environments whose clients were served the defaults, because the experiment is not theirs.
-CREATE TABLE client_environments (
-    experiment text COLLATE "C" NOT NULL,
-    environment text COLLATE "C" NOT NULL,
-    PRIMARY KEY (experiment, environment)
-);
 
 -- =================================================================================================
 -- Totals
@@ -1665,6 +1690,20 @@ CREATE VIEW judged_scores AS
     jsonb_each.value::float8 AS value
    FROM ranked_picks, LATERAL jsonb_each(ranked_picks.scores) jsonb_each(key, value)
   WHERE NOT ranked_picks.superseded;
+
+-- How each agent is judged.
+CREATE VIEW policies AS
+ SELECT applied.name AS agent, applied.body
+   FROM applied
+  WHERE applied.section = 'judging'::text;
+
+-- Each declared metric: which way is better, and how a unit's value is made.
+CREATE VIEW metrics AS
+ SELECT applied.name, COALESCE(applied.body ->> 'better'::text, 'higher'::text) AS better,
+    applied.body ->> 'per_user'::text AS per_user,
+    (applied.body ->> 'cap'::text)::float8 AS cap
+   FROM applied
+  WHERE applied.section = 'metrics'::text;
 
 -- Each run's text, put together as it was sent.
 CREATE VIEW run_texts AS

@@ -7,6 +7,7 @@ from functools import partial
 import structlog
 
 from ..control.verdicts.records import fitted
+from ..schemas.limits import ROWS_AT_ONCE
 from ..schemas.records import DeadLetterRecord
 from ..schemas.results.verdicts import VerdictRecord
 from ..schemas.settings import Settings
@@ -20,7 +21,6 @@ from .loops import Chore
 
 log = structlog.get_logger()
 
-_AT_ONCE = 2000
 _BYTES_AT_ONCE = 8_000_000
 _LOOK_SECONDS = 0.4
 # A topic with nothing to send still shows that it is not stalled.
@@ -66,15 +66,15 @@ class _TopicRelay:
             return
         topic = self.topic
         async with self._database.transaction() as db:
-            if not await outbox.take_turn(db, topic, self._settings.kafka_request_seconds):
+            if not await outbox.lock_topic(db, topic, self._settings.kafka_request_seconds):
                 self.waiting.clear()
                 return
             if topic.compacted:
                 # Or one that was refused could follow a later one, and take its place.
                 await outbox.remove_superseded(db, topic)
-            taken = await outbox.oldest(db, topic, _AT_ONCE, _BYTES_AT_ONCE, self._too_large)
+            taken = await outbox.oldest(db, topic, ROWS_AT_ONCE, _BYTES_AT_ONCE, self._too_large)
             records = {each["id"]: self._outgoing(each) for each in taken}
-            # A turn that another worker has is no success, so these tries are followed apart.
+            # Finding the topic locked is no success, so these tries are followed apart.
             with PROGRESS.attempt(self.task, "sending"):
                 await self._producer.try_to_send(list(records.values()))
                 # What Kafka took is not sent again for the sake of what it refused.
@@ -84,8 +84,7 @@ class _TopicRelay:
                     if each.error and not isinstance(each.error, TooLarge):
                         raise each.error
         self._pass_over([id for id, each in records.items() if each.error])
-        is_full = len(taken) == _AT_ONCE or bool(taken and taken[-1]["through"] >= _BYTES_AT_ONCE)
-        if not is_full:
+        if len(taken) < ROWS_AT_ONCE and all(each["through"] < _BYTES_AT_ONCE for each in taken):
             self.waiting.clear()
             if self._clock.monotonic() > self._passed_over_until:
                 self._too_large.clear()

@@ -12,12 +12,11 @@ from fastapi import APIRouter, Depends, Request
 from fastapi.routing import APIRoute
 
 from ...control.admin.callers import Caller
-from ...control.experiments.assignments import running_experiments
 from ...schemas.agents import ALL, Agents
 from ...schemas.errors import Forbidden, NotFound
 from ...schemas.results.runs import RunFilter
 from ...sinks.config.access import read_access
-from ...sinks.config.configuration import last_applied
+from ...sinks.config.configuration import last_applied, list_experiments
 from ...sinks.config.owners import owners_of
 from ...sinks.database import Connection, Database
 from ...sinks.judgments.checks import read_checks
@@ -106,7 +105,7 @@ async def _owners(db: Connection, thing: Stored | Cohort | Shared) -> list[str]:
         case Cohort(label):
             return [
                 agent
-                for each in await running_experiments(db)
+                for each in await list_experiments(db, running=True)
                 if any(label in (v.label, f"{each.id}/{v.label}") for v in each.variants)
                 for agent in each.agents
             ]

@@ -66,7 +66,7 @@ async def evaluate_all(request: Request, services: WithServices) -> Response:
     flags, config = [], await services.served(user.environment)
     async with services.database.transaction() as db:
         for agent in sorted(_agents_served(served_to(services.agents, config))):
-            answer = await assignments.resolve(db, config, user.asks(agent), enrol=False)
+            answer = await assignments.preview(db, config, user.asks(agent))
             flags.append(_flag(agent, answer))
     response = JSONResponse({"flags": flags})
     etag = response.headers["ETag"] = f'"{sha256(response.body).hexdigest()[:32]}"'

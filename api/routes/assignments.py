@@ -13,7 +13,7 @@ from ...schemas.events import AssignmentMade
 from ...schemas.fields import Id
 from ...schemas.limits import MAX_PAGE
 from ...sinks.config.configuration import list_experiments
-from ...sinks.events.assignments import list_assignments
+from ...sinks.events.stored_users import list_assignments
 from ..access import WithCaller, WithServices
 
 router = APIRouter(tags=["assignments"])

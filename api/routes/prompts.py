@@ -9,12 +9,12 @@ from fastapi import APIRouter, Body
 from pydantic import Field, StringConstraints
 
 from ...control.experiments import changes, consequences, prompts
-from ...control.experiments.assignments import running_experiments
 from ...schemas.config.experiments import VariantSpec, Weight
 from ...schemas.config.prompts import PromptSpec, Template
 from ...schemas.config.strict import Name, Strict
 from ...schemas.errors import Refusal
 from ...schemas.fields import Id
+from ...sinks.config.configuration import list_experiments
 from ...sinks.config.prompts import list_templates
 from ...sinks.database import Connection
 from ..access import Services, WithCaller, WithServices
@@ -104,7 +104,7 @@ Action = (
 async def get_prompts(services: WithServices, agent: str | None = None) -> dict[str, Any]:
     """Templates with their history, and the variants of running experiments."""
     async with services.database.transaction() as db:
-        own = services.agents.own(await running_experiments(db))
+        own = services.agents.own(await list_experiments(db, running=True))
         running = [each for each in own if agent in (None, *each.agents)]
         return {
             "templates": services.agents.own(await list_templates(db, agent)),

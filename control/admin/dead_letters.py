@@ -3,12 +3,11 @@
 from collections.abc import Collection
 
 from ...schemas.errors import NotFound, Refusal
+from ...schemas.limits import TEXTS_AT_ONCE
 from ...sinks.config.audit_log import log_change
 from ...sinks.database import Database, value
 from ...sinks.events.dead_letters import take_dead_letters
 from ...sinks.kafka.producer import Producer
-
-_AT_ONCE = 100
 
 
 async def replay_dead_letters(
@@ -21,7 +20,7 @@ async def replay_dead_letters(
         async with database.transaction() as db:
             # They count as replayed only once Kafka has them.
             async with db.transaction(force_rollback=True):
-                most = len(ids) if ids else len(too_large) + _AT_ONCE
+                most = len(ids) if ids else len(too_large) + TEXTS_AT_ONCE
                 found = await take_dead_letters(db, ids, began, most)
             if missing := set(ids or ()) - {letter["id"] for letter in found}:
                 raise NotFound(f"{min(missing)} is no waiting dead letter that fits in an event")

@@ -14,6 +14,7 @@ from ...events.texts import rewritten
 from ...policy.history import shown_history
 from ...schemas.errors import Refusal
 from ...schemas.events import LIVE_KINDS
+from ...schemas.limits import MAX_PAGE
 from ...schemas.results.runs import RunFilter
 from ...sinks.database import Database, Row
 from ...sinks.events.scores import counted_scores
@@ -24,7 +25,6 @@ from ..verdicts.users import user_values
 
 Subject = Literal["runs", "users", "cases"]
 
-_PAGE = 1000
 _TEXT = ("error", "input", "output", "reference")
 _JSON_TEXT = ("contexts", "history", "tool_calls", "variables", "tags")
 _RUN_LAYOUT: Layout = {
@@ -110,7 +110,7 @@ async def _runs(
         before = None
         while True:
             async with database.transaction() as db:
-                page = await find_runs(db, strand, before, _PAGE)
+                page = await find_runs(db, strand, before, MAX_PAGE)
                 scores = await counted_scores(db, [run["run_id"] for run in page])
                 bare = [e["run_id"] for e in page if e["thread_id"] and e["history"] is None]
                 earlier = await read_samples(db, bare if with_threads else (), wanted.agents)
@@ -147,7 +147,7 @@ async def _users(database: Database, experiment: str, format: Format) -> AsyncIt
             page = []
             async for user in users:
                 page.append(user | {name: user["values"].get(each) for each, name in names.items()})
-                if len(page) == _PAGE:
+                if len(page) == MAX_PAGE:
                     yield page
                     page = []
             yield page

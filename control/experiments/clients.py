@@ -4,8 +4,8 @@ from cachetools import TTLCache
 
 from ...policy.environments import PRODUCTION, counts_in
 from ...schemas.config.experiments import Experiment
-from ...sinks.config.clients import note_client_environment, read_client_environments
 from ...sinks.database import Connection
+from ...sinks.events.scope import note_outside_client
 
 
 class OtherEnvironments:
@@ -24,11 +24,5 @@ class OtherEnvironments:
             concerns = each.plan.assignment == "internal" and agent in (None, *each.agents)
             is_new = concerns and (each.id, name) not in self._noted
             if is_new and not counts_in(each.served_in, environment):
-                await note_client_environment(db, each.id, name)
+                await note_outside_client(db, each, name)
                 self._noted[each.id, name] = True
-
-
-async def other_environments(db: Connection, experiment: Experiment) -> list[str]:
-    """Those whose clients were served the defaults while the experiment ran."""
-    noted = await read_client_environments(db, experiment.id)
-    return [each for each in noted if not counts_in(experiment.environments, each)]

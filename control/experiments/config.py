@@ -16,12 +16,9 @@ from ...schemas.config.plans import Plan
 from ...schemas.config.prompts import PromptSpec
 from ...schemas.config.strict import refuse_repeats
 from ...schemas.errors import Conflict, Refusal
-from ...schemas.metrics import (
-    family,
-    is_judged,
-)
+from ...schemas.metrics import family, is_judged
 from ...sinks.config import configuration
-from ...sinks.config.audit_log import list_changes, log_change
+from ...sinks.config.audit_log import log_change, own_changes
 from ...sinks.config.prompts import read_all_defaults, read_template
 from ...sinks.database import Connection
 from ...sinks.kafka.outbox import record_id
@@ -37,7 +34,6 @@ from .scopes import widen
 
 Entry = TypeVar("Entry", bound=BaseModel)
 
-_MOST_CHANGES_TOLD = 1000
 # Pinned keys that may be written otherwise, as long as they mean the same or take more traffic in.
 _NOT_AS_WRITTEN = ("require_audits", "environment", "starts_at")
 
@@ -54,7 +50,6 @@ async def apply_config(
 ) -> Applied:
     """All of it or, after a refusal and the caller's rollback, none."""
     await configuration.begin_change(db)
-    logged_before = [each["id"] for each in await list_changes(db, 1)]
     warnings, unreached_before = [], await _unreached(db)
     _refuse_rival_defaults(config.prompts)
     for prompt in config.prompts:
@@ -68,15 +63,12 @@ async def apply_config(
     await apply_access(db, actor, config.access)
     for policy in config.judging:
         if (last := await _swap(db, "judging", policy.agent, policy)) != policy:
-            await configuration.write_policy(db, policy)
             shown = _changed(last, policy, "agent", "target_url")
             await log_change(db, actor, "set_judging", policy.agent, **shown)
     for metric in config.metrics:
         if (last := await _swap(db, "metrics", metric.name, metric)) != metric:
-            await configuration.write_metric(db, metric)
-            await log_change(
-                db, actor, "declare_metric", metric.name, **_changed(last, metric, "name")
-            )
+            shown = _changed(last, metric, "name")
+            await log_change(db, actor, "declare_metric", metric.name, **shown)
     for monitor in config.monitors:
         name = record_id(monitor.agent, monitor.metric)
         if await _swap(db, "monitors", name, monitor) != monitor:
@@ -93,13 +85,9 @@ async def apply_config(
             elif last != spec:
                 warnings += await _amend(db, actor, spec, last)
     warnings += [each for each in await _unreached(db) if each not in unreached_before]
-    logged = await list_changes(db, _MOST_CHANGES_TOLD)
+    logged = await own_changes(db)
     return Applied(
-        changes=[
-            f"{each['action'].replace('_', ' ')} {each['subject']}"
-            for each in reversed(logged)
-            if each["id"] > max(logged_before, default=0)
-        ],
+        changes=[f"{each['action'].replace('_', ' ')} {each['subject']}" for each in logged],
         warnings=[*dict.fromkeys(warnings), *await _never_scored(db, config)],
     )
 

@@ -1,20 +1,23 @@
 """Moving a user or a group to another variant, by hand."""
 
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
 from ...policy import variants
+from ...policy.stored_users import Place, StoredUser
 from ...schemas.config.experiments import Experiment
 from ...schemas.errors import Conflict, NotFound, Refusal
 from ...schemas.events import AssignmentMade
 from ...schemas.fields import is_placeholder
 from ...schemas.topics import ASSIGNMENTS
 from ...sinks.config.audit_log import log_change
-from ...sinks.database import Connection
-from ...sinks.events.assignments import read_served, store_overrides
-from ...sinks.events.links import ids_of
+from ...sinks.config.configuration import list_experiments
+from ...sinks.database import Connection, rows
+from ...sinks.events.assignments import store_overrides
+from ...sinks.events.offsets import hold_off_erasure
+from ...sinks.events.stored_users import Entry, Who, enter_user, read_user
 from ...sinks.kafka.outbox import publish
-from .assignments import are_erased, label_in, running_experiments, store_draw
 from .changes import get_experiment, get_variant
 
 
@@ -41,7 +44,7 @@ async def move_for_cohort(
     """In every running experiment that serves the label. A variant's id names just one."""
     moves = [
         await _move(db, actor, experiment, whom, label, None)
-        for experiment in await running_experiments(db)
+        for experiment in await list_experiments(db, running=True)
         if experiment.plan.assignment == "internal"
         and not experiment.plan.shadow
         and (whom.user_id or experiment.plan.unit == "group")
@@ -71,14 +74,15 @@ async def _move(
         raise Refusal(f"user_id: is required, since {experiment.id} is not drawn by group")
     if is_placeholder(id):
         raise Refusal(f"{key}: {id} names nobody, and is in no experiment")
-    if not group_id and await are_erased(db, id):
+    await hold_off_erasure(db)
+    who = Who(id, None, group_id, [split.id])
+    stored = await read_user(db, who)
+    if id in stored.erased and not group_id:
         raise Conflict("user_id: this user was erased")
-    ids = [] if group_id else await ids_of(db, id)
-    known = await read_served(db, split.id, id, ids, group_id)
-    bare = id.strip()
-    twin = bare, [] if group_id else [bare], group_id and bare
-    if not known and bare != id and await read_served(db, split.id, *twin):
-        raise Refusal(f"{key}: differs from {bare} only by spaces at its ends")
+    place = _place(stored, who)
+    twin = who._replace(user_id=id.strip(), group_id=group_id and id.strip())
+    if not place.variant and twin != who and _place(await read_user(db, twin), twin).variant:
+        raise Refusal(f"{key}: differs from {twin.user_id} only by spaces at its ends")
     move = AssignmentMade(
         experiment=split.id,
         # The event needs one. For a group's move it is not read.
@@ -88,12 +92,18 @@ async def _move(
         epoch=split.epoch,
         time=datetime.now(UTC),
     )
-    if not (split.by_group or (known and known["drawn"])):
-        await store_draw(db, move.model_copy(update={"variant": variants.draw(split, id)}))
+    if not (split.by_group or place.drawn):
+        draw = move.model_copy(update={"variant": variants.draw(split, id)})
+        await enter_user(partial(rows, db), who, stored, Entry([draw]))
     move.override, move.agent, move.time = True, agent, datetime.now(UTC)
     await store_overrides(db, [move], [split.id])
     await publish(db, ASSIGNMENTS, [(id, move)])
-    before = known and label_in(known, agent or "")
+    before = place.label_for(agent or "")
     moved = {key: id, "agent": agent, "before": before, "after": variant.label}
     await log_change(db, actor, "move_group" if group_id else "move_user", subject, **moved)
     return move
+
+
+def _place(stored: StoredUser, who: Who) -> Place:
+    ids = [] if who.group_id else stored.ids(who.user_id)
+    return stored.place(who.experiments[0], who.user_id, ids, who.group_id)

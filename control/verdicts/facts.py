@@ -18,7 +18,6 @@ from ...sinks.judgments import audits
 from ...sinks.totals.buckets import agent_totals
 from ...stats.checks import Finding
 from ...stats.design import AtEqualDepth, Settled
-from ..experiments.clients import other_environments
 from .limits import passed_limits
 
 
@@ -36,8 +35,6 @@ class Facts:
     passed_limits: dict[str, list[Finding]]
     freshness: Freshness
     left_out: LeftOut
-    # Those whose clients were served the defaults.
-    other_environments: list[str]
     # The experiments that some of its units are in too.
     others: list[Experiment]
     standing: Standing
@@ -80,7 +77,6 @@ async def gather(
         await passed_limits(db, experiment),
         await freshness(db, experiment),
         await left_out(db, experiment),
-        await other_environments(db, experiment),
         [other for id in sorted(beside) if (other := await read_experiment(db, id))],
         await read_standing(db, experiment.id),
         last.decisions if last else {},

@@ -61,7 +61,7 @@ def _has_ratio_alarm(experiment: Experiment, facts: Facts) -> bool:
 
 
 def _warnings(experiment: Experiment, facts: Facts) -> Iterator[str]:
-    sums, (elsewhere, early, earliest, ungrouped) = facts.sums, facts.left_out
+    sums, (elsewhere, early, earliest, ungrouped, clients) = facts.sums, facts.left_out
     if experiment.status != "running" and not facts.complete:
         yield "these results are not final: the workers are still storing what came before the end"
     if elsewhere:
@@ -69,9 +69,9 @@ def _warnings(experiment: Experiment, facts: Facts) -> Iterator[str]:
             f"{sum(elsewhere.values()):,} turns from other environments ({_listed([*elsewhere])})"
             " do not count; to take them in, list those under `environment` too"
         )
-    if others := facts.other_environments:
+    if clients:
         yield (
-            f"clients in other environments ({_listed(others)}) are served the defaults; to serve"
+            f"clients in other environments ({_listed(clients)}) are served the defaults; to serve"
             " them the experiment, list those under `environment` too"
         )
     if ungrouped:

@@ -21,6 +21,11 @@ async def list_changes(db: Connection, limit: int, before: int | None = None) ->
     )
 
 
+async def own_changes(db: Connection) -> list[Row]:
+    """Those of this transaction, oldest first."""
+    return await rows(db, "SELECT * FROM audit_log WHERE time = now() ORDER BY id")
+
+
 async def milestones_of(db: Connection, experiment: str) -> list[Row]:
     """Its rollbacks, its end, and the experiments before and after it. Oldest first."""
     return await rows(

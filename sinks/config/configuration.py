@@ -8,7 +8,6 @@ from pydantic import BaseModel
 
 from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import Experiment
-from ...schemas.config.plans import MetricSpec
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.config.rubrics import Rubric, RubricSpec
 from ...schemas.metrics import CONVERSATION, Direction, is_built_in
@@ -133,30 +132,10 @@ async def add_rubric_version(db: Connection, spec: RubricSpec, version: int, aut
     return Rubric(id=spec.id, version=version, criteria=spec.criteria)
 
 
-async def write_policy(db: Connection, policy: JudgingPolicy) -> None:
-    await db.execute(
-        "INSERT INTO policies VALUES (%s, %s)"
-        " ON CONFLICT (agent) DO UPDATE SET body = excluded.body",
-        [policy.agent, policy.model_dump_json()],
-    )
-
-
-async def write_metric(db: Connection, metric: MetricSpec) -> None:
-    await db.execute(
-        "INSERT INTO metrics VALUES (%s, %s, %s, %s) ON CONFLICT (name) DO UPDATE"
-        " SET (better, per_user, cap) = (excluded.better, excluded.per_user, excluded.cap)",
-        [
-            metric.name,
-            None if is_built_in(metric.name) else metric.better,
-            metric.per_user,
-            metric.cap,
-        ],
-    )
-
-
 async def read_own_metrics(db: Connection) -> dict[str, Direction]:
-    found = await rows(db, "SELECT * FROM metrics WHERE better IS NOT NULL")
-    return {each["name"]: each["better"] for each in found}
+    """A built-in one is declared only to cap it."""
+    found = await rows(db, "SELECT name, better FROM metrics")
+    return {each["name"]: each["better"] for each in found if not is_built_in(each["name"])}
 
 
 async def last_applied(db: Connection, section: str, name: str) -> Any:

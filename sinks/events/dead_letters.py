@@ -12,6 +12,7 @@ from pydantic_core import from_json, to_json
 
 from ...schemas.characters import clean_json
 from ...schemas.fields import MAX_EVENT_BYTES
+from ...schemas.limits import TEXTS_AT_ONCE
 from ...schemas.records import DEAD_LETTER_PREVIEW_BYTES, DeadLetterRecord
 from ...schemas.topics import DEAD_LETTERS
 from ..database import Connection, Row, columns, rows, value
@@ -20,7 +21,6 @@ from .erasure import mention_of, which_are_erased
 
 _KEPT_FOR = timedelta(days=30)
 _EPOCH = datetime.fromtimestamp(0, UTC)
-_AT_ONCE = 100
 # Also in broken JSON, and in JSON within a JSON string.
 _NAMED = re.compile(
     rb'(user|run|trace)(?:_id|Id)\\*"\s*:\s*(?:"((?:[^"\\]|\\.){1,3072}+)|\\+"([^"\\]+)|(\d+))'
@@ -137,7 +137,7 @@ async def erase_dead_letters(db: Connection, user_id: str) -> None:
     await db.execute("SET LOCAL idle_in_transaction_session_timeout = '10min'")
     async with db.cursor("letters", binary=True) as cursor:
         await cursor.execute("SELECT id, value FROM dead_letters WHERE value IS NOT NULL")
-        while some := await cursor.fetchmany(_AT_ONCE):
+        while some := await cursor.fetchmany(TEXTS_AT_ONCE):
             ids += await _of_the_erased(db, {each["id"]: each["value"] for each in some}, user_id)
     await db.execute(
         """

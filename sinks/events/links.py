@@ -28,7 +28,3 @@ async def store_links(db: Connection, links: Iterable[Link]) -> None:
 async def ids_of(db: Connection, user_id: str) -> list[str]:
     """All the ids of whoever has this one. Their guests' by time, and then the account's."""
     return await value(db, "SELECT ids_of(%s)", [user_id])
-
-
-async def is_linked(db: Connection, guest_id: str) -> bool:
-    return await value(db, "SELECT EXISTS (SELECT FROM links WHERE guest_id = %s)", [guest_id])

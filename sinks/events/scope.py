@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any, LiteralString, NamedTuple
 
 from ...policy.environments import PRODUCTION, counts_in, spellings
@@ -10,15 +10,15 @@ from ...policy.scope import is_early
 from ...policy.snapshot import Snapshot
 from ...schemas.config.experiments import Experiment
 from ...schemas.events import AssignmentMade
+from ...schemas.limits import ROWS_AT_ONCE
 from ...schemas.runs import Run, run_of
 from ..database import Connection, Lock, as_json, rows, value
 from ..totals.fold import Totals
 from ..totals.sums import add_totals
 from .assignments import enrol
 
-# Further names of environments are counted under one.
+# Any ingest key can make up environments, so further names are counted under one.
 _MOST_NAMES, OTHER_ENVIRONMENTS = 20, "(others)"
-_AT_ONCE = 1000
 # All that the fold writes for one experiment's users.
 _SUMS: tuple[LiteralString, ...] = ("user_turns", "user_scores", "left_out_sums")
 
@@ -71,10 +71,10 @@ _TAKE_IN_ASSIGNMENTS = f"""
 # Every worker wants the same few rows until it commits, so each connection has rows of its own.
 _ADD_LEFT_OUT = """
     INSERT INTO left_out_turns AS stored
-    SELECT %s, r->>0, (r->1)::boolean, mod(pg_backend_pid(), 64), sum((r->2)::bigint),
-        min((r->>3)::timestamptz)
-    FROM jsonb_array_elements(%s::jsonb) r GROUP BY 2, 3 ORDER BY 2, 3
-    ON CONFLICT (experiment, environment, early, writer) DO UPDATE SET
+    SELECT %s, r->>0, (r->1)::boolean, (r->4)::boolean, mod(pg_backend_pid(), 64),
+        sum((r->2)::bigint), min((r->>3)::timestamptz)
+    FROM jsonb_array_elements(%s::jsonb) r GROUP BY 2, 3, 4 ORDER BY 2, 3, 4
+    ON CONFLICT (experiment, environment, early, of_clients, writer) DO UPDATE SET
         turns = stored.turns + excluded.turns, earliest = least(stored.earliest, excluded.earliest)
 """
 
@@ -87,6 +87,8 @@ class LeftOut(NamedTuple):
     earliest: datetime | None
     # Turns with no group, where groups are the unit.
     ungrouped: int
+    # The environments whose clients were served the defaults.
+    clients: list[str]
 
 
 class _Turns(NamedTuple):
@@ -94,16 +96,22 @@ class _Turns(NamedTuple):
     early: bool
     turns: int
     earliest: datetime
+    of_clients: bool = False
 
 
 async def left_out(db: Connection, experiment: Experiment) -> LeftOut:
     query = """
-        SELECT environment, early, sum(turns)::bigint AS turns, min(earliest) AS earliest
-        FROM left_out_turns WHERE experiment = %s GROUP BY 1, 2 HAVING sum(turns) > 0
+        SELECT environment, early, of_clients, sum(turns)::bigint AS turns,
+            min(earliest) AS earliest
+        FROM left_out_turns WHERE experiment = %s
+        GROUP BY 1, 2, 3 HAVING of_clients OR sum(turns) > 0 ORDER BY 1
     """
-    elsewhere, early, ungrouped = defaultdict[str, int](int), list[_Turns](), 0
+    elsewhere, early, ungrouped, clients = defaultdict[str, int](int), list[_Turns](), 0, []
     for each in (_Turns(**found) for found in await rows(db, query, [experiment.id])):
-        if not counts_in(experiment.environments, each.environment):
+        is_elsewhere = not counts_in(experiment.environments, each.environment)
+        if each.of_clients:
+            clients += [each.environment] * is_elsewhere
+        elif is_elsewhere:
             elsewhere[each.environment or PRODUCTION] += each.turns
         elif each.early:
             early.append(each)
@@ -114,6 +122,7 @@ async def left_out(db: Connection, experiment: Experiment) -> LeftOut:
         sum(each.turns for each in early),
         min((each.earliest for each in early), default=None),
         ungrouped,
+        clients,
     )
 
 
@@ -125,6 +134,10 @@ async def note_outside_turns(
         times[turn.environment, is_early(experiment, turn)].append(turn.time)
     groups = [_Turns(*key, each_as * len(each), min(each)) for key, each in times.items()]
     await _add_left_out(db, experiment, groups)
+
+
+async def note_outside_client(db: Connection, experiment: Experiment, environment: str) -> None:
+    await _add_left_out(db, experiment, [_Turns(environment, False, 0, datetime.now(UTC), True)])
 
 
 async def keep_outside_assignments(db: Connection, draws: Iterable[AssignmentMade]) -> None:
@@ -189,7 +202,7 @@ async def _take_in(
     given = _parameters(after)
     async with db.cursor("to_take_in") as cursor:
         await cursor.execute(_TO_TAKE_IN, given)
-        while page := await cursor.fetchmany(_AT_ONCE):
+        while page := await cursor.fetchmany(ROWS_AT_ONCE):
             runs, totals = [run_of(each | {"outside": False}) for each in page], Totals()
             await db.execute(_TAKE_IN, given | {"runs": [r.run_id for r in runs]})
             for run, found in zip(runs, page, strict=True):

@@ -9,13 +9,13 @@ import structlog
 from aiokafka import AIOKafkaProducer
 
 from ...schemas.connections import kafka_options
+from ...schemas.limits import ANSWER_SECONDS
 from ...schemas.settings import Settings
 from ...telemetry.clock import REAL_TIME, Clock
 
 log = structlog.get_logger()
 
 BATCH_BYTES = 256 * 1024
-_CLOSE_SECONDS = 10
 _BETWEEN_RENEWALS_SECONDS = 30
 
 
@@ -98,7 +98,7 @@ class Client:
 
 async def _stop(producer: AIOKafkaProducer) -> None:
     with suppress(Exception):
-        await asyncio.wait_for(producer.stop(), _CLOSE_SECONDS)
+        await asyncio.wait_for(producer.stop(), ANSWER_SECONDS)
     # One whose sender has failed does not get so far.
     with suppress(Exception):
         await producer.client.close()

@@ -29,7 +29,7 @@ async def waiting_topics(db: Connection) -> set[str]:
     return {each["name"] for each in await rows(db, query, [[topic.name for topic in TOPICS]])}
 
 
-async def take_turn(db: Connection, topic: Topic, request_seconds: float) -> bool:
+async def lock_topic(db: Connection, topic: Topic, request_seconds: float) -> bool:
     """Whether this transaction may send the topic's records. It may then wait so long for Kafka."""
     return await value(
         db,

@@ -21,20 +21,23 @@ CREATE TABLE left_out_turns (
     environment text COLLATE "C",
     -- From before the experiment's start.
     early boolean,
+    -- It stands for clients that were served the defaults, whose turns name no experiment.
+    of_clients boolean,
     writer smallint,
     turns bigint NOT NULL,
     earliest timestamptz NOT NULL,
-    PRIMARY KEY (experiment, environment, early, writer)
+    PRIMARY KEY (experiment, environment, early, of_clients, writer)
 ) WITH (fillfactor = 30);
 
 INSERT INTO left_out_turns
 SELECT id, marked.* FROM experiments, LATERAL (
     SELECT coalesce(environment, 'production'),
-        coalesce(time < (body ->> 'counts_from')::timestamptz, false), 0, count(*), min(time)
+        coalesce(time < (body ->> 'counts_from')::timestamptz, false), false, 0,
+        count(*), min(time)
     FROM runs
     WHERE agent = ANY(ARRAY(SELECT json_array_elements_text(body -> 'agents'))) AND experiment = id
         AND outside AND variant IS NOT NULL AND kind IN ('chat', 'kb')
-    GROUP BY 1, 2 ORDER BY 4 DESC LIMIT 20
+    GROUP BY 1, 2 ORDER BY 5 DESC LIMIT 20
 ) marked
 WHERE body ->> 'status' = 'running'
     AND coalesce(body ->> 'counts_from', body ->> 'environments') IS NOT NULL;

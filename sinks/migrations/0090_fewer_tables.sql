@@ -1,11 +1,17 @@
 -- Joins the tables that did one job.
 
--- `better` is null for a built-in metric, which is declared only to cap it.
-CREATE TABLE metrics (name text COLLATE "C" PRIMARY KEY, better text, per_user text, cap float8);
-INSERT INTO metrics SELECT * FROM own_metrics FULL JOIN measures USING (name);
-DROP TABLE own_metrics, measures;
+-- Only a file sets these, so they are what was last applied. A stored judging entry keeps the
+-- defaults that it was given, until its file is applied again.
+INSERT INTO applied SELECT 'judging', agent, body FROM policies
+ON CONFLICT (section, name) DO UPDATE SET body = excluded.body;
+DROP TABLE policies, own_metrics, measures;
+CREATE VIEW policies AS SELECT name AS agent, body FROM applied WHERE section = 'judging';
+CREATE VIEW metrics AS
+SELECT name, coalesce(body ->> 'better', 'higher') AS better, body ->> 'per_user' AS per_user,
+    (body ->> 'cap')::float8 AS cap
+FROM applied WHERE section = 'metrics';
 
--- Only a file sets these, or the built-in catalogue, so they are what was last applied.
+-- So are these, which the file or the built-in catalogue sets.
 INSERT INTO applied SELECT 'cases', id, '{}' FROM installed_cases
 UNION ALL SELECT 'access', '', jsonb_agg(body ORDER BY position) FROM access HAVING count(*) > 0
 ON CONFLICT DO NOTHING;

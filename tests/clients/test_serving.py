@@ -12,9 +12,9 @@ import httpx
 import pytest
 
 from splitjudge.control.experiments.changes import get_experiment
-from splitjudge.control.experiments.clients import other_environments
 from splitjudge.local.roles import Role
 from splitjudge.sinks.database import open_database
+from splitjudge.sinks.events.scope import left_out
 from tests.clients.test_typescript import launch
 from tests.stack import eventually, in_own_loop, unique
 
@@ -115,7 +115,7 @@ def members(stack, experiment):
 def others(stack, experiment):
     async def read():
         async with open_database(stack.settings) as database, database.transaction() as db:
-            return await other_environments(db, await get_experiment(db, experiment))
+            return (await left_out(db, await get_experiment(db, experiment))).clients
 
     return in_own_loop(read())
 

@@ -16,7 +16,7 @@ from splitjudge.schemas.config.experiments import ExperimentSpec
 from splitjudge.schemas.config.policies import JudgingPolicy
 from splitjudge.schemas.results.judgments import Sample
 from splitjudge.schemas.settings import Settings
-from splitjudge.sinks.config.configuration import write_policy
+from splitjudge.sinks.config.configuration import note_applied
 
 from .rig import EXPERIMENT, turn
 
@@ -140,7 +140,9 @@ async def test_a_plugin_that_asks_a_model_is_a_judge_and_ships_nothing_by_itself
     variants = [{"label": "a"}, {"label": "b"}]
     spec = ExperimentSpec(id="e", agent="bot", primary="plugin.unruly", variants=variants)
     async with database.transaction() as db:
-        await write_policy(db, JudgingPolicy(agent="bot", evaluators=["plugin.unruly"]))
+        await note_applied(
+            db, "judging", "bot", JudgingPolicy(agent="bot", evaluators=["plugin.unruly"])
+        )
         with pytest.raises(Refusal, match="a model's word alone"):
             trusting = spec.model_copy(update={"auto_ship": True, "require_audits": False})
             await launch(db, "test", trusting, None)

@@ -183,7 +183,7 @@ def test_experiments_keep_their_keys_when_their_file_is_applied_again(from_last)
     assert [tuple(each.values()) for each in metrics] == [
         ("bought", "higher", "any", None),
         ("effort", "lower", None, None),
-        ("latency_ms", None, None, 10_000),
+        ("latency_ms", "lower", None, 10_000),
     ]
     [policy] = from_last.sql("SELECT body FROM policies WHERE agent = 'plain'")
     assert last.config("")["judging"][0].items() <= policy["body"].items()

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
-from ....control.experiments.assignments import resolve, running_experiments
+from ....control.experiments.assignments import preview
 from ....control.experiments.defaults import home_of
 from ....policy.draw import choose, position
 from ....schemas.config.experiments import Experiment
 from ....schemas.config.questions import Question
 from ....schemas.config.served import Resolution, ServingConfig
 from ....schemas.fields import MAX_ID_CHARACTERS
+from ....sinks.config.configuration import list_experiments
 from ....sinks.database import Connection, Row
-from ....sinks.events.assignments import list_assignments
 from ....sinks.events.links import ids_of
+from ....sinks.events.stored_users import list_assignments
 from ...access import WithServices
 from ..page import link, page
 from ..sizes import PAGE
@@ -53,7 +54,7 @@ async def _standing(
         epoch = (named or begun or experiment.epochs[:1])[-1]
     asked = Question(user_id=user, group_id=group_id, agent=experiment.agent)
     served = {
-        agent: await resolve(db, config, asked.model_copy(update={"agent": agent}), enrol=False)
+        agent: await preview(db, config, asked.model_copy(update={"agent": agent}))
         for agent in experiment.agents
     }
     hashed = group_id or (stored["drawn_for"] if stored else None) or user
@@ -68,7 +69,8 @@ async def show_assignments(
 ) -> Response:
     user, standings = user[:MAX_ID_CHARACTERS], []
     async with services.database.transaction() as db:
-        running = {each.id: each for each in services.agents.own(await running_experiments(db))}
+        own = services.agents.own(await list_experiments(db, running=True))
+        running = {each.id: each for each in own}
         limit = len(running) if user else PAGE
         found, after = await list_assignments(
             db, list(running), running.values(), user or None, cursor, limit

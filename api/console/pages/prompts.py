@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from ....control.experiments.assignments import running_experiments
 from ....control.experiments.prompts import get_template
 from ....control.judging.evaluators import own_evaluators
 from ....policy.environments import PRODUCTION
@@ -12,7 +11,7 @@ from ....policy.templates import variables_in
 from ....schemas.config.prompts import Template
 from ....schemas.errors import NotFound
 from ....schemas.metrics import LIVE_METRICS
-from ....sinks.config.configuration import read_own_metrics, read_snapshot
+from ....sinks.config.configuration import list_experiments, read_own_metrics, read_snapshot
 from ....sinks.config.prompts import defaults_in, list_templates, read_all_defaults
 from ....sinks.totals.overview import list_agents
 from ...access import WithServices
@@ -25,7 +24,7 @@ router = APIRouter()
 @router.get("/prompts")
 async def show_prompts(request: Request, services: WithServices) -> Response:
     async with services.database.transaction() as db:
-        templates, running = await list_templates(db), await running_experiments(db)
+        templates, running = await list_templates(db), await list_experiments(db, running=True)
         agents, defaults = await list_agents(db), await read_all_defaults(db)
     own = services.agents.own
     return page(

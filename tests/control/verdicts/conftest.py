@@ -32,13 +32,12 @@ class Trial:
         spec = {"id": "e", "agent": "bot", "primary": "quality", "min_users": 20, "min_duration": 0}
         variants = [{"label": label} for label in labels]
         async with self.database.transaction() as db:
-            await configuration.write_metric(db, MetricSpec(name="quality"))
-            await configuration.write_metric(db, MetricSpec(name="waste", better="lower"))
-            for metric in (MetricSpec(**each) for each in metrics):
-                await configuration.write_metric(db, metric)
+            usual = {"name": "quality"}, {"name": "waste", "better": "lower"}
+            for metric in (MetricSpec(**each) for each in (*usual, *metrics)):
+                await configuration.note_applied(db, "metrics", metric.name, metric)
             if "context_overlap" in str(plan):
                 policy = JudgingPolicy(agent="bot", evaluators=["context_overlap"], sample_rate=1)
-                await configuration.write_policy(db, policy)
+                await configuration.note_applied(db, "judging", "bot", policy)
             await launch(db, "test", ExperimentSpec(**spec | plan, variants=variants), None)
 
     def turn(self, variant, user, **fields):

@@ -20,7 +20,7 @@ from splitjudge.schemas.errors import Refusal
 from splitjudge.schemas.settings import Settings
 from splitjudge.sinks.analysis import schedule
 from splitjudge.sinks.analysis.contributions import lock_analysis
-from splitjudge.sinks.config.configuration import write_policy
+from splitjudge.sinks.config.configuration import note_applied
 from splitjudge.streams.analysis import Rounds
 
 
@@ -165,7 +165,7 @@ async def test_a_launch_refuses_to_mix_two_rubrics(trial):
     def rubric(description):
         return RubricSpec(id="rubric_bot", criteria=[{"key": "tone", "description": description}])
 
-    await trial.call(write_policy, JudgingPolicy(agent="bot", sample_rate=1))
+    await trial.call(note_applied, "judging", "bot", JudgingPolicy(agent="bot", sample_rate=1))
     await trial.call(save_rubric, "test", rubric("Is polite."))
     await trial.users("a", 1, 3)
     await trial.call(save_rubric, "test", rubric("Is brief."))

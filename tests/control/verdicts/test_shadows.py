@@ -24,7 +24,7 @@ from splitjudge.schemas.events import FeedbackSubmitted, ScoreReported
 from splitjudge.schemas.results.audits import AuditAnswer
 from splitjudge.schemas.topics import FEEDBACK
 from splitjudge.sinks.config.audit_log import milestones_of
-from splitjudge.sinks.config.configuration import begin_change, write_policy
+from splitjudge.sinks.config.configuration import begin_change, note_applied
 from splitjudge.sinks.judgments.context import read_samples
 from splitjudge.stats.sequences import Confidence
 from splitjudge.telemetry.clock import Clock
@@ -217,7 +217,12 @@ async def test_both_answers_of_a_pair_are_judged_or_neither(trial, rate):
     async with trial.database.transaction() as db:
         await begin_change(db)
         rated = {"sample_rate": rate} if rate else {}
-        await write_policy(db, JudgingPolicy(agent="bot", evaluators=["context_overlap"], **rated))
+        await note_applied(
+            db,
+            "judging",
+            "bot",
+            JudgingPolicy(agent="bot", evaluators=["context_overlap"], **rated),
+        )
     listed = list(pairs(trial, 40, 1, turns=3))
     lonely = shadow(trial, trial.turn("a", "u0"), output="0")
     for some in (listed[start::6] for start in range(6)):
