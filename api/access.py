@@ -23,7 +23,6 @@ from ..sinks.events.offsets import EndOffsets
 from ..sinks.kafka.backlog import end_marks
 from ..sinks.kafka.producer import Producer
 from .boundary.events import Doorkeeper
-from .polls import Downloads
 
 API = "/api/eval"
 SESSION_COOKIE = "splitjudge_session"
@@ -87,7 +86,6 @@ class Services:
     masker: Masker
     lease: ReadLease
     serving: ServingCache
-    downloads: Downloads
     doorkeeper: Doorkeeper
     # The caller's. A route that lists things leaves out those of others.
     agents: Agents = EVERY_AGENT

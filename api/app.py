@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -26,7 +27,7 @@ from .boundary.events import Doorkeeper
 from .boundary.guard import close_the_rest, guarded
 from .console.site import mount_console
 from .gate import Gate, problem
-from .polls import Downloads
+from .polls import Polls
 from .protocols import ofrep, otlp, probes
 from .routes import (
     assignments,
@@ -84,7 +85,7 @@ async def open_app(settings: Settings, trusted: Caller | None = None) -> AsyncIt
         app.state.shares = Shares.of(database, settings.database_connections)
         keyring = Keyring(database, settings)
         await keyring.refresh()
-        app.state.services = Services(
+        app.state.services = services = Services(
             settings,
             database,
             producer,
@@ -92,9 +93,9 @@ async def open_app(settings: Settings, trusted: Caller | None = None) -> AsyncIt
             Masker(settings, metrics.MASK_TIMEOUTS.inc),
             ReadLease(app.state.shares.serving),
             ServingCache(),
-            Downloads(),
             Doorkeeper(),
         )
+        app.state.polls = Polls(replace(services, database=app.state.shares.serving))
         yield app
 
 

@@ -33,7 +33,7 @@ from .access import (
     is_poll,
 )
 from .console.page import page
-from .polls import Download
+from .polls import Polls
 from .protocols.otlp import TRACES_PATH, otlp_problem
 from .protocols.page_feedback import (
     ANY_ORIGIN,
@@ -92,9 +92,15 @@ class Gate:
             services: Services = request.app.state.services
             if not is_keyless:
                 request.state.caller = self._trusted or await authorise(request, services)
-            if is_poll(request) and (download := await _remembered(request, services)):
-                # Every client asks each second, and routing would cost more than all the rest.
-                app, own_route = download.answer(request.headers), CONFIG_PATH
+            if is_poll(request):
+                # Every client keeps asking, and routing would cost more than all the rest.
+                own_route = CONFIG_PATH
+                polls: Polls = request.app.state.polls
+                if await polls.wait(request):
+                    # The wait is no slowness of ours, and the key may have been revoked during it.
+                    started = time.monotonic()
+                    request.state.caller = await authorise(request, services)
+                app = await polls.answer(request)
             elif scope["path"] != TRACES_PATH:  # That route reads its own, perhaps larger, body.
                 body = await _read(
                     request, _OPEN_REQUEST_BYTES if is_keyless else MAX_REQUEST_BYTES
@@ -114,11 +120,6 @@ class Gate:
                 note(500)
                 raise
             await answer(scope, receive, timed_send)
-
-
-async def _remembered(request: Request, services: Services) -> Download | None:
-    asked = request.state.caller.agents, request.scope["query_string"]
-    return services.downloads.get(await services.lease.version(), asked)
 
 
 def _note_progress(route: str, status: int, fault: Exception | None) -> None:

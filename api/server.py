@@ -61,6 +61,7 @@ async def _serve(settings: Settings, listener: socket.socket) -> None:
             checking = tasks.create_task(
                 Chore("kafka", partial(_check_kafka, services), every=_KAFKA_CHECK_SECONDS).run()
             )
+            tasks.create_task(app.state.polls.watch(lambda: server.should_exit))
             await server.serve([listener])
             reporting.cancel()
             checking.cancel()

@@ -4,11 +4,13 @@ python -m benchmarks.serving [--requests N] [--clients N] [--seconds N] [--runs 
 """
 
 import argparse
+import asyncio
 import json
 import random
 import time
 import uuid
-from contextlib import ExitStack, closing
+from contextlib import closing
+from functools import partial
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
@@ -17,12 +19,15 @@ from tempfile import TemporaryDirectory
 
 from splitjudge.local.ports import LOOPBACK
 from splitjudge.local.stack import local_stack
+from splitjudge.sdk.prompts import _REFRESH_SECONDS
+from splitjudge.sdk.server import Server
 
 from .ingest.rig import cpu_seconds, new_rig
 from .ingest.traffic import AGENT, EXPERIMENT
 
 CONFIG_PATH = "/api/eval/config"
 _MORE_AGENTS = 200
+_SECONDS_TO_START = 4
 
 
 class Caller:
@@ -78,22 +83,44 @@ def requests(rig, caller, options):
         print(f"{name:26}{own:14.0f}{postgres:10.0f}{ratio:11.2f}", flush=True)
 
 
+def long_poll_of_a_client(rig, key):
+    """The very request that the Python client repeats while nothing changes."""
+    sent = []
+    with closing(Server(f"http://{LOOPBACK}:{rig.serve.port}", key)) as server:
+        server._http.event_hooks["request"] = [sent.append]
+        server.config(*server.config(None, None, None), None, wait=True)
+    headers = b"".join(b"%b: %b\r\n" % each for each in sent[-1].headers.raw)
+    return b"GET %b HTTP/1.1\r\n%b\r\n" % (sent[-1].url.raw_path, headers)
+
+
 def idle_clients(rig, key, options):
-    """Each polls once a second, and their polls are spread evenly."""
-    with ExitStack() as cleanup:
-        callers = [cleanup.enter_context(closing(Caller(rig, key))) for _ in range(options.clients)]
-        _, etag, _ = callers[0].ask(CONFIG_PATH)
+    """At the Python client's pace. A thousand real ones would be threads that starve each other."""
+    request = long_poll_of_a_client(rig, key)
 
-        def poll_for(seconds):
-            began = time.monotonic()
-            for count, caller in enumerate(callers * seconds):
-                time.sleep(max(began + count / len(callers) - time.monotonic(), 0))
-                assert caller.poll(etag)[0] == 304
+    async def keep_polling(delay):
+        await asyncio.sleep(delay)
+        reader, writer = await asyncio.open_connection(LOOPBACK, rig.serve.port)
+        with closing(writer):
+            while True:
+                next_at = time.monotonic() + _REFRESH_SECONDS
+                writer.write(request)
+                assert (await reader.readuntil(b"\r\n\r\n")).startswith(b"HTTP/1.1 304")
+                await asyncio.sleep(next_at - time.monotonic())
 
-        poll_for(1)
-        runs = [cpu_during(rig, lambda: poll_for(options.seconds)) for _ in range(options.runs)]
+    async def measure():
+        delays = [_SECONDS_TO_START * each / options.clients for each in range(options.clients)]
+        async with asyncio.TaskGroup() as tasks:
+            clients = [tasks.create_task(keep_polling(delay)) for delay in delays]
+            await asyncio.sleep(_SECONDS_TO_START)
+            idle = partial(cpu_during, rig, lambda: time.sleep(options.seconds))
+            runs = [await asyncio.to_thread(idle) for _ in range(options.runs)]
+            for client in clients:
+                client.cancel()
+        return runs
+
+    runs = asyncio.run(measure())
     own, postgres = (median(each) / options.seconds for each in zip(*runs, strict=True))
-    print(f"{len(callers):,} idle clients: {own:.1%} of a core, and {postgres:.1%} in Postgres")
+    print(f"{options.clients:,} idle clients: {own:.1%} of a core, and {postgres:.1%} in Postgres")
 
 
 def moved_user(rig, caller):

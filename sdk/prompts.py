@@ -19,6 +19,7 @@ from .memory import Asker, Entry, Held, Memory, Seat
 from .sender import Sender
 from .server import Server, Unavailable
 
+# The least time from one poll to the next.
 _REFRESH_SECONDS = 1
 _SETTLE_SECONDS = 0.5
 # Through another client a colleague may enter, or a guest log in. Nothing tells us, so we ask.
@@ -168,26 +169,45 @@ class Serving:
 
     def _keep_fresh(self, server: Server) -> None:
         while not self.stopping:
+            next_at = time.monotonic() + _REFRESH_SECONDS
             try:
-                self._refresh(server)
+                if not (self._etag and self.worth_waiting and self._await_a_change(server)):
+                    self._refresh(server)
                 if not self._memory.unsettled:
                     self.worth_waiting = True
             except Unavailable:
                 self.worth_waiting = False
             self._fetched.set()
-            time.sleep(_REFRESH_SECONDS)
+            time.sleep(max(next_at - time.monotonic(), 0))
         for _ in range(_LOOKUP_THREADS):
             self._questions.put(None)
         self._sender.ended.wait()
         server.close()
 
+    def _await_a_change(self, server: Server) -> bool:
+        """False if the long poll failed. Only a plain one shows whether the server is at fault."""
+        with self._lock:
+            before, etag = self.config, self._etag
+        try:
+            fetched = server.config(before, etag, self._environment, wait=True)
+        except Unavailable:
+            return False
+        with self._refreshing:
+            # It must not undo what a lookup has fetched meanwhile.
+            if fetched and self.config is before:
+                self._adopt(*fetched)
+        return True
+
     def _refresh(self, server: Server) -> None:
         with self._refreshing:
             if fetched := server.config(self.config, self._etag, self._environment):
-                with self._lock:
-                    if _is_narrower(fetched[0], self.config):
-                        self._memory.forget_outsiders()
-                    self.config, self._etag = fetched
+                self._adopt(*fetched)
+
+    def _adopt(self, config: ServingConfig, etag: str | None) -> None:
+        with self._lock:
+            if _is_narrower(config, self.config):
+                self._memory.forget_outsiders()
+            self.config, self._etag = config, etag
 
     def _work(self, server: Server) -> None:
         while question := self._questions.get():

@@ -17,6 +17,8 @@ from .logs import log
 from .memory import Asker, Entry
 
 _READ_SECONDS = 5
+# A long poll ends well within the time of any other request, so no proxy cuts it short.
+_LONG_POLL = {"Prefer": f"wait={_READ_SECONDS - 1}"}
 _SEND_SECONDS = 30
 # What a proxy or a firewall answers to a body that it will never pass.
 _MAY_BLAME_THE_BODY = (400, 403, 406, 413, 422)
@@ -69,9 +71,12 @@ class Server:
         weakref.finalize(self, self._parsing.acquire, timeout=1)
 
     def config(
-        self, held: ServingConfig, etag: str | None, environment: str | None
+        self, held: ServingConfig, etag: str | None, environment: str | None, *, wait: bool = False
     ) -> tuple[ServingConfig, str | None] | None:
-        """The configuration and its ETag, or None if it is unchanged."""
+        """The configuration and its ETag, or None if it is unchanged.
+
+        With `wait` it is a long poll, whose failure is not logged: that may be a proxy's doing.
+        """
 
         def read(response: httpx.Response, body: bytes) -> tuple[ServingConfig, str | None] | None:
             if response.status_code == 304:
@@ -82,7 +87,10 @@ class Server:
 
         headers = {"If-None-Match": etag, "A-IM": MOVES_TAGS} if etag else {}
         query = {"environment": environment} if environment else {}
-        return self._request("GET", "config", read, headers=headers, params=query)
+        headers |= _LONG_POLL if wait else {}
+        return self._request(
+            "GET", "config", read, is_long_poll=wait, headers=headers, params=query
+        )
 
     def resolve(self, asker: Asker, entry: Entry, environment: str | None) -> Resolution:
         question = asker._asdict() | entry._asdict() | {"environment": environment}
@@ -136,39 +144,45 @@ class Server:
         read: Callable[[httpx.Response, bytes], T],
         seconds: float = _READ_SECONDS,
         unlogged: Sequence[int] = (),
+        is_long_poll: bool = False,
         **options: Any,
     ) -> T:
+        def failed(fault: str, why: str, status: int | None = None) -> Unavailable:
+            if not (is_long_poll or status in unlogged):
+                self._warn(route, fault, why)
+            return Unavailable(status)
+
         url, until = f"{self._url}/api/eval/{route}", time.monotonic() + seconds
         try:
             with self._http.stream(method, url, timeout=seconds, **options) as response:
+                if is_long_poll and time.monotonic() > until:
+                    # The connection may have died meanwhile, and this closes it.
+                    raise TimeoutError("the process was frozen")
                 body = _body(response, until)
         except (httpx.InvalidURL, httpx.UnsupportedProtocol):
-            raise self._failed(route, _WRONG_URL, "not an http:// or https:// URL") from None
+            raise failed(_WRONG_URL, "not an http:// or https:// URL") from None
         except httpx.LocalProtocolError:
-            raise self._failed(route, _REFUSED_KEY, "it cannot be sent in a header") from None
+            raise failed(_REFUSED_KEY, "it cannot be sent in a header") from None
         except Exception as error:
-            raise self._failed(route, _AWAY, f"{type(error).__name__}: {error}") from None
+            raise failed(_AWAY, f"{type(error).__name__}: {error}") from None
         status = response.status_code
-        if status in unlogged:
-            raise Unavailable(status)
         if not response.is_success and status != 304:
-            raise self._failed(route, _fault_of(status), f"HTTP {status}", status)
+            raise failed(_fault_of(status), f"HTTP {status}", status)
         try:
             answer = read(response, body)
         except ValidationError:
-            raise self._failed(route, _WRONG_URL, "an unreadable answer") from None
+            raise failed(_WRONG_URL, "an unreadable answer") from None
         if self._faults.pop(route, None) and not self._faults:
             log.info("The splitjudge server answers again")
         return answer
 
-    def _failed(self, route: str, fault: str, why: str, status: int | None = None) -> Unavailable:
-        """Warns once for a fault, however many requests meet it while it lasts."""
+    def _warn(self, route: str, fault: str, why: str) -> None:
+        """Once for a fault, however many requests meet it while it lasts."""
         known = fault in list(self._faults.values())
         self._faults[route] = fault
         if not known and not self._http.is_closed:
             without_password = re.sub(r"[^/]*@", "", self._url)
             log.warning("%s %s (%s)", without_password, fault, why)
-        return Unavailable(status)
 
 
 def reach(url: str, api_key: str) -> Server | None:

@@ -2,10 +2,13 @@
 
 import asyncio
 import json
+import math
 from datetime import UTC, datetime, timedelta
 
+import httpx
 import pytest
 
+from splitjudge.api.app import open_app
 from splitjudge.sdk.server import Server
 from splitjudge.sinks.config import read_lease
 from splitjudge.sinks.config.configuration import begin_change
@@ -108,6 +111,55 @@ async def database(new_environment):
     with new_environment(kafka=False, tables=True) as variables:
         async with open_database(settings_of(variables)) as database:
             yield database
+
+
+async def test_long_polls_wait_for_a_change_a_revocation_their_time_or_the_servers_end(new_stack):
+    def prompt(content):
+        return {"prompts": [{"agent": "a", "name": "own", "content": content, "default": True}]}
+
+    with new_stack() as stack:
+        async with open_app(stack.settings) as app:
+            polls, stopping = app.state.polls, asyncio.Event()
+            watching = asyncio.create_task(polls.watch(stopping.is_set))
+            api = httpx.AsyncClient(
+                transport=httpx.ASGITransport(app),
+                base_url="http://serve/api/eval",
+                headers={"x-api-key": stack.key},
+            )
+            key = (await api.post("/keys", json={"name": "agent", "role": "ingest"})).json()["key"]
+
+            async def begin(key=stack.key, wait=10, clients=1):
+                etag = (await api.get("/config")).headers["etag"]
+                headers = {"x-api-key": key, "If-None-Match": etag, "Prefer": f"wait={wait}"}
+                begun = asyncio.gather(
+                    *(api.get("/config", headers=headers) for _ in range(clients))
+                )
+                while len(polls._waiting) < clients and not begun.done():
+                    await asyncio.sleep(0)
+                assert not begun.done()
+                # From here on, only the last kind of poll may end by its time.
+                if wait == 10:
+                    polls._waiting = {k: (v[0], math.inf) for k, v in polls._waiting.items()}
+                return asyncio.wait_for(begun, 60)
+
+            answers = await begin(key, clients=50)
+            (await api.post("/config", json=prompt("new"))).raise_for_status()
+            assert {e.json()["defaults"]["a"]["prompt"]["content"] for e in await answers} == {
+                "new"
+            }
+
+            answers = await begin(key)
+            stack.sql("UPDATE keys SET revoked_at = now()")
+            assert [each.status_code for each in await answers] == [401]
+
+            answers = await begin()
+            stopping.set()
+            assert [each.status_code for each in await answers] == [304]
+            await watching
+
+            watching = asyncio.create_task(polls.watch(lambda: False))
+            assert [each.status_code for each in await (await begin(wait=1))] == [304]
+            watching.cancel()
 
 
 class StoppedClock:

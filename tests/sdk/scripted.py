@@ -47,7 +47,7 @@ class Scripted(ThreadingHTTPServer):
         self.stored = {}
         # What every lookup is answered with, if a case sets it.
         self.draws = None
-        self.events, self.lookups, self.sizes = [], [], []
+        self.events, self.lookups, self.sizes, self.polls = [], [], [], []
         # Route -> a status, "hang", "drip" or "html".
         self.faults = {}
         # Over this, a request gets the status. With none, its long events are rejected.
@@ -55,7 +55,7 @@ class Scripted(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def fail(self, fault):
-        self.faults = dict.fromkeys(("config", "resolve", "events"), fault)
+        self.faults = dict.fromkeys(("config", "long poll", "resolve", "events"), fault)
 
     def move(self, user_id, label):
         self.stored[user_id] = label
@@ -73,7 +73,7 @@ class Scripted(ThreadingHTTPServer):
         pass
 
     def answer(self, route, body):
-        if route == "config":
+        if route in ("config", "long poll"):
             return self.config.model_dump_json()
         if route == "events":
             events = json.loads(body)
@@ -101,6 +101,8 @@ class Scripted(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         route = self.path.partition("?")[0].rpartition("/")[2]
+        if route == "config":
+            self.server.polls.append(route := "long poll" if "Prefer" in self.headers else route)
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         while (fault := self.server.faults.get(route)) == "hang":
             time.sleep(0.01)
@@ -109,6 +111,7 @@ class _Handler(BaseHTTPRequestHandler):
         if fault == "close":
             return
         self.send_response(fault if isinstance(fault, int) else 200)
+        self.send_header("ETag", "whole")
         self.end_headers()
         while self.server.faults.get(route) == "drip":
             self.wfile.write(b" ")

@@ -67,6 +67,28 @@ def test_a_variant_newer_than_the_cached_configuration_is_served(server, connect
     assert content(client, "u2") == "third"
 
 
+def test_a_long_poll_brings_a_change_and_holds_up_no_lookup(server, connect):
+    server.faults["long poll"] = "hang"
+    client = connect()
+    eventually(lambda: "long poll" in server.polls)
+    server.split.variants.append(variant("third"))
+    server.stored["u1"] = "third"
+    assert content(client) == "third"
+    server.split.variants[2].disabled = True
+    server.faults = {"config": "hang"}
+    eventually(lambda: content(client) == "control")
+
+
+@pytest.mark.parametrize("fault", [504, "close"])
+def test_a_proxy_that_cuts_long_polls_off_hides_no_change(server, client, caplog, fault):
+    server.faults["long poll"], server.stored["u1"] = fault, "terse"
+    assert content(client) == "terse"
+    eventually(lambda: server.polls.count("long poll") > 1)
+    server.split.variants[1].disabled = True
+    eventually(lambda: content(client) == "control")
+    assert [each for each in caplog.records if each.name == "splitjudge"] == []
+
+
 def test_a_move_has_users_looked_up_again_and_an_outage_then_redraws_none(server, client):
     server.stored["u2"] = kept = other_than_drawn(server, "u2")
     label = other_than_drawn(server, "u1")

@@ -71,11 +71,18 @@ export function beforeExit(work: () => Promise<unknown>): void {
   });
 }
 
-/** `fetch` has no option for this, but Node's tells us each request's socket. */
-export function letExitDuringRequestsOf(userAgent: string): void {
+/**
+ * `fetch` has no option for this, but Node's tells us each request's socket.
+ * Gives a test of whether it has done so yet.
+ */
+export function letExitDuringRequestsOf(userAgent: string): () => boolean {
+  let works = false;
   node
     ?.getBuiltinModule?.("node:diagnostics_channel")
     ?.subscribe("undici:client:sendHeaders", ({ headers, socket }) => {
-      if (String(headers).includes(`user-agent: ${userAgent}\r\n`)) socket.unref();
+      if (!String(headers).includes(`user-agent: ${userAgent}\r\n`)) return;
+      socket.unref();
+      works = true;
     });
+  return () => works;
 }

@@ -12,7 +12,9 @@ import {
 } from "./serving/config.js";
 
 const USER_AGENT = "splitjudge-typescript";
-const READ_MS = 5_000;
+export const READ_MS = 5_000;
+// It ends well within the time of any other request, so no proxy cuts it short.
+const LONG_POLL = { prefer: `wait=${READ_MS / 1000 - 1}` };
 const SEND_MS = 30_000;
 // What a proxy or a firewall answers to a body that it will never pass.
 const MAY_BLAME_THE_BODY = [400, 403, 406, 413, 422];
@@ -21,7 +23,8 @@ const REFUSED_KEY = "refuses the API key; set SPLITJUDGE_API_KEY to an ingest ke
 const WRONG_URL = "does not answer like a splitjudge server; check SPLITJUDGE_URL";
 const AWAY = "is not available; check SPLITJUDGE_URL if this lasts";
 
-letExitDuringRequestsOf(USER_AGENT);
+/** Only where a request cannot keep the process alive. */
+export const mayPollLong = letExitDuringRequestsOf(USER_AGENT);
 
 /** A request failed, the cause is logged, and it may work later. */
 export class Unavailable extends Error {}
@@ -43,12 +46,15 @@ export interface Rejection {
 }
 
 interface Request<T> {
+  route: string;
   body?: string;
   headers?: Record<string, string>;
   ms?: number;
   query?: string;
   /** Statuses that throw `Refused`, and are not logged. */
   refusals?: number[];
+  /** Its failure may be a proxy's doing, so it is not logged and says nothing of the server. */
+  isLongPoll?: boolean;
   /** Throws if the answer is not ours. */
   read(body: string, response: Response): T;
 }
@@ -70,11 +76,14 @@ export class Server {
     if (apiKey?.trim()) this.#headers.authorization = `Bearer ${apiKey.trim()}`;
   }
 
-  /** The configuration, or undefined if it is still the one that is held. */
-  config(held: Config, environment: string | undefined): Promise<Config | undefined> {
-    return this.#request("config", {
+  /** The configuration, or undefined if it is still the one that is held. A long poll waits. */
+  config(held: Config, environment?: string, isLongPoll = false): Promise<Config | undefined> {
+    const conditions = held.etag && { "if-none-match": held.etag, "a-im": "moves-tags" };
+    return this.#request({
+      route: "config",
+      isLongPoll,
       query: environment && `?${new URLSearchParams({ environment })}`,
-      headers: held.etag ? { "if-none-match": held.etag, "a-im": "moves-tags" } : {},
+      headers: { ...conditions, ...(isLongPoll && LONG_POLL) },
       read: (body, { status, headers }) => {
         if (status === 304) return undefined;
         const [parsed, etag] = [JSON.parse(body), headers.get("etag")];
@@ -84,7 +93,8 @@ export class Server {
   }
 
   resolve(question: object): Promise<Resolution> {
-    return this.#request("assignments/resolve", {
+    return this.#request({
+      route: "assignments/resolve",
       body: JSON.stringify(question),
       read: (body) => readResolution(JSON.parse(body)),
     });
@@ -118,7 +128,8 @@ export class Server {
   }
 
   #post(events: string[]): Promise<Rejection[]> {
-    return this.#request("events", {
+    return this.#request({
+      route: "events",
       body: `[${events.join(",")}]`,
       ms: SEND_MS,
       refusals: events.length ? MAY_BLAME_THE_BODY : [],
@@ -132,29 +143,29 @@ export class Server {
     });
   }
 
-  async #request<T>(route: string, request: Request<T>): Promise<T> {
-    const [response, body] = await this.#fetch(route, request);
+  async #request<T>(request: Request<T>): Promise<T> {
+    const [response, body] = await this.#fetch(request);
     const { status } = response;
     if (request.refusals?.includes(status)) throw new Refused(status);
     if (!response.ok && status !== 304)
-      throw this.#failed(route, faultOf(status), `HTTP ${status}`);
+      throw this.#failed(request, faultOf(status), `HTTP ${status}`);
     try {
       const answer = request.read(body, response);
-      this.#faults.delete(route);
+      this.#faults.delete(request.route);
       return answer;
     } catch {
-      throw this.#failed(route, WRONG_URL, "an unreadable answer");
+      throw this.#failed(request, WRONG_URL, "an unreadable answer");
     }
   }
 
-  async #fetch(route: string, request: Request<unknown>): Promise<[Response, string]> {
+  async #fetch(request: Request<unknown>): Promise<[Response, string]> {
     if (this.#closed) throw new Unavailable();
     // The platform's own messages for these two would quote the password or the key.
     if (!/^https?:\/\/[^/@]+(\/|$)/i.test(this.#url)) {
-      throw this.#failed(route, WRONG_URL, "not an http:// or https:// URL without a password");
+      throw this.#failed(request, WRONG_URL, "not an http:// or https:// URL without a password");
     }
     if (/[^ -~]/.test(this.#headers.authorization ?? "")) {
-      throw this.#failed(route, REFUSED_KEY, "it cannot be sent in a header");
+      throw this.#failed(request, REFUSED_KEY, "it cannot be sent in a header");
     }
     const abort = new AbortController();
     const cancelLimit = timeLimit(request.ms ?? READ_MS, () => abort.abort());
@@ -163,7 +174,7 @@ export class Server {
       if (!isRecent(began, 2 * SEND_MS)) this.#open.delete(each);
     this.#open.set(abort, Date.now());
     try {
-      const response = await fetch(`${this.#url}/api/eval/${route}${request.query ?? ""}`, {
+      const response = await fetch(`${this.#url}/api/eval/${request.route}${request.query ?? ""}`, {
         method: request.body ? "POST" : "GET",
         headers: { ...this.#headers, "content-type": "application/json", ...request.headers },
         body: request.body,
@@ -175,9 +186,10 @@ export class Server {
       this.silent = false;
       return [response, body];
     } catch (error) {
+      if (request.isLongPoll) throw new Unavailable();
       const cause = isObject(error) && error.cause ? error.cause : error;
       this.silent = abort.signal.aborted || printed(cause).includes("Timeout");
-      throw this.#failed(route, AWAY, this.silent ? "no answer in time" : printed(cause));
+      throw this.#failed(request, AWAY, this.silent ? "no answer in time" : printed(cause));
     } finally {
       cancelLimit();
       this.#open.delete(abort);
@@ -185,7 +197,8 @@ export class Server {
   }
 
   /** Warns once for a fault, however many requests meet it while it lasts. */
-  #failed(route: string, fault: string, why: string): Unavailable {
+  #failed({ route, isLongPoll }: Request<unknown>, fault: string, why: string): Unavailable {
+    if (isLongPoll) return new Unavailable();
     const known = [...this.#faults.values()].includes(fault);
     this.#faults.set(route, fault);
     if (!known && !this.#closed) {

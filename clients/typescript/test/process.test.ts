@@ -59,6 +59,24 @@ test("a request that hangs does not hold the process until it times out", async 
   assert.deepEqual([stdout, stderr], ["mine\n", ""]);
 });
 
+test("a long poll does not hold the process", async (t) => {
+  const server = await Scripted.start(t);
+  server.faults.longPoll = "hang";
+  const { stdout } = await run(
+    server.url,
+    `const { PACE } = await import("./dist/serving/serving.js");
+     PACE.refreshMs = 1;
+     const [real, busy] = [fetch, setInterval(() => {}, 1000)];
+     globalThis.fetch = (url, request) => {
+       if (!request.headers.prefer) return real(url, request);
+       clearInterval(busy);
+       return real(url, request).finally(() => console.log("it ended"));
+     };
+     globalThis.client = new Client();`,
+  );
+  assert.equal(stdout, "");
+});
+
 test("at exit, a failing server gets one try", async (t) => {
   const server = await Scripted.start(t);
   server.fail(503);

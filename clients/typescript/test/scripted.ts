@@ -51,6 +51,7 @@ export class Scripted {
   lookups: Loose[] = [];
   sizes: number[] = [];
   refreshes = 0;
+  longPolls = 0;
   faults: Record<string, Fault | undefined> = {};
   // Over this, a request gets the status. With none, its long events are rejected.
   mostBytes = 16_000_000;
@@ -80,7 +81,7 @@ export class Scripted {
   }
 
   fail(fault?: Fault): void {
-    this.faults = { config: fault, resolve: fault, events: fault };
+    this.faults = { config: fault, longPoll: fault, resolve: fault, events: fault };
   }
 
   /** Waits until a lone client has the configuration as it is now. */
@@ -99,7 +100,9 @@ export class Scripted {
   }
 
   async #handle(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    const route = request.url?.split("?")[0]?.split("/").at(-1) ?? "";
+    const path = request.url?.split("?")[0]?.split("/").at(-1) ?? "";
+    const route = request.headers.prefer ? "longPoll" : path;
+    if (route === "longPoll") this.longPolls++;
     const body = await text(request);
     while (this.faults[route] === "hang") await sleep(5);
     const fault = Buffer.byteLength(body) > this.mostBytes ? this.refusal : this.faults[route];
@@ -110,7 +113,7 @@ export class Scripted {
     }
     response.writeHead(typeof fault === "number" ? fault : 200, { etag: "whole" });
     for (; this.faults[route] === "drip"; await sleep(5)) response.write(" ");
-    response.end(fault ? "<html>" : JSON.stringify(this.#answer(route, body)));
+    response.end(fault ? "<html>" : JSON.stringify(this.#answer(path, body)));
   }
 
   #answer(route: string, body: string): object {

@@ -92,6 +92,46 @@ test("without refreshes, a newer variant is served, and a thawed process asks fi
   assert.equal(await content(client, "u2"), "control");
 });
 
+test("a long poll brings a change, and holds up no lookup", async (t) => {
+  const server = await Scripted.start(t);
+  server.faults.longPoll = "hang";
+  const client = server.connect();
+  await eventually(() => server.longPolls);
+  server.split.variants.push(variant("third"));
+  server.stored.set("u1", "third");
+  assert.equal(await content(client), "third");
+  server.split.variants[2].disabled = true;
+  server.faults = { config: "hang" };
+  await eventually(async () => (await content(client)) === "control");
+});
+
+test("a process that thaws during a long poll asks first", async (t) => {
+  const server = await Scripted.start(t);
+  server.faults.longPoll = "hang";
+  server.stored.set("u1", "terse");
+  const client = server.connect();
+  assert.equal(await content(client), "terse");
+  await eventually(() => server.longPolls);
+  server.split.variants[1].disabled = true;
+  const thawed = Date.now() + PACE.staleMs + 1;
+  t.mock.method(Date, "now", () => thawed);
+  assert.equal(await content(client), "control");
+});
+
+for (const fault of [504, "close"] as Fault[]) {
+  test(`a proxy that does ${fault} to long polls hides no change`, async (t) => {
+    const server = await Scripted.start(t);
+    server.faults.longPoll = fault;
+    server.stored.set("u1", "terse");
+    const client = server.connect();
+    assert.equal(await content(client), "terse");
+    await eventually(() => server.longPolls > 1);
+    server.split.variants[1].disabled = true;
+    await eventually(async () => (await content(client)) === "control");
+    assert.deepEqual(server.warnings, []);
+  });
+}
+
 test("a move has users looked up again, and an outage then redraws none", async (t) => {
   const server = await Scripted.start(t);
   const client = server.connect();

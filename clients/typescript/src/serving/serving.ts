@@ -9,7 +9,7 @@
 import type { Sender } from "../events/sender.js";
 import { Line } from "../line.js";
 import { isRecent, later } from "../runtime.js";
-import type { Server } from "../server.js";
+import { mayPollLong, READ_MS, type Server } from "../server.js";
 import { type Config, type Draw, NO_CONFIG, type Resolution, type Split } from "./config.js";
 import {
   type Asker,
@@ -56,6 +56,8 @@ export class Serving {
   #config = NO_CONFIG;
   #refreshedAt = -Infinity;
   #tickedAt = -Infinity;
+  // When the long poll that is under way began.
+  #polledAt = -Infinity;
   // How often the ticks were started. Only the latest go on.
   #starts = 0;
   readonly #refreshing = new Line();
@@ -201,7 +203,7 @@ export class Serving {
       this.#tickedAt = Date.now();
       if (this.#refreshing.isBusy) return;
       if (this.#server.silent && isRecent(this.#refreshedAt, PACE.afterSilenceMs)) return;
-      void this.#refresh().then(() => {
+      void this.#poll().then(() => {
         if (this.#memory.unsettled.size && !this.#settling.isBusy) {
           void this.#settling.run(() => this.#settle());
         }
@@ -210,22 +212,48 @@ export class Serving {
     tick();
   }
 
+  /** Long while all is well. After a fault or a freeze, only a plain poll tells how things are. */
+  async #poll(): Promise<void> {
+    const isWell = this.worthWaiting && isRecent(this.#refreshedAt, PACE.staleMs);
+    if (!(isWell && this.#config.etag && mayPollLong())) return this.#refresh();
+    // The server would have ended it at a change.
+    if (isRecent(this.#polledAt, READ_MS)) this.#refreshedAt = Date.now();
+    else void this.#awaitAChange();
+  }
+
+  async #awaitAChange(): Promise<void> {
+    const [before, began] = [this.#config, Date.now()];
+    this.#polledAt = began;
+    try {
+      const fetched = await this.#server?.config(before, this.#environment, true);
+      if (fetched) await this.#refreshing.run(async () => this.#adopt(fetched, before));
+      // The process may have been frozen since the answer came.
+      this.#refreshedAt = Math.max(this.#refreshedAt, began);
+    } catch {
+      await this.#refresh();
+    }
+    if (this.#polledAt === began) this.#polledAt = -Infinity;
+  }
+
   #refresh(): Promise<void> {
     return this.#refreshing.share(async () => {
       const before = this.#config;
       try {
         const fetched = await this.#server?.config(before, this.#environment);
-        // One that was taken for dead must not undo a later one.
-        if (fetched && this.#config === before) {
-          this.#memory.follow(before, fetched);
-          this.#config = fetched;
-        }
+        if (fetched) this.#adopt(fetched, before);
         if (!this.#memory.unsettled.size) this.worthWaiting = true;
       } catch {
         this.worthWaiting = false;
       }
       this.#refreshedAt = Date.now();
     });
+  }
+
+  /** A long poll, or a refresh that was taken for dead, must not undo a later one. */
+  #adopt(fetched: Config, before: Config): void {
+    if (this.#config !== before) return;
+    this.#memory.follow(before, fetched);
+    this.#config = fetched;
   }
 
   /** Callers with the same question queue in one lane, where the first one's answer serves all. */
