@@ -50,6 +50,7 @@ async def apply_config(
 ) -> Applied:
     """All of it or, after a refusal and the caller's rollback, none."""
     await configuration.begin_change(db)
+    logged_before = len(await own_changes(db))
     warnings, unreached_before = [], await _unreached(db)
     _refuse_rival_defaults(config.prompts)
     for prompt in config.prompts:
@@ -85,7 +86,7 @@ async def apply_config(
             elif last != spec:
                 warnings += await _amend(db, actor, spec, last)
     warnings += [each for each in await _unreached(db) if each not in unreached_before]
-    logged = await own_changes(db)
+    logged = (await own_changes(db))[logged_before:]
     return Applied(
         changes=[f"{each['action'].replace('_', ' ')} {each['subject']}" for each in logged],
         warnings=[*dict.fromkeys(warnings), *await _never_scored(db, config)],

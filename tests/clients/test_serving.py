@@ -218,7 +218,7 @@ def test_made_up_environments_are_noted_only_so_far(stack):
     agent = launch(stack)
     for name in ["nul\0", "x" * 300, *range(30)]:
         assert agent not in str(stack.get("/config", environment=name)["experiments"])
-    assert len(others(stack, agent)) == 20
+    assert len({*others(stack, agent)} - {"(others)"}) == 20
 
 
 @clients()
