@@ -24,7 +24,7 @@ from .prompts import Serving
 from .sender import Sender, Transport
 from .server import reach
 from .turns import Prompt, Turn, labelled
-from .values import as_attributes, as_id, as_messages, as_user_id
+from .values import as_attributes, as_id, as_messages, as_user_id, new_id
 
 # A text, or the messages of a chat prompt.
 Fallback = str | Sequence[Mapping[str, str]]
@@ -101,7 +101,7 @@ class BaseClient:
         self._here().sender.report(model, fields)
 
     def _outcome(self, outcome_id: Any, **fields: Any) -> None:
-        outcome_id = as_id(outcome_id) or os.urandom(16).hex()
+        outcome_id = as_id(outcome_id) or new_id()
         self._report(OutcomeRecorded, {"outcome_id": outcome_id, **fields})
 
     def _attributes(self, given: Any) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """The prompt that was served, and the turn that is reported for it."""
 
 import asyncio
-import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -11,7 +10,7 @@ from typing import Any, Self
 from ..policy.templates import render, variables_in
 from ..schemas.events import SHADOW
 from .logs import Warnings
-from .values import as_id, as_text, as_variables
+from .values import as_id, as_text, as_variables, new_id
 
 _CANCELLATIONS = (asyncio.CancelledError, GeneratorExit, KeyboardInterrupt, SystemExit)
 
@@ -113,7 +112,7 @@ class Turn:
         if isinstance(history := fields.get("history"), list):
             self.history = history.copy()
         if fields.get("run_id") in (None, ""):
-            self.run_id = os.urandom(16).hex()
+            self.run_id = new_id()
 
     @property
     def feedback_token(self) -> str | None:

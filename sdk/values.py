@@ -3,6 +3,8 @@
 import dataclasses
 import hashlib
 import json
+import os
+import time
 from collections.abc import Collection, Mapping, Sequence
 from enum import Enum
 from typing import Any
@@ -44,6 +46,11 @@ def as_id(value: Any) -> str | None:
         digest = hashlib.sha256(value.encode()).hexdigest()
         value = value[: MAX_ID_CHARACTERS - len(digest)] + digest
     return value or None
+
+
+def new_id() -> str:
+    """It begins with the time, as a UUIDv7 does, so that Postgres adds it at its indexes' ends."""
+    return f"{time.time_ns() // 1_000_000:012x}{os.urandom(10).hex()}"
 
 
 def as_user_id(value: Any) -> str | None:

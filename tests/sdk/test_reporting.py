@@ -235,3 +235,9 @@ def test_history_is_what_came_before_the_turn(client, sent):
     with client.turn(agent="a", user_id="u", history=messages):
         messages.append({"role": "assistant", "content": "its own answer"})
     assert sent()["history"] == messages[:1]
+
+
+def test_run_ids_differ_and_begin_with_the_time(client, monkeypatch):
+    monkeypatch.setattr("time.time_ns", lambda: 0x019B76DAA800 * 10**6)
+    ids = {client.turn().run_id for _ in range(100)}
+    assert (len(ids), {(id[:12], len(id)) for id in ids}) == (100, {("019b76daa800", 32)})

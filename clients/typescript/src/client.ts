@@ -3,7 +3,7 @@
 import { Encoder, type Mask } from "./events/encoder.js";
 import type { EventType } from "./events/fields.js";
 import { FLUSH_MS, Sender } from "./events/sender.js";
-import { asId, asUserId, isObject, overlay } from "./events/values.js";
+import { asId, asUserId, isObject, newId, overlay } from "./events/values.js";
 import { feedbackToken } from "./feedback-token.js";
 import { Log, type Logger } from "./log.js";
 import { Prompt, type PromptOptions } from "./prompt.js";
@@ -158,7 +158,7 @@ export class Client {
     // An amount that is null is unknown, and must not count as 1.
     const value = outcome?.value === null ? null : 1;
     const fields = overlay({ outcomeId: "", value, time: Date.now() }, outcome);
-    if (fields.outcomeId === "") fields.outcomeId = crypto.randomUUID();
+    if (fields.outcomeId === "") fields.outcomeId = newId();
     this[REPORT]("outcome.recorded", fields);
   }
 

@@ -1,6 +1,6 @@
 /** One answer in the making, and what is reported for it. */
 
-import { asId, isObject, overlay, printed } from "./events/values.js";
+import { asId, isObject, newId, overlay, printed } from "./events/values.js";
 import type { Prompt } from "./prompt.js";
 
 export type Id = string | number | bigint;
@@ -101,7 +101,7 @@ class OpenTurn implements Turn {
     const { history }: TurnFields = overlay(this, fields);
     // A chat loop goes on to append this very turn to its list.
     if (Array.isArray(history)) overlay(this, { history: [...history] });
-    this.runId = asId(this.runId) ?? crypto.randomUUID();
+    this.runId = asId(this.runId) ?? newId();
   }
 
   get feedbackToken(): string | null {

@@ -247,3 +247,11 @@ test("history is what came before the turn, and its variables join the rendered 
   assert.deepEqual(event.history, history.slice(0, 1));
   assert.deepEqual(event.variables, { customer: "Ada", locale: "ko" });
 });
+
+test("run ids differ, and are UUIDs that begin with the time", async (t) => {
+  const client = (await Scripted.start(t)).connect();
+  t.mock.method(Date, "now", () => 0x019b76daa800);
+  const ids = new Set(Array.from({ length: 100 }, () => client.turn({}).runId));
+  assert.equal(ids.size, 100);
+  for (const id of ids) assert.match(id, /^019b76da-a800-7\w{3}-[89ab]\w{3}-\w{12}$/);
+});

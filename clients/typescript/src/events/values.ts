@@ -37,6 +37,12 @@ export function asId(value: unknown): string | undefined {
   return characters.slice(0, MAX_ID_CHARACTERS - digest.length).join("") + digest;
 }
 
+/** A UUIDv7. It begins with the time, so that Postgres adds it at its indexes' ends. */
+export function newId(): string {
+  const time = Date.now().toString(16).padStart(12, "0");
+  return `${time.slice(0, 8)}-${time.slice(8)}-7${crypto.randomUUID().slice(15)}`;
+}
+
 /** Undefined for an id that names nobody, such as "undefined". */
 export function asUserId(value: unknown): string | undefined {
   const id = asId(value);
