@@ -48,6 +48,7 @@ _KEYS = re.compile(rf"({API})?/keys\b")
 
 class Unauthenticated(Refusal):
     status = 401
+    headers = {"WWW-Authenticate": "Bearer"}
 
 
 class OnlyReviews(Forbidden):

@@ -26,8 +26,9 @@ from .access import API, Services, Shares
 from .boundary.events import Doorkeeper
 from .boundary.guard import close_the_rest, guarded
 from .console.site import mount_console
-from .gate import Gate, problem
+from .gate import Gate
 from .polls import Polls
+from .problems import problem
 from .protocols import ofrep, otlp, probes
 from .routes import (
     assignments,

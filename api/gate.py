@@ -1,56 +1,25 @@
 """What every request passes: the key check, the size limit, and errors turned into answers."""
 
 import time
-from collections.abc import Mapping
-from urllib.parse import quote
 
-import psycopg
-from aiokafka.errors import KafkaError
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..control.admin.callers import Caller
-from ..events.parser import holds_more, read_json
-from ..schemas.characters import clean_json
-from ..schemas.errors import Refusal
-from ..schemas.fields import MAX_REQUEST_BYTES, MAX_REQUEST_CONTAINERS, MAX_REQUEST_VALUES
-from ..sinks.database import OtherSchema, Transient
+from ..schemas.fields import MAX_REQUEST_BYTES
+from ..sinks.database import OtherSchema
 from ..telemetry import metrics
 from ..telemetry.progress import PROGRESS
-from .access import (
-    API,
-    CONFIG_PATH,
-    OPEN_PATHS,
-    REVIEW_QUEUE,
-    STATIC,
-    OnlyReviews,
-    Services,
-    Unauthenticated,
-    authorise,
-    has_credentials,
-    is_poll,
-)
-from .console.page import page
+from .access import CONFIG_PATH, OPEN_PATHS, STATIC, Services, authorise, has_credentials, is_poll
+from .bodies import read_body, replaying
 from .polls import Polls
-from .protocols.otlp import TRACES_PATH, otlp_problem
-from .protocols.page_feedback import (
-    ANY_ORIGIN,
-    FEEDBACK_PATH,
-    PageFeedback,
-    TooOften,
-    holds_a_token,
-)
+from .problems import answer_to
+from .protocols.otlp import TRACES_PATH
+from .protocols.page_feedback import ANY_ORIGIN, FEEDBACK_PATH, PageFeedback, holds_a_token
 
 _OPEN_REQUEST_BYTES = 10_000
-_EVENTS = f"{API}/events"
-# These take many records at once, and do not make an error of every wrong value.
-_IN_BULK = (_EVENTS, f"{API}/reports", f"{API}/benchmarks/import")
-
-
-class TooLarge(Refusal):
-    status = 413
 
 
 class Gate:
@@ -102,10 +71,8 @@ class Gate:
                     request.state.caller = await authorise(request, services)
                 app = await polls.answer(request)
             elif scope["path"] != TRACES_PATH:  # That route reads its own, perhaps larger, body.
-                body = await _read(
-                    request, _OPEN_REQUEST_BYTES if is_keyless else MAX_REQUEST_BYTES
-                )
-                receive = _replaying(body, receive)
+                limit = _OPEN_REQUEST_BYTES if is_keyless else MAX_REQUEST_BYTES
+                receive = replaying(body := await read_body(request, limit), receive)
                 if is_rating and holds_a_token(body):
                     app = await self._page_feedback.rate(request, body)
                 elif is_from_a_page and scope["method"] == "OPTIONS":
@@ -116,7 +83,7 @@ class Gate:
         except ClientDisconnect:
             pass
         except Exception as error:
-            if (answer := _answer(request, fault := error)) is None:
+            if (answer := answer_to(request, fault := error)) is None:
                 note(500)
                 raise
             await answer(scope, receive, timed_send)
@@ -132,87 +99,3 @@ def _note_progress(route: str, status: int, fault: Exception | None) -> None:
         # A server that waits for `migrate` must stay ready, to be sent events.
         if status == 503 and not isinstance(fault, OtherSchema):
             PROGRESS.failed("requests", cause)
-
-
-async def _read(request: Request, limit: int) -> bytes:
-    too_large = TooLarge(f"a request may have at most {limit:,} bytes")
-    if int(request.headers.get("content-length", 0)) > limit:
-        raise too_large
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
-            raise too_large
-    path, raw = request.scope["path"], bytes(body)
-    is_json = "json" in request.headers.get("content-type", "").lower()
-    if path == _EVENTS or (is_json and path.startswith((API, "/ofrep/"))):
-        if holds_more(raw, b"[{", MAX_REQUEST_CONTAINERS):
-            raise TooLarge(
-                f"a request may have at most {MAX_REQUEST_CONTAINERS:,} arrays and objects"
-            )
-        if not path.startswith(_IN_BULK) and holds_more(raw, b",", MAX_REQUEST_VALUES):
-            raise TooLarge(f"this request may have at most {MAX_REQUEST_VALUES:,} values")
-    if is_json and path.startswith(API) and path != _EVENTS:
-        # This parser refuses deep nesting, on which FastAPI's would overflow the stack.
-        if raw:
-            read_json(raw)
-        return clean_json(raw)
-    return raw
-
-
-def _replaying(body: bytes, receive: Receive) -> Receive:
-    unread = [body]
-
-    async def replay() -> Message:
-        return {"type": "http.request", "body": unread.pop()} if unread else await receive()
-
-    return replay
-
-
-def _answer(request: Request, error: Exception) -> Response | None:
-    match error:
-        case Unauthenticated() if _is_browser_page(request):
-            path, query = (
-                quote(request.scope["path"]),
-                request.scope["query_string"].decode("latin-1"),
-            )
-            return RedirectResponse(
-                f"/login?next={quote(f'{path}?{query}' if query else path)}", 303
-            )
-        case Unauthenticated():
-            return problem(request, 401, str(error), {"WWW-Authenticate": "Bearer"})
-        case OnlyReviews() if _is_browser_page(request):
-            return RedirectResponse(REVIEW_QUEUE, 303)
-        case TooOften():
-            return problem(request, error.status, str(error), error.headers)
-        case Refusal():
-            return problem(request, error.status, str(error))
-        case psycopg.DataError() | psycopg.errors.ProgramLimitExceeded():
-            return problem(
-                request, 422, f"Postgres cannot take a value: {str(error).splitlines()[0]}"
-            )
-        case KafkaError() | TimeoutError():
-            return problem(request, 503, "Kafka cannot be reached; try again", {"Retry-After": "1"})
-        case OtherSchema():
-            return problem(request, 503, str(error), {"Retry-After": "1"})
-        case _ if isinstance(error, Transient):
-            return problem(
-                request, 503, "Postgres is away or busy; try again", {"Retry-After": "1"}
-            )
-    return None
-
-
-def _is_browser_page(request: Request) -> bool:
-    wants_page = request.method == "GET" and "text/html" in request.headers.get("accept", "")
-    return wants_page and not request.scope["path"].startswith(API)
-
-
-def problem(
-    request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None
-) -> Response:
-    """A page for a browser, and JSON for anything else. OTLP has a form of its own."""
-    if request.scope["path"] == TRACES_PATH:
-        return otlp_problem(request, status, detail, headers)
-    if _is_browser_page(request):
-        return page(request, "problem", status, status=status, detail=detail)
-    return JSONResponse({"detail": detail}, status, headers)

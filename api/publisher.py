@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from aiokafka.errors import KafkaError
 
-from ..schemas.errors import Refusal
+from ..schemas.errors import Refusal, TooLarge
 from ..schemas.events import Event
 from ..telemetry.progress import PROGRESS
 from .access import Services
@@ -13,10 +13,6 @@ from .boundary.guard import beyond
 
 # Shorter than clients' usual timeouts, so that they get a 503 and not a silence.
 _PUBLISH_SECONDS = 8
-
-
-class _TooLarge(Refusal):
-    status = 413
 
 
 async def publish_events(services: Services, events: Sequence[Event]) -> dict[int, Refusal]:
@@ -29,7 +25,7 @@ async def publish_events(services: Services, events: Sequence[Event]) -> dict[in
         foreign = await services.doorkeeper.refused(services.database, agents, events)
     places = [place for place in range(len(events)) if place not in foreign]
     too_large = await _send(services, [events[place] for place in places])
-    refused: dict[int, Refusal] = {places[at]: _TooLarge(why) for at, why in too_large.items()}
+    refused: dict[int, Refusal] = {places[at]: TooLarge(why) for at, why in too_large.items()}
     return refused | dict.fromkeys(foreign, beyond(agents))
 
 

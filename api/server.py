@@ -12,6 +12,7 @@ import uvicorn
 import uvloop
 
 from ..schemas.errors import Refusal
+from ..schemas.limits import ANSWER_SECONDS
 from ..schemas.settings import Settings
 from ..schemas.topics import INPUT_TOPICS
 from ..sinks.config.prefix import claim_prefix
@@ -23,8 +24,6 @@ from ..streams.reporter import Reporter
 from ..telemetry.listeners import listen
 from .access import Services
 from .app import open_app
-
-_KAFKA_CHECK_SECONDS = 10
 
 
 def run_server(settings: Settings, port: int) -> None:
@@ -56,11 +55,10 @@ async def _serve(settings: Settings, listener: socket.socket) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, server.handle_exit)
         structlog.get_logger().info("listening", host=settings.host, port=listener.getsockname()[1])
+        kafka = Chore("kafka", partial(_check_kafka, services), every=ANSWER_SECONDS)
         async with asyncio.TaskGroup() as tasks:
             reporting = tasks.create_task(Reporter(app.state.shares.serving, "serve").run())
-            checking = tasks.create_task(
-                Chore("kafka", partial(_check_kafka, services), every=_KAFKA_CHECK_SECONDS).run()
-            )
+            checking = tasks.create_task(kafka.run())
             tasks.create_task(app.state.polls.watch(lambda: server.should_exit))
             await server.serve([listener])
             reporting.cancel()

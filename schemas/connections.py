@@ -27,7 +27,7 @@ def kafka_options(settings: Settings) -> dict[str, Any]:
     if "SASL" in settings.kafka_security_protocol:
         if settings.kafka_sasl_mechanism in ("OAUTHBEARER", "AWS_MSK_IAM"):
             # It needs aiokafka, which a client that only speaks HTTP does not have.
-            from .tokens import tokens_for
+            from .kafka_tokens import tokens_for
 
             options["sasl_mechanism"] = "OAUTHBEARER"
             options["sasl_oauth_token_provider"] = tokens_for(settings)

@@ -10,6 +10,7 @@ class Refusal(Exception):
     """The input or a setting is wrong. Commands exit with 2; routes answer with `status`."""
 
     status = 422
+    headers: Mapping[str, str] = {}
 
 
 class Forbidden(Refusal):
@@ -22,6 +23,10 @@ class NotFound(Refusal):
 
 class Conflict(Refusal):
     status = 409
+
+
+class TooLarge(Refusal):
+    status = 413
 
 
 def explain(errors: Iterable[Mapping[str, Any]]) -> str:

@@ -13,9 +13,9 @@ from joserfc.errors import JoseError
 
 from ...schemas.characters import clean_text
 from ...schemas.errors import Forbidden, Refusal
+from ...schemas.limits import ANSWER_SECONDS
 from ...schemas.settings import ENV_PREFIX, Settings
 
-_TIMEOUT_SECONDS = 10
 # How far the provider's clock may be from ours.
 _LEEWAY_SECONDS = 30
 
@@ -34,17 +34,15 @@ class Provider:
     """It is first asked at a sign-in, so the server starts while the provider is away."""
 
     def __init__(self, settings: Settings) -> None:
-        self._issuer, self._claim = (
-            settings.need("oidc_issuer").rstrip("/"),
-            settings.oidc_groups_claim,
-        )
+        self._issuer = settings.need("oidc_issuer").rstrip("/")
+        self._claim = settings.oidc_groups_claim
         secret = settings.oidc_client_secret
         self._client: Any = OAuth().register(
             "provider",
             client_id=settings.need("oidc_client_id"),
             client_secret=secret and secret.get_secret_value(),
             server_metadata_url=f"{self._issuer}/.well-known/openid-configuration",
-            client_kwargs={"code_challenge_method": "S256", "timeout": _TIMEOUT_SECONDS},
+            client_kwargs={"code_challenge_method": "S256", "timeout": ANSWER_SECONDS},
         )
 
     async def begin(self, callback: str) -> tuple[str, dict[str, str]]:

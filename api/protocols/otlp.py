@@ -20,9 +20,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 )
 
 from ...events.traces.advice import advice, preview, unpriced
-from ...events.traces.otlp import TooLarge, from_json, from_protobuf, in_pieces, unzipped_size
+from ...events.traces.otlp import from_json, from_protobuf, in_pieces, unzipped_size
 from ...events.traces.spans import Mapped, map_export
-from ...schemas.errors import Refusal
+from ...schemas.errors import Refusal, TooLarge
 from ...sinks.database import Database, Transient
 from ...sinks.traces.prices import read_prices
 from ..access import Services, WithServices

@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse, Response
 from ...control.admin.callers import Caller
 from ...events.parser import read_json
 from ...policy.feedback_tokens import claims_of, is_signed_by
+from ...schemas.durations import MINUTE
 from ...schemas.errors import Refusal, explain
 from ...schemas.events import FeedbackSubmitted, Rating
 from ...schemas.fields import Id
@@ -28,14 +29,13 @@ ANY_ORIGIN = {
     "Access-Control-Max-Age": "7200",
 }
 
-_MINUTE = 60
 _MOST_A_MINUTE = 20
 _MOST_COUNTED = 100_000
 
 
-class TooOften(Refusal):
+class _TooOften(Refusal):
     status = 429
-    headers = {"Retry-After": str(_MINUTE)}
+    headers = {"Retry-After": str(MINUTE)}
 
 
 class _Thumb(BaseModel):
@@ -62,7 +62,7 @@ class PageFeedback:
     no known key has signed are limited by address."""
 
     def __init__(self) -> None:
-        self._counts = TTLCache[tuple[str, str], list[int]](_MOST_COUNTED, _MINUTE)
+        self._counts = TTLCache[tuple[str, str], list[int]](_MOST_COUNTED, MINUTE)
 
     async def rate(self, request: Request, body: bytes) -> Response:
         try:
@@ -110,4 +110,4 @@ class PageFeedback:
         count = self._counts.setdefault((kind, name), [0])
         count[0] += 1
         if count[0] > _MOST_A_MINUTE:
-            raise TooOften(f"at most {_MOST_A_MINUTE} such ratings are taken a minute")
+            raise _TooOften(f"at most {_MOST_A_MINUTE} such ratings are taken a minute")

@@ -7,15 +7,13 @@ from pydantic import BaseModel
 
 from ...control.admin.callers import Caller
 from ...events.parser import dated, parse_value, read_json
-from ...schemas.errors import Forbidden, Refusal
+from ...schemas.errors import Forbidden, Refusal, TooLarge
 from ...schemas.events import AssignmentMade, Event, FeedbackSubmitted
+from ...schemas.fields import MAX_REQUEST_VALUES
 from ..access import WithCaller, WithServices
-from ..gate import TooLarge
 from ..publisher import publish_events
 
 router = APIRouter(tags=["events"])
-
-MAX_EVENTS = 100_000
 
 _ARRAY_BODY = {
     "requestBody": {
@@ -41,8 +39,8 @@ async def post_events(request: Request, services: WithServices, caller: WithCall
     values = read_json(await request.body())
     if not isinstance(values, list):
         raise Refusal("body: must be a JSON array of events")
-    if len(values) > MAX_EVENTS:
-        raise TooLarge(f"a request may have at most {MAX_EVENTS:,} events")
+    if len(values) > MAX_REQUEST_VALUES:
+        raise TooLarge(f"a request may have at most {MAX_REQUEST_VALUES:,} events")
     now, events, errors = datetime.now(UTC), {}, {}
     for index, value in enumerate(values):
         try:

@@ -11,7 +11,7 @@ from google.protobuf.message import DecodeError, Message
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from opentelemetry.proto.trace.v1.trace_pb2 import Span
 
-from ...schemas.errors import Refusal
+from ...schemas.errors import Refusal, TooLarge
 from ...schemas.fields import MAX_REQUEST_BYTES
 from ..media import without_media
 from ..parser import holds_more, read_json
@@ -29,10 +29,6 @@ _TOO_MANY = (
 
 class Malformed(Refusal):
     status = 400
-
-
-class TooLarge(Refusal):
-    status = 413
 
 
 def unzipped_size(body: IO[bytes], most: int) -> int:
