@@ -107,7 +107,12 @@ class EvalCallbackHandler(BaseCallbackHandler):
     run_inline = True
 
     def __init__(
-        self, client: BaseClient, user_id: Any = None, *, agents: Iterable[str] = (), **fields: Any
+        self,
+        client: BaseClient[Any],
+        user_id: Any = None,
+        *,
+        agents: Iterable[str] = (),
+        **fields: Any,
     ) -> None:
         self._client = client
         self._user_id = user_id

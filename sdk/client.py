@@ -8,26 +8,27 @@ import os
 import time
 import weakref
 from collections.abc import Awaitable, Callable, Generator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 from ..schemas.config.served import Answer, Resolution, ServingConfig
 from ..schemas.connections import kafka_options
 from ..schemas.errors import Refusal
-from ..schemas.events import Event, FeedbackSubmitted, OutcomeRecorded, ScoreReported, TurnCompleted
+from ..schemas.events import Event, FeedbackSubmitted, OutcomeRecorded, ScoreReported
 from ..schemas.settings import Settings, load_settings
 from .encoder import Mask
 from .exits import FLUSH_SECONDS
-from .feedback_tokens import feedback_token
 from .logs import Warnings, log
 from .memory import Asker
 from .prompts import Serving
 from .sender import Sender, Transport
 from .server import reach
-from .turns import Prompt, Turn, labelled
+from .turns import Prompt, Turn
 from .values import as_attributes, as_id, as_messages, as_user_id, new_id
 
 # A text, or the messages of a chat prompt.
 Fallback = str | Sequence[Mapping[str, str]]
+# What a call that reports an event returns.
+Reported = TypeVar("Reported")
 
 # The rest of the deadline is for waking up and drawing provisionally.
 _SHARE_WAITED = 0.9
@@ -46,7 +47,9 @@ class _Process(NamedTuple):
         self.serving.stopping = self.sender.stopping = True
 
 
-class BaseClient:
+class BaseClient(Generic[Reported]):
+    _reported: Reported
+
     def __init__(
         self,
         url: str | None = None,
@@ -91,18 +94,26 @@ class BaseClient:
         elif not prompt.is_shadow:
             for observe in prompt_observers:
                 observe(prompt, True)
-        return Turn(
-            lambda final: self._report(TurnCompleted, labelled(prompt, final)),
-            fields,
-            lambda now: feedback_token(self._api_key, labelled(prompt, now)),
-        )
+        return Turn(prompt, fields, self._report, self._api_key)
 
-    def _report(self, model: type[Event], fields: dict[str, Any]) -> None:
+    def feedback(self, *, user_id: Any, rating: float | str, **fields: Any) -> Reported:
+        """Rates a `run_id`, or every run behind a `message_id`. "none" takes a rating back."""
+        return self._report(FeedbackSubmitted, {"user_id": user_id, "rating": rating, **fields})
+
+    def score(self, *, run_id: Any, metric: str, value: float) -> Reported:
+        """Reports one of your own metrics for a run, at any later time."""
+        return self._report(ScoreReported, {"run_id": run_id, "metric": metric, "value": value})
+
+    def outcome(
+        self, *, user_id: Any, metric: str, value: float = 1, outcome_id: Any = None, **fields: Any
+    ) -> Reported:
+        """Reports what a user did outside any turn. A repeated id and metric count once."""
+        named = {"outcome_id": as_id(outcome_id) or new_id(), "user_id": user_id, "metric": metric}
+        return self._report(OutcomeRecorded, {**named, "value": value, **fields})
+
+    def _report(self, model: type[Event], fields: dict[str, Any]) -> Reported:
         self._here().sender.report(model, fields)
-
-    def _outcome(self, outcome_id: Any, **fields: Any) -> None:
-        outcome_id = as_id(outcome_id) or new_id()
-        self._report(OutcomeRecorded, {"outcome_id": outcome_id, **fields})
+        return self._reported
 
     def _attributes(self, given: Any) -> dict[str, str]:
         if given is None:
@@ -152,8 +163,10 @@ class BaseClient:
         return process
 
 
-class Client(BaseClient):
+class Client(BaseClient[None]):
     """Serves prompts and reports turns. One is enough for a process, and threads may share it."""
+
+    _reported = None
 
     def prompt(
         self,
@@ -175,20 +188,6 @@ class Client(BaseClient):
             finally:
                 serving.leave(lookup)
         return self._served(serving.answer(asker, known), asker, fallback)
-
-    def feedback(self, *, user_id: Any, rating: float | str, **fields: Any) -> None:
-        """Rates a `run_id`, or every run behind a `message_id`. "none" takes a rating back."""
-        self._report(FeedbackSubmitted, {"user_id": user_id, "rating": rating, **fields})
-
-    def score(self, *, run_id: Any, metric: str, value: float) -> None:
-        """Reports one of your own metrics for a run, at any later time."""
-        self._report(ScoreReported, {"run_id": run_id, "metric": metric, "value": value})
-
-    def outcome(
-        self, *, user_id: Any, metric: str, value: float = 1, outcome_id: Any = None, **fields: Any
-    ) -> None:
-        """Reports what a user did outside any turn. A repeated id and metric count once."""
-        self._outcome(outcome_id, user_id=user_id, metric=metric, value=value, **fields)
 
     def flush(self, timeout: float = FLUSH_SECONDS) -> bool:
         """Waits for the events so far to be sent. False if some are still in the buffer."""
@@ -212,8 +211,10 @@ class _Done:
         yield from ()
 
 
-class AsyncClient(BaseClient):
+class AsyncClient(BaseClient[Awaitable[None]]):
     """The same for asyncio. It is tied to no event loop, and never blocks one."""
+
+    _reported = _Done()
 
     async def prompt(
         self,
@@ -235,20 +236,6 @@ class AsyncClient(BaseClient):
             if not lookup.done():
                 serving.worth_waiting = False
         return self._served(serving.answer(asker, known), asker, fallback)
-
-    def feedback(self, *, user_id: Any, rating: float | str, **fields: Any) -> Awaitable[None]:
-        self._report(FeedbackSubmitted, {"user_id": user_id, "rating": rating, **fields})
-        return _Done()
-
-    def score(self, *, run_id: Any, metric: str, value: float) -> Awaitable[None]:
-        self._report(ScoreReported, {"run_id": run_id, "metric": metric, "value": value})
-        return _Done()
-
-    def outcome(
-        self, *, user_id: Any, metric: str, value: float = 1, outcome_id: Any = None, **fields: Any
-    ) -> Awaitable[None]:
-        self._outcome(outcome_id, user_id=user_id, metric=metric, value=value, **fields)
-        return _Done()
 
     async def flush(self, timeout: float = FLUSH_SECONDS) -> bool:
         return await asyncio.to_thread(self._here().sender.flush, timeout)

@@ -10,12 +10,12 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.errors import MessageSizeTooLargeError, RecordListTooLargeError
 
 from ..schemas.connections import kafka_options, requests_of
+from ..schemas.limits import ANSWER_SECONDS
 from ..schemas.settings import Settings
 from .encoder import Record
 from .logs import log
 from .server import Rejection, Unavailable
 
-_CLOSE_SECONDS = 10
 _TIMEOUTS_IN_A_BATCH = 3
 # Each fails a whole batch, also for one record in it.
 _NEVER_TAKEN = (MessageSizeTooLargeError, RecordListTooLargeError)
@@ -79,4 +79,4 @@ class Kafka:
         producer, self._producer = self._producer, None
         if producer:
             with contextlib.suppress(Exception):
-                self._runner.run(asyncio.wait_for(producer.stop(), _CLOSE_SECONDS))
+                self._runner.run(asyncio.wait_for(producer.stop(), ANSWER_SECONDS))

@@ -4,7 +4,7 @@ import logging
 import math
 import time
 
-_QUIET_SECONDS = 60
+from ..schemas.durations import MINUTE
 
 log = logging.getLogger("splitjudge")
 
@@ -17,6 +17,6 @@ class Warnings:
 
     def warn(self, message: str, *arguments: object) -> None:
         now = time.monotonic()
-        if now - self._logged_at.get(message, -math.inf) >= _QUIET_SECONDS:
+        if now - self._logged_at.get(message, -math.inf) >= MINUTE:
             self._logged_at[message] = now
             log.warning(message, *arguments)

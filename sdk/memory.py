@@ -14,8 +14,8 @@ class Asker(NamedTuple):
     guest_id: str | None = None
 
 
-class Seat(NamedTuple):
-    """One user's place with one agent. Agents differ only where an admin moved just one."""
+class AssignmentKey(NamedTuple):
+    """Whose assignment, with which agent. Agents differ only where an admin moved just one."""
 
     experiment: str
     agent: str
@@ -24,7 +24,7 @@ class Seat(NamedTuple):
     group_id: str | None
 
 
-class Held(NamedTuple):
+class Assignment(NamedTuple):
     """The server's `Draw`, or our own guess at it."""
 
     # None: the user's variant is disabled, or they are outside.
@@ -53,8 +53,8 @@ class Entry(NamedTuple):
 
 class Memory:
     def __init__(self, most_users: int) -> None:
-        self._users = LRUCache[str, dict[Seat, Held]](most_users)
-        self._groups = LRUCache[tuple[str, str], Held](most_users)
+        self._users = LRUCache[str, dict[AssignmentKey, Assignment]](most_users)
+        self._groups = LRUCache[tuple[str, str], Assignment](most_users)
         # The account that each guest was first seen with.
         self._accounts = LRUCache[str, str](most_users)
         # Whom to ask the server about, oldest first.
@@ -68,56 +68,58 @@ class Memory:
             return asker
         if guest_id not in self._accounts:
             self._accounts[guest_id] = user_id
-            for seats in (self._users.get(id, {}) for id in (guest_id, user_id)):
-                seats.update({seat: held._replace(moves_tag=None) for seat, held in seats.items()})
+            for assignments in (self._users.get(id, {}) for id in (guest_id, user_id)):
+                assignments.update(
+                    {key: held._replace(moves_tag=None) for key, held in assignments.items()}
+                )
         return asker if self._accounts[guest_id] == user_id else asker._replace(guest_id=None)
 
-    def get(self, seat: Seat) -> Held | None:
-        seats = self._users.get(seat.user_id)
-        held = seats.get(seat) if seats else None
+    def get(self, key: AssignmentKey) -> Assignment | None:
+        assignments = self._users.get(key.user_id)
+        held = assignments.get(key) if assignments else None
         is_void = held and held.outside_at is not None and held.lowerings != self._lowerings
         return None if is_void else held
 
-    def of_cohort(self, seat: Seat) -> Held | None:
+    def of_cohort(self, key: AssignmentKey) -> Assignment | None:
         """What the user has with any agent of the same experiment, if they have entered it."""
-        for other, held in self._users.get(seat.user_id, {}).items():
-            if _are_of_one_draw(other, seat) and held.outside_at is None:
+        for other, held in self._users.get(key.user_id, {}).items():
+            if _are_of_one_draw(other, key) and held.outside_at is None:
                 return held
         return None
 
-    def of_colleagues(self, seat: Seat) -> Held | None:
-        return self._groups.get((seat.experiment, seat.group_id)) if seat.group_id else None
+    def of_colleagues(self, key: AssignmentKey) -> Assignment | None:
+        return self._groups.get((key.experiment, key.group_id)) if key.group_id else None
 
-    def of_other_id(self, seat: Seat, guest_id: str | None) -> Held | None:
+    def of_other_id(self, key: AssignmentKey, guest_id: str | None) -> Assignment | None:
         """What an account's guest has, or a guest's account."""
-        other = guest_id or self._accounts.get(seat.user_id)
-        return self.of_cohort(seat._replace(user_id=other)) if other else None
+        other = guest_id or self._accounts.get(key.user_id)
+        return self.of_cohort(key._replace(user_id=other)) if other else None
 
-    def hold(self, seat: Seat, held: Held) -> Held:
+    def hold(self, key: AssignmentKey, held: Assignment) -> Assignment:
         held = held._replace(lowerings=self._lowerings)
-        self._users.setdefault(seat.user_id, {})[seat] = held
-        if seat.group_id and held.outside_at is None and not held.personal:
-            group = seat.experiment, seat.group_id
+        self._users.setdefault(key.user_id, {})[key] = held
+        if key.group_id and held.outside_at is None and not held.personal:
+            group = key.experiment, key.group_id
             if not (held.provisional and group in self._groups):
                 self._groups[group] = held
         return held
 
-    def settle(self, seat: Seat, held: Held) -> None:
-        if held.outside_at is not None and (entered := self.of_cohort(seat)):
+    def settle(self, key: AssignmentKey, held: Assignment) -> None:
+        if held.outside_at is not None and (entered := self.of_cohort(key)):
             # They entered here meanwhile, and the server will hear of it.
             held = entered._replace(
                 provisional=False, moves_tag=held.moves_tag, learnt_at=held.learnt_at
             )
-        held, seats = self.hold(seat, held), self._users[seat.user_id]
-        # A cohort's provisional seats follow at once, so that its agents keep agreeing.
-        for other in seats:
-            if _are_of_one_draw(other, seat) and seats[other].provisional:
-                seats[other] = held._replace(provisional=True)
+        held, assignments = self.hold(key, held), self._users[key.user_id]
+        # A cohort's provisional assignments follow at once, so that its agents keep agreeing.
+        for other in assignments:
+            if _are_of_one_draw(other, key) and assignments[other].provisional:
+                assignments[other] = held._replace(provisional=True)
 
     def forget_outsiders(self) -> None:
         """For a lowered exposure: they may have entered elsewhere while it was higher."""
         self._lowerings += 1
 
 
-def _are_of_one_draw(one: Seat, other: Seat) -> bool:
+def _are_of_one_draw(one: AssignmentKey, other: AssignmentKey) -> bool:
     return (one.experiment, one.group_id) == (other.experiment, other.group_id)

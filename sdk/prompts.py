@@ -15,7 +15,7 @@ from queue import SimpleQueue
 from ..policy.variants import admits_at, draw, exposure_point, serve, splits_for
 from ..schemas.config.served import Answer, Draw, Resolution, ServingConfig, Split
 from ..schemas.events import AssignmentMade
-from .memory import Asker, Entry, Held, Memory, Seat
+from .memory import Asker, Assignment, AssignmentKey, Entry, Memory
 from .sender import Sender
 from .server import Server, Unavailable
 
@@ -87,78 +87,80 @@ class Serving:
         entered, must_ask, now = [], False, time.monotonic()
         with self._lock:
             config, asker = self.config, self._memory.link(asker)
-            for split, seat in _seats(config, asker):
-                held = self._known(split, seat, attributes)
+            for split, key in _keys(config, asker):
+                held = self._known(split, key, attributes)
                 if held is None or _is_outdated(held, split):
-                    held, must_ask = self._hold_a_guess(split, seat, asker, attributes), True
+                    held, must_ask = self._hold_a_guess(split, key, asker, attributes), True
                 elif now - held.learnt_at > _RECHECK_SECONDS:
-                    held, must_ask = self._memory.hold(seat, held._replace(learnt_at=now)), True
+                    held, must_ask = self._memory.hold(key, held._replace(learnt_at=now)), True
                 if held.outside_at is None:
                     entered.append((split, held.label, held.epoch))
             if must_ask:
                 self._memory.unsettled[asker] = self._entry(asker, attributes)
         return serve(config, asker.agent, entered, asker.user_id, asker.group_id, attributes)
 
-    def _known(self, split: Split, seat: Seat, attributes: dict[str, str]) -> Held | None:
+    def _known(
+        self, split: Split, key: AssignmentKey, attributes: dict[str, str]
+    ) -> Assignment | None:
         """A user outside is known only for as long as nothing lets them in."""
-        held = self._memory.get(seat)
+        held = self._memory.get(key)
         if held is None or held.outside_at is None:
             return held
-        is_in = self._memory.of_cohort(seat) or self._memory.of_colleagues(seat)
+        is_in = self._memory.of_cohort(key) or self._memory.of_colleagues(key)
         return None if is_in or admits_at(split, held.outside_at, attributes) else held
 
     def _is_unknown(self, asker: Asker, attributes: dict[str, str]) -> bool:
-        for split, seat in _seats(self.config, asker):
-            held = self._known(split, seat, attributes)
+        for split, key in _keys(self.config, asker):
+            held = self._known(split, key, attributes)
             if held is None or held.moves_tag != split.moves_tag:
                 # A cohort that began on a provisional draw stays on it until all of it is settled.
-                sibling = self._memory.of_cohort(seat)
+                sibling = self._memory.of_cohort(key)
                 if not (sibling and sibling.provisional and sibling.moves_tag is not None):
                     return True
         return False
 
     def _guess(
-        self, split: Split, seat: Seat, asker: Asker, attributes: dict[str, str]
-    ) -> Held | None:
+        self, split: Split, key: AssignmentKey, asker: Asker, attributes: dict[str, str]
+    ) -> Assignment | None:
         """What the server would answer, as far as we know. None if it would draw."""
-        memory, own = self._memory, self._memory.get(seat)
-        theirs = own if own and own.outside_at is None else memory.of_cohort(seat)
-        others = memory.of_colleagues(seat), memory.of_other_id(seat, asker.guest_id)
+        memory, own = self._memory, self._memory.get(key)
+        theirs = own if own and own.outside_at is None else memory.of_cohort(key)
+        others = memory.of_colleagues(key), memory.of_other_id(key, asker.guest_id)
         if draws := [each for each in (theirs, *others) if each]:
             return min(draws, key=lambda each: (not each.personal, each.since))
         point = own.outside_at if own else None
-        point = exposure_point(split, _unit(seat, asker)) if point is None else point
-        return None if admits_at(split, point, attributes) else Held(outside_at=point)
+        point = exposure_point(split, _unit(key, asker)) if point is None else point
+        return None if admits_at(split, point, attributes) else Assignment(outside_at=point)
 
     def _hold_a_guess(
-        self, split: Split, seat: Seat, asker: Asker, attributes: dict[str, str]
-    ) -> Held:
-        held = self._guess(split, seat, asker, attributes) or self._draw(split, seat, asker)
+        self, split: Split, key: AssignmentKey, asker: Asker, attributes: dict[str, str]
+    ) -> Assignment:
+        held = self._guess(split, key, asker, attributes) or self._draw(split, key, asker)
         held = held._replace(
             epoch=held.epoch if held.label else split.epoch,
             provisional=True,
             moves_tag=split.moves_tag,
             learnt_at=time.monotonic(),
         )
-        return self._memory.hold(seat, held)
+        return self._memory.hold(key, held)
 
-    def _draw(self, split: Split, seat: Seat, asker: Asker) -> Held:
+    def _draw(self, split: Split, key: AssignmentKey, asker: Asker) -> Assignment:
         try:
-            label = draw(split, _unit(seat, asker))
+            label = draw(split, _unit(key, asker))
         except ValueError:  # No variant is enrolling.
-            return Held()
+            return Assignment()
         if not split.early:
-            who = {"user_id": seat.user_id, "group_id": seat.group_id, "guest_id": asker.guest_id}
+            who = {"user_id": key.user_id, "group_id": key.group_id, "guest_id": asker.guest_id}
             drawn = {"experiment": split.id, "variant": label, "epoch": split.epoch}
             self._sender.report(AssignmentMade, drawn | who)
-        return Held(label, split.epoch, time.time())
+        return Assignment(label, split.epoch, time.time())
 
     def _entry(self, asker: Asker, attributes: dict[str, str]) -> Entry:
         """Only the attributes that an audience names are kept, or leave the process."""
         entry = Entry({}, [], {})
-        for split, seat in _seats(self.config, asker):
+        for split, key in _keys(self.config, asker):
             entry.attributes.update({k: attributes[k] for k in split.audience if k in attributes})
-            guess, own = self._guess(split, seat, asker, attributes), self._memory.get(seat)
+            guess, own = self._guess(split, key, asker, attributes), self._memory.get(key)
             if not split.early and (guess is None or guess.outside_at is None):
                 entry.enrol_in.append(split.id)
                 if own and own.provisional and own.label and not own.personal:
@@ -238,7 +240,7 @@ class Serving:
         with self._lock:
             while self._memory.unsettled:
                 asker, entry = self._memory.unsettled.popitem()
-                if _seats(self.config, asker):
+                if _keys(self.config, asker):
                     # It goes to the back, so that one which always fails holds up no other.
                     self._memory.unsettled[asker] = entry
                     return asker, entry
@@ -246,7 +248,7 @@ class Serving:
 
     def _ask(self, server: Server, asker: Asker, entry: Entry) -> None:
         # The answer may be from before a move that we hear of meanwhile.
-        tags = {split.id: split.moves_tag for split, _ in _seats(self.config, asker)}
+        tags = {split.id: split.moves_tag for split, _ in _keys(self.config, asker)}
         began = time.monotonic()
         try:
             answer = server.resolve(asker, entry, self._environment)
@@ -258,34 +260,34 @@ class Serving:
             raise
         with self._lock:
             self._memory.unsettled.pop(asker, None)
-            for split, seat in _seats(self.config, asker):
+            for split, key in _keys(self.config, asker):
                 if told := answer.draws.get(split.id):
                     epoch = told.epoch if told.variant else split.epoch
-                    held = Held(
+                    held = Assignment(
                         told.variant, epoch, told.since or 0, told.personal, told.outside_at
                     )
                     tag = tags.get(split.id, split.moves_tag)
-                    self._memory.settle(seat, held._replace(moves_tag=tag, learnt_at=began))
+                    self._memory.settle(key, held._replace(moves_tag=tag, learnt_at=began))
         if in_time:
             self.worth_waiting = True
 
 
-def _seats(config: ServingConfig, asker: Asker) -> list[tuple[Split, Seat]]:
+def _keys(config: ServingConfig, asker: Asker) -> list[tuple[Split, AssignmentKey]]:
     """In each experiment that the user could be in."""
     agent, user_id, group_id, _ = asker
     return [
-        (split, Seat(split.id, agent, user_id, group_id if split.by_group else None))
+        (split, AssignmentKey(split.id, agent, user_id, group_id if split.by_group else None))
         for split in splits_for(config, agent)
         if user_id and (group_id or not split.by_group)
     ]
 
 
-def _unit(seat: Seat, asker: Asker) -> str:
+def _unit(key: AssignmentKey, asker: Asker) -> str:
     """The id to hash. A guest's gives what they were served, also by another client."""
-    return seat.group_id or asker.guest_id or seat.user_id
+    return key.group_id or asker.guest_id or key.user_id
 
 
-def _is_outdated(held: Held, split: Split) -> bool:
+def _is_outdated(held: Assignment, split: Split) -> bool:
     """The user may have been moved, or their variant enabled again."""
     is_disabled = held.label is None and held.outside_at is None
     return held.moves_tag != split.moves_tag or (is_disabled and held.epoch != split.epoch)
@@ -298,7 +300,7 @@ def _is_narrower(config: ServingConfig, before: ServingConfig) -> bool:
 
 def _explains(config: ServingConfig, asker: Asker, entry: Entry, answer: Resolution) -> bool:
     """False if the server answered from a later configuration than this one."""
-    splits = {split.id: split for split, _ in _seats(config, asker)}
+    splits = {split.id: split for split, _ in _keys(config, asker)}
 
     def fits(split: Split, told: Draw) -> bool:
         if told.outside_at is not None:

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 
 from ..schemas.errors import Refusal
 from ..schemas.events import Event
+from ..schemas.fields import MAX_EVENT_BYTES
 from . import exits
 from .encoder import Encoder, Mask, Record
 from .exits import FLUSH_SECONDS
@@ -19,8 +20,6 @@ from .server import Rejection, Unavailable
 
 _LINGER_SECONDS = 0.2
 _LONGEST_PAUSE_SECONDS = 3
-# Under the 1 MiB that proxies allow by default. One event always fits.
-_BATCH_BYTES = 1_000_000
 
 
 class Transport(Protocol):
@@ -150,12 +149,13 @@ class Sender:
         return lost
 
     def _next_batch(self) -> list[Record]:
+        """No larger than one event may be, which is under the 1 MiB that proxies allow."""
         batch: list[Record] = []
         size = 0
         with self._changed:
             for record in self._records:
                 size += len(record.value) + 1
-                if batch and size > _BATCH_BYTES:
+                if batch and size > MAX_EVENT_BYTES:
                     break
                 batch.append(record)
         return batch

@@ -5,16 +5,21 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Self
+from hashlib import sha256
+from typing import Any, Self, TypeVar
 
+from ..policy.feedback_tokens import make_token
 from ..policy.templates import render, variables_in
-from ..schemas.events import SHADOW
+from ..schemas.events import SHADOW, Event, TurnCompleted
+from ..schemas.fields import ANONYMOUS
 from .logs import Warnings
-from .values import as_id, as_text, as_variables, new_id
+from .values import as_id, as_text, as_user_id, as_variables, new_id
 
 _CANCELLATIONS = (asyncio.CancelledError, GeneratorExit, KeyboardInterrupt, SystemExit)
 
 _warnings = Warnings()
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +80,15 @@ class Prompt:
         return [render(text, values) for text in texts]
 
 
+def _empty_until_used(kind: Callable[[], T]) -> cached_property[T]:
+    """An empty list that the caller gives says "none". One that nobody touched is not sent."""
+    return cached_property(lambda _: kind())
+
+
 class Turn:
     """One answer in the making. Set any field of `turn.completed` on it; leaving sends it."""
 
-    __slots__ = ("__dict__", "_began", "_send", "_sign", "_started_at")
+    __slots__ = ("__dict__", "_api_key", "_began", "_prompt", "_report", "_started_at")
 
     run_id: str
     input: Any = None
@@ -100,13 +110,22 @@ class Turn:
     error: Any = None
     environment: str | None = None
 
+    contexts = _empty_until_used(list[Any])
+    history = _empty_until_used(list[Any])
+    tool_calls = _empty_until_used(list[Any])
+    model_calls = _empty_until_used(list[Any])
+    variables = _empty_until_used(dict[str, Any])
+    metrics = _empty_until_used(dict[str, float])
+    tags = _empty_until_used(dict[str, Any])
+
     def __init__(
         self,
-        send: Callable[[dict[str, Any]], None],
+        prompt: Prompt | None,
         fields: dict[str, Any],
-        sign: Callable[[dict[str, Any]], str | None],
+        report: Callable[[type[Event], dict[str, Any]], object],
+        api_key: str,
     ) -> None:
-        self._send, self._sign = send, sign
+        self._prompt, self._report, self._api_key = prompt, report, api_key
         vars(self).update(fields)
         # A chat loop goes on to append this very turn to its list.
         if isinstance(history := fields.get("history"), list):
@@ -117,35 +136,13 @@ class Turn:
     @property
     def feedback_token(self) -> str | None:
         """For a page: it can only rate this run, as this user, for a day."""
-        return self._sign(vars(self))
-
-    @cached_property
-    def contexts(self) -> list[Any]:
-        return []
-
-    @cached_property
-    def history(self) -> list[Any]:
-        return []
-
-    @cached_property
-    def tool_calls(self) -> list[Any]:
-        return []
-
-    @cached_property
-    def model_calls(self) -> list[Any]:
-        return []
-
-    @cached_property
-    def variables(self) -> dict[str, Any]:
-        return {}
-
-    @cached_property
-    def metrics(self) -> dict[str, float]:
-        return {}
-
-    @cached_property
-    def tags(self) -> dict[str, Any]:
-        return {}
+        turn = labelled(self._prompt, vars(self))
+        run_id, key = as_id(turn.get("run_id")), self._api_key.strip().encode(errors="replace")
+        if not (run_id and key):
+            _warnings.warn("A feedback token needs a run_id, and SPLITJUDGE_API_KEY to sign it")
+            return None
+        user_id = as_user_id(turn.get("user_id")) or as_user_id(turn.get("guest_id")) or ANONYMOUS
+        return make_token(sha256(key).digest(), run_id, user_id, time.time())
 
     def __enter__(self) -> Self:
         self._started_at, self._began = time.time(), time.perf_counter()
@@ -153,9 +150,8 @@ class Turn:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         latency_ms = (time.perf_counter() - self._began) * 1000
-        self._send(
-            {"time": self._started_at, "latency_ms": latency_ms, **outcome(error), **vars(self)}
-        )
+        fields = {"time": self._started_at, "latency_ms": latency_ms, **outcome(error)}
+        self._report(TurnCompleted, labelled(self._prompt, fields | vars(self)))
 
     async def __aenter__(self) -> Self:
         return self.__enter__()
