@@ -12,7 +12,7 @@ import { setting, within } from "./runtime.js";
 import { Server } from "./server.js";
 import type { Asker } from "./serving/memory.js";
 import { Serving } from "./serving/serving.js";
-import { type Id, labelled, openTurn, type Turn, type TurnFields } from "./turn.js";
+import { type Id, labelled, OpenTurn, type Turn, type TurnFields } from "./turn.js";
 
 // The rest of the deadline is for waking up and drawing provisionally.
 const SHARE_WAITED = 0.9;
@@ -85,7 +85,6 @@ export class Client {
   readonly #sender: Sender;
   readonly #serving: Serving;
   readonly #deadlineMs: number;
-  readonly #environment: string | undefined;
 
   constructor(options: ClientOptions = {}) {
     const { url, apiKey, environment, mask, logger, ...limits } = checked(options);
@@ -95,9 +94,9 @@ export class Client {
     else
       this.#log.always("SPLITJUDGE_URL is not set: fallbacks are served, and nothing is reported");
     this.#deadlineMs = limits.deadlineMs;
-    this.#environment = asId(environment);
-    this.#sender = new Sender(this.#server, new Encoder(mask, this.#log), limits, this.#log);
-    this.#serving = new Serving(this.#server, this.#sender, limits, this.#environment);
+    const encoder = new Encoder(mask, this.#log, asId(environment));
+    this.#sender = new Sender(this.#server, encoder, limits, this.#log);
+    this.#serving = new Serving(this.#server, this.#sender, limits, asId(environment));
     forgotten?.register(this, stopper(this.#serving, this.#sender));
   }
 
@@ -135,7 +134,7 @@ export class Client {
     const fields = given.find((each) => each !== prompt && isObject(each)) ?? {};
     const work = given.find((each) => typeof each === "function") as Work<unknown> | undefined;
     if (prompt && !prompt.isShadow) for (const observe of promptObservers) observe(prompt, true);
-    const turn = openTurn(
+    const turn = new OpenTurn(
       fields,
       (ended) => this[REPORT]("turn.completed", labelled(prompt, ended)),
       (now) => feedbackToken(this.#apiKey, labelled(prompt, now), this.#log),
@@ -175,9 +174,6 @@ export class Client {
   }
 
   [REPORT](type: EventType, fields: object): void {
-    if (type === "turn.completed" || type === "outcome.recorded") {
-      (fields as TurnFields).environment ||= this.#environment;
-    }
     this.#sender.report(type, fields);
   }
 }

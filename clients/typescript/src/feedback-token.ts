@@ -1,7 +1,7 @@
 /** The token with which a page rates one run: a JWT, signed by HS256 with the API key's SHA-256. */
 
 import { digest } from "./events/sha256.js";
-import { asId, asUserId } from "./events/values.js";
+import { ANONYMOUS, asId, asUserId } from "./events/values.js";
 import type { Log } from "./log.js";
 import type { TurnFields } from "./turn.js";
 
@@ -22,7 +22,7 @@ export function feedbackToken(
     return null;
   }
   const exp = Math.floor(Date.now() / 1000) + LIFETIME_SECONDS;
-  const sub = asUserId(turn.userId) ?? asUserId(turn.guestId) ?? "anonymous";
+  const sub = asUserId(turn.userId) ?? asUserId(turn.guestId) ?? ANONYMOUS;
   const claims = { run_id: runId, sub, exp };
   const signed = [HEADER, claims]
     .map((part) => encoded(utf8.encode(JSON.stringify(part))))

@@ -82,7 +82,7 @@ const COLLECTIONS = ["contexts", "toolCalls", "modelCalls", "metrics", "tags"] a
 
 type Sign = (fields: TurnFields) => string | null;
 
-class OpenTurn implements Turn {
+export class OpenTurn implements Turn {
   runId = "";
   contexts = [];
   toolCalls = [];
@@ -121,10 +121,6 @@ class OpenTurn implements Turn {
     });
     send(fields);
   }
-}
-
-export function openTurn(fields: TurnFields, send: (fields: TurnFields) => void, sign: Sign): Turn {
-  return new OpenTurn(fields, send, sign);
 }
 
 /** A turn's fields, with what the prompt says was served. */

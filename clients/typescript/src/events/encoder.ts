@@ -5,11 +5,11 @@ import { Refusal } from "../refusal.js";
 import { EVENTS, type EventType, type Fields, snakeCase } from "./fields.js";
 import { rewriteTexts } from "./texts.js";
 import { type Encoded, fitted } from "./trim.js";
-import { asText, asUserId } from "./values.js";
+import { ANONYMOUS, asText, asUserId } from "./values.js";
 
 export type Mask = (text: string) => string;
 
-const ANONYMOUS = "anonymous";
+const IN_AN_ENVIRONMENT: EventType[] = ["turn.completed", "outcome.recorded", "assignment.made"];
 const NEEDS = new Map(
   Object.entries(EVENTS).map(([type, { needs }]) => [type, needs.map(snakeCase)]),
 );
@@ -17,10 +17,12 @@ const NEEDS = new Map(
 export class Encoder {
   readonly #mask: Mask | undefined;
   readonly #log: Log;
+  readonly #environment: string | undefined;
 
-  constructor(mask: Mask | undefined, log: Log) {
+  constructor(mask: Mask | undefined, log: Log, environment?: string) {
     this.#mask = mask;
     this.#log = log;
+    this.#environment = environment;
   }
 
   /** Throws a Refusal only if the event cannot do without what is wrong. */
@@ -37,6 +39,8 @@ export class Encoder {
       this.#log.warn("An event is sent without an invalid value", faults.slice(0, 5).join(", "));
     }
     event.type = type;
+    if (this.#environment && IN_AN_ENVIRONMENT.includes(type))
+      event.environment ??= this.#environment;
     event.time ??= Date.now() / 1000;
     if (this.#mask) rewriteTexts(event, (text) => this.#masked(text));
     return fitted(event);

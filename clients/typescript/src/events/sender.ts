@@ -7,14 +7,12 @@ import { beforeExit, isRecent, later, within } from "../runtime.js";
 import type { Server } from "../server.js";
 import type { Encoder } from "./encoder.js";
 import type { EventType } from "./fields.js";
-import { type Encoded, halved } from "./trim.js";
+import { type Encoded, halved, MAX_EVENT_BYTES } from "./trim.js";
 
 export const FLUSH_MS = 5_000;
 
 const LINGER_MS = 200;
 const LONGEST_PAUSE_MS = 3_000;
-// Under the 1 MiB that proxies allow by default. One event always fits.
-const BATCH_BYTES = 1_000_000;
 
 const withUnsent = new Set<Sender>();
 
@@ -151,12 +149,13 @@ export class Sender {
     return this.#deliver(server, [smaller]);
   }
 
+  /** No larger than one event may be, which is under the 1 MiB that proxies allow. */
   #nextBatch(): Encoded[] {
     const batch: Encoded[] = [];
     let size = 0;
     for (const event of this.#events) {
       size += event.bytes + 1;
-      if (batch.length && size > BATCH_BYTES) break;
+      if (batch.length && size > MAX_EVENT_BYTES) break;
       batch.push(event);
     }
     return batch;

@@ -5,7 +5,7 @@ import type { Fields } from "./fields.js";
 import { placesOfText, rewriteTexts } from "./texts.js";
 import { byteLength, firstBytes, type Json } from "./values.js";
 
-const MAX_EVENT_BYTES = 1_000_000;
+export const MAX_EVENT_BYTES = 1_000_000;
 // Room for the record's key and framing under a broker's default limit, with some to spare.
 const SHARE_FILLED = 0.998;
 // Below this, cutting would reach the tags, by which runs are counted.

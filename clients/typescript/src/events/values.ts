@@ -5,10 +5,12 @@ import { sha256 } from "./sha256.js";
 export type Json = string | number | boolean | null | Json[] | { [name: string]: Json };
 
 const MAX_ID_CHARACTERS = 256;
+/** The user of an event that names none, who is in no experiment. */
+export const ANONYMOUS = "anonymous";
 // What a program sends where it has no user at hand, in lower case.
 const PLACEHOLDER_IDS = new Set([
   ...["", "undefined", "null", "(null)", "<null>", "none", "nil", "<nil>", "nan", "n/a", "<na>"],
-  ...["[object object]", "anonymous", "anonymoususer", "unknown", "guest", "default", "user_id"],
+  ...["[object object]", ANONYMOUS, "anonymoususer", "unknown", "guest", "default", "user_id"],
   ...["{user_id}", "{{user_id}}", `$\{userid}`, "00000000-0000-0000-0000-000000000000"],
 ]);
 const DEEPEST_JSON = 32;

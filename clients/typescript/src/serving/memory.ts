@@ -11,8 +11,8 @@ export interface Asker {
   guestId?: string;
 }
 
-/** One user's place with one agent. Agents differ only where an admin moved just one. */
-export interface Seat {
+/** Whose assignment, with which agent. Agents differ only where an admin moved just one. */
+export interface AssignmentKey {
   experiment: string;
   agent: string;
   userId: string;
@@ -30,7 +30,7 @@ export interface Guess {
   outsideAt?: number;
 }
 
-export interface Held extends Guess {
+export interface Assignment extends Guess {
   provisional?: boolean;
   /**
    * The experiment's when we learnt this. Under another, the user may have been moved.
@@ -49,15 +49,15 @@ export interface Entry extends Asker {
 }
 
 interface User {
-  seats: { seat: Seat; held: Held }[];
+  assignments: { key: AssignmentKey; held: Assignment }[];
   usedAt: number;
 }
 
 export const isIn = (held: Guess) => held.outsideAt === undefined;
-export const keyOf = ({ agent, userId, groupId, guestId }: Asker) =>
+export const questionId = ({ agent, userId, groupId, guestId }: Asker) =>
   JSON.stringify([agent, userId, groupId, guestId]);
-const groupOf = (seat: Seat) => `${seat.experiment}/${seat.groupId}`;
-const areOfOneDraw = (one: Seat, other: Seat) =>
+const groupOf = (key: AssignmentKey) => `${key.experiment}/${key.groupId}`;
+const areOfOneDraw = (one: AssignmentKey, other: AssignmentKey) =>
   one.experiment === other.experiment && one.groupId === other.groupId;
 
 export class Memory {
@@ -65,7 +65,7 @@ export class Memory {
   readonly unsettled = new Map<string, Entry>();
   // The least recently used come first.
   readonly #users = new Map<string, User>();
-  readonly #groups = new Map<string, Held>();
+  readonly #groups = new Map<string, Assignment>();
   // The account that each guest was first seen with.
   readonly #accounts = new Map<string, string>();
   readonly #most: number;
@@ -85,61 +85,64 @@ export class Memory {
     if (guestId === undefined || userId === undefined) return;
     if (!this.#accounts.has(guestId)) {
       this.#put(this.#accounts, guestId, userId);
-      for (const each of [guestId, userId].flatMap((id) => this.#users.get(id)?.seats ?? [])) {
+      for (const each of [guestId, userId].flatMap(
+        (id) => this.#users.get(id)?.assignments ?? [],
+      )) {
         each.held = { ...each.held, movesTag: null };
       }
     }
     if (this.#accounts.get(guestId) !== userId) asker.guestId = undefined;
   }
 
-  get(wanted: Seat): Held | undefined {
+  get(wanted: AssignmentKey): Assignment | undefined {
     const user = this.#users.get(wanted.userId);
     // Moving a user at every call would fill the map with gaps, which are slow to pass.
     if (user && this.#clock - user.usedAt > this.#most / 10) this.#renew(wanted.userId, user);
-    return user?.seats.find(({ seat }) => areOfOneDraw(seat, wanted) && seat.agent === wanted.agent)
-      ?.held;
+    return user?.assignments.find(
+      ({ key }) => areOfOneDraw(key, wanted) && key.agent === wanted.agent,
+    )?.held;
   }
 
   /** What the user has with any agent of the same experiment, if they have entered it. */
-  ofCohort(wanted: Seat): Held | undefined {
-    const seats = this.#users.get(wanted.userId)?.seats;
-    return seats?.find(({ seat, held }) => areOfOneDraw(seat, wanted) && isIn(held))?.held;
+  ofCohort(wanted: AssignmentKey): Assignment | undefined {
+    const assignments = this.#users.get(wanted.userId)?.assignments;
+    return assignments?.find(({ key, held }) => areOfOneDraw(key, wanted) && isIn(held))?.held;
   }
 
-  ofColleagues(seat: Seat): Held | undefined {
-    return seat.groupId === undefined ? undefined : this.#groups.get(groupOf(seat));
+  ofColleagues(key: AssignmentKey): Assignment | undefined {
+    return key.groupId === undefined ? undefined : this.#groups.get(groupOf(key));
   }
 
   /** What an account's guest has, or a guest's account. */
-  ofOtherId(seat: Seat, guestId: string | undefined): Held | undefined {
-    const userId = guestId ?? this.#accounts.get(seat.userId);
-    return userId === undefined ? undefined : this.ofCohort({ ...seat, userId });
+  ofOtherId(key: AssignmentKey, guestId: string | undefined): Assignment | undefined {
+    const userId = guestId ?? this.#accounts.get(key.userId);
+    return userId === undefined ? undefined : this.ofCohort({ ...key, userId });
   }
 
-  hold(seat: Seat, held: Held): Held {
-    const user = this.#users.get(seat.userId) ?? { seats: [], usedAt: 0 };
-    user.seats = user.seats.filter((other) => {
-      if (!areOfOneDraw(other.seat, seat)) return true;
+  hold(key: AssignmentKey, held: Assignment): Assignment {
+    const user = this.#users.get(key.userId) ?? { assignments: [], usedAt: 0 };
+    user.assignments = user.assignments.filter((other) => {
+      if (!areOfOneDraw(other.key, key)) return true;
       // Once the user has entered with one agent, they are outside with none.
-      if (other.seat.agent === seat.agent || (!isIn(other.held) && isIn(held))) return false;
-      // A cohort's provisional seats follow at once, so that its agents keep agreeing.
+      if (other.key.agent === key.agent || (!isIn(other.held) && isIn(held))) return false;
+      // A cohort's provisional assignments follow at once, so that its agents keep agreeing.
       if (other.held.provisional && !held.provisional && isIn(held)) {
         other.held = { ...held, provisional: true };
       }
       return true;
     });
-    user.seats = user.seats.concat({ seat, held });
-    this.#renew(seat.userId, user);
-    const isOfTheGroup = seat.groupId !== undefined && isIn(held) && !held.personal;
-    if (isOfTheGroup && !(held.provisional && this.ofColleagues(seat))) {
-      this.#put(this.#groups, groupOf(seat), held);
+    user.assignments = user.assignments.concat({ key, held });
+    this.#renew(key.userId, user);
+    const isOfTheGroup = key.groupId !== undefined && isIn(held) && !held.personal;
+    if (isOfTheGroup && !(held.provisional && this.ofColleagues(key))) {
+      this.#put(this.#groups, groupOf(key), held);
     }
     return held;
   }
 
   /** Puts a question at the back of those to ask. */
   doubt(entry: Entry): void {
-    this.#put(this.unsettled, keyOf(entry), entry);
+    this.#put(this.unsettled, questionId(entry), entry);
   }
 
   /** Forgets whatever the new configuration may have made wrong. */
@@ -149,7 +152,7 @@ export class Memory {
     // An outsider may have entered through another client, while the exposure was higher.
     if (!splitsOf(after).some((split) => split.exposure < (exposures.get(split.id) ?? 0))) return;
     for (const user of this.#users.values()) {
-      user.seats = user.seats.filter(({ held }) => isIn(held));
+      user.assignments = user.assignments.filter(({ held }) => isIn(held));
     }
   }
 

@@ -13,13 +13,13 @@ import { mayPollLong, READ_MS, type Server } from "../server.js";
 import { type Config, type Draw, NO_CONFIG, type Resolution, type Split } from "./config.js";
 import {
   type Asker,
+  type Assignment,
+  type AssignmentKey,
   type Entry,
   type Guess,
-  type Held,
   isIn,
-  keyOf,
   Memory,
-  type Seat,
+  questionId,
 } from "./memory.js";
 import { admitsAt, attributesFor, draw, type Entered, exposurePoint, serve } from "./variants.js";
 
@@ -106,13 +106,13 @@ export class Serving {
     question.answered = true;
     const entered: Entered[] = [];
     let mustAsk = false;
-    for (const [split, seat] of seatsOf(this.#config, question)) {
-      let held = this.#known(split, seat, question);
+    for (const [split, key] of keysOf(this.#config, question)) {
+      let held = this.#known(split, key, question);
       if (!held || isOutdated(held, split)) {
-        held = this.#holdAGuess(split, seat, question);
+        held = this.#holdAGuess(split, key, question);
         mustAsk = true;
       } else if (!isRecent(held.learntAt, PACE.recheckMs)) {
-        held = this.#memory.hold(seat, { ...held, learntAt: Date.now() });
+        held = this.#memory.hold(key, { ...held, learntAt: Date.now() });
         mustAsk = true;
       }
       if (isIn(held)) entered.push([split, held.label, held.epoch]);
@@ -122,43 +122,43 @@ export class Serving {
   }
 
   /** An outsider who may now enter is as good as unknown. */
-  #known(split: Split, seat: Seat, { attributes }: Question): Held | undefined {
-    const held = this.#memory.get(seat);
+  #known(split: Split, key: AssignmentKey, { attributes }: Question): Assignment | undefined {
+    const held = this.#memory.get(key);
     if (held?.outsideAt === undefined) return held;
-    const mayEnter = this.#memory.ofColleagues(seat) || admitsAt(split, held.outsideAt, attributes);
+    const mayEnter = this.#memory.ofColleagues(key) || admitsAt(split, held.outsideAt, attributes);
     return mayEnter ? undefined : held;
   }
 
   #isUnknown(question: Question): boolean {
-    return seatsOf(this.#config, question).some(([split, seat]) => {
-      const held = this.#known(split, seat, question);
-      // A provisional seat is not left to the background, which a platform may never run.
+    return keysOf(this.#config, question).some(([split, key]) => {
+      const held = this.#known(split, key, question);
+      // A provisional assignment is not left to the background, which a platform may never run.
       if (held) return held.provisional || held.movesTag !== split.movesTag;
       // An agent that is new to the user follows their cohort's provisional draw.
-      const sibling = this.#memory.ofCohort(seat);
+      const sibling = this.#memory.ofCohort(key);
       return !(sibling?.provisional && sibling.movesTag !== null);
     });
   }
 
   /** What the server would answer, as far as we know. Undefined if it would draw. */
-  #guess(split: Split, seat: Seat, question: Question): Guess | undefined {
+  #guess(split: Split, key: AssignmentKey, question: Question): Guess | undefined {
     const memory = this.#memory;
-    const own = memory.get(seat);
+    const own = memory.get(key);
     const draws = [
-      own && isIn(own) ? own : memory.ofCohort(seat),
-      memory.ofColleagues(seat),
-      memory.ofOtherId(seat, question.guestId),
+      own && isIn(own) ? own : memory.ofCohort(key),
+      memory.ofColleagues(key),
+      memory.ofOtherId(key, question.guestId),
     ].filter((each) => each !== undefined);
     draws.sort((one, other) => (one.since ?? 0) - (other.since ?? 0));
     if (draws.length) return draws.find((each) => each.personal) ?? draws[0];
-    const outsideAt = own?.outsideAt ?? exposurePoint(split, unitOf(seat, question));
+    const outsideAt = own?.outsideAt ?? exposurePoint(split, unitOf(key, question));
     if (admitsAt(split, outsideAt, question.attributes)) return undefined;
     return { label: null, epoch: null, outsideAt };
   }
 
-  #holdAGuess(split: Split, seat: Seat, question: Question): Held {
-    const guess = this.#guess(split, seat, question) ?? this.#draw(split, seat, question);
-    return this.#memory.hold(seat, {
+  #holdAGuess(split: Split, key: AssignmentKey, question: Question): Assignment {
+    const guess = this.#guess(split, key, question) ?? this.#draw(split, key, question);
+    return this.#memory.hold(key, {
       ...guess,
       epoch: guess.label ? guess.epoch : split.epoch,
       provisional: true,
@@ -167,12 +167,11 @@ export class Serving {
     });
   }
 
-  #draw(split: Split, seat: Seat, asker: Asker): Guess {
-    const [variant, epoch] = [draw(split, unitOf(seat, asker)), split.epoch];
+  #draw(split: Split, key: AssignmentKey, asker: Asker): Guess {
+    const [variant, epoch] = [draw(split, unitOf(key, asker)), split.epoch];
     if (variant !== null && !split.early) {
-      const who = { userId: seat.userId, groupId: seat.groupId, guestId: asker.guestId };
-      const drawn = { experiment: split.id, variant, epoch, environment: this.#environment };
-      this.#sender.report("assignment.made", { ...who, ...drawn });
+      const who = { userId: key.userId, groupId: key.groupId, guestId: asker.guestId };
+      this.#sender.report("assignment.made", { ...who, experiment: split.id, variant, epoch });
     }
     return { label: variant, epoch, since: Date.now() / 1000 };
   }
@@ -181,9 +180,9 @@ export class Serving {
     const { agent, userId, groupId, guestId } = question;
     const who = { agent, userId, groupId, guestId };
     const entry: Entry = { ...who, attributes: {}, enrolIn: [], served: {} };
-    for (const [split, seat] of seatsOf(this.#config, question)) {
+    for (const [split, key] of keysOf(this.#config, question)) {
       entry.attributes = { ...entry.attributes, ...attributesFor(split, question.attributes) };
-      const [guess, own] = [this.#guess(split, seat, question), this.#memory.get(seat)];
+      const [guess, own] = [this.#guess(split, key, question), this.#memory.get(key)];
       if (split.early || (guess && !isIn(guess))) continue;
       entry.enrolIn.push(split.id);
       if (own?.provisional && own.label && !own.personal) {
@@ -259,7 +258,7 @@ export class Serving {
   /** Callers with the same question queue in one lane, where the first one's answer serves all. */
   #lookUp(question: Question): Promise<void> | undefined {
     if (!(this.worthWaiting && this.#isUnknown(question))) return undefined;
-    const subject = keyOf(question);
+    const subject = questionId(question);
     const lane =
       this.#lanes.find((each) => each.subject === subject) ??
       this.#lanes.find(({ line }) => !line.isBusy) ??
@@ -277,7 +276,7 @@ export class Serving {
       // A silent server is left to the refresh, which finds out when it is back.
       if (!this.#server || this.#server.silent) return;
       unsettled.delete(key);
-      if (!seatsOf(this.#config, entry).length) continue;
+      if (!keysOf(this.#config, entry).length) continue;
       // It goes to the back, so that one which always fails holds up no other.
       this.#memory.doubt(entry);
       if (!(await this.#ask(entry))) return;
@@ -287,7 +286,7 @@ export class Serving {
   /** False if the server did not answer. */
   async #ask(entry: Entry): Promise<boolean> {
     // The answer may be from before a move that we hear of meanwhile.
-    const tags = new Map(seatsOf(this.#config, entry).map(([{ id, movesTag }]) => [id, movesTag]));
+    const tags = new Map(keysOf(this.#config, entry).map(([{ id, movesTag }]) => [id, movesTag]));
     const began = performance.now();
     const answer = await this.#server
       ?.resolve({
@@ -310,14 +309,14 @@ export class Serving {
     if (!explains(this.#config, entry, draws)) await this.#refresh();
     // That one may have been under way since before the change.
     if (!explains(this.#config, entry, draws)) await this.#refresh();
-    this.#memory.unsettled.delete(keyOf(entry));
-    for (const [split, seat] of seatsOf(this.#config, entry)) {
+    this.#memory.unsettled.delete(questionId(entry));
+    for (const [split, key] of keysOf(this.#config, entry)) {
       const told = draws.get(split.id);
       if (!told) continue;
       // The user has entered meanwhile, or by a provisional draw whose event is on its way.
-      const held = (told.outside_at != null && this.#memory.ofCohort(seat)) || heldFor(split, told);
+      const held = (told.outside_at != null && this.#memory.ofCohort(key)) || heldFor(split, told);
       const movesTag = tags.get(split.id) ?? split.movesTag;
-      this.#memory.hold(seat, { ...held, provisional: false, movesTag, learntAt: Date.now() });
+      this.#memory.hold(key, { ...held, provisional: false, movesTag, learntAt: Date.now() });
     }
     if (inTime) this.worthWaiting = true;
     return true;
@@ -325,7 +324,7 @@ export class Serving {
 }
 
 /** In each experiment that the user could be in. */
-function seatsOf(config: Config, { agent, userId, groupId }: Asker): [Split, Seat][] {
+function keysOf(config: Config, { agent, userId, groupId }: Asker): [Split, AssignmentKey][] {
   if (userId === undefined) return [];
   return (config.splits.get(agent) ?? [])
     .filter((split) => groupId !== undefined || !split.byGroup)
@@ -336,8 +335,8 @@ function seatsOf(config: Config, { agent, userId, groupId }: Asker): [Split, Sea
 }
 
 /** The id to hash. A guest's gives what they were served, also by another client. */
-function unitOf(seat: Seat, asker: Asker): string {
-  return seat.groupId ?? asker.guestId ?? seat.userId;
+function unitOf(key: AssignmentKey, asker: Asker): string {
+  return key.groupId ?? asker.guestId ?? key.userId;
 }
 
 function heldFor(split: Split, told: Draw): Guess {
@@ -351,15 +350,15 @@ function heldFor(split: Split, told: Draw): Guess {
 }
 
 /** The user may have been moved, or their variant enabled again. */
-function isOutdated(held: Held, split: Split): boolean {
+function isOutdated(held: Assignment, split: Split): boolean {
   const isDisabled = held.label === null && isIn(held);
   return held.movesTag !== split.movesTag || (isDisabled && held.epoch !== split.epoch);
 }
 
 /** False if the server answered from a later configuration than this one. */
 function explains(config: Config, entry: Entry, draws: Map<string, Draw>): boolean {
-  const seats = seatsOf(config, entry);
-  const fits = ([split]: [Split, Seat]) => {
+  const keys = keysOf(config, entry);
+  const fits = ([split]: [Split, AssignmentKey]) => {
     const told = draws.get(split.id);
     if (!told) return false;
     if (told.outside_at != null) {
@@ -369,5 +368,5 @@ function explains(config: Config, entry: Entry, draws: Map<string, Draw>): boole
     const label = told.variant ?? null;
     return split.variants.some((each) => (each.disabled ? null : each.label) === label);
   };
-  return seats.length === draws.size && seats.every(fits);
+  return keys.length === draws.size && keys.every(fits);
 }
