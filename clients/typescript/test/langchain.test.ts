@@ -1,106 +1,24 @@
-/** The handler, in real graphs. */
+/** The handler, in real graphs and chains. */
 
 import assert from "node:assert/strict";
-import { type TestContext, test } from "node:test";
+import { test } from "node:test";
 import { Document } from "@langchain/core/documents";
-import { BaseChatModel } from "@langchain/core/language_models/chat_models";
-import { AIMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
+import { AIMessage, HumanMessage } from "@langchain/core/messages";
 import { RunnableLambda } from "@langchain/core/runnables";
-import { tool } from "@langchain/core/tools";
 import { FakeListChatModel, FakeRetriever } from "@langchain/core/utils/testing";
 import {
   Annotation,
   Command,
   interrupt,
-  MemorySaver,
   MessagesAnnotation,
   START,
   StateGraph,
 } from "@langchain/langgraph";
 import { ToolNode, toolsCondition } from "@langchain/langgraph/prebuilt";
-import { createAgent, dynamicSystemPromptMiddleware, humanInTheLoopMiddleware } from "langchain";
-import { z } from "zod";
-import { EvalCallbackHandler, type HandlerOptions } from "../src/langchain/handler.js";
+import { EvalCallbackHandler } from "../src/langchain/handler.js";
 import { questionIn, replyIn } from "../src/langchain/messages.js";
-import { SILENCE } from "../src/langchain/step.js";
+import { findOrder, line, Model, QUESTION, rig } from "./graphs.js";
 import { eventually, type Loose, Scripted } from "./scripted.js";
-
-SILENCE.cancelledMs = 200;
-
-const findOrder = tool(({ order }) => `order ${order} has shipped`, {
-  name: "find_order",
-  schema: z.object({ order: z.number() }),
-});
-
-/** With `calling`, it answers only after it has seen the tool's result. */
-class Model extends BaseChatModel {
-  constructor(
-    readonly model = "small",
-    readonly calling = false,
-  ) {
-    super({});
-  }
-
-  _llmType() {
-    return "scripted";
-  }
-
-  override bindTools = () => this;
-
-  async _generate(messages: Loose[]) {
-    const calls = this.calling && messages.at(-1).type !== "tool";
-    const message = new AIMessage({
-      content: calls ? "" : "the answer",
-      tool_calls: calls ? [{ name: "find_order", args: { order: 7 }, id: "call-1" }] : [],
-      usage_metadata: { input_tokens: 100, output_tokens: 10, total_tokens: 110 },
-      response_metadata: { model_name: this.model },
-    });
-    return { generations: [{ text: message.text, message }] };
-  }
-}
-
-const QUESTION = { messages: [{ role: "user", content: "the question" }] };
-
-async function rig(t: TestContext, options: HandlerOptions = {}) {
-  const server = await Scripted.start(t);
-  const client = server.connect();
-  const handler = new EvalCallbackHandler(client, { userId: "u1", ...options });
-  const ask = (agent = "support", userId = "u1") => client.prompt(agent, { userId });
-  return {
-    ...{ server, client, ask },
-    config: { callbacks: [handler], configurable: { thread_id: "t1" } },
-    /** A node that asks for a prompt and calls each model. */
-    node:
-      (...models: Loose[]) =>
-      async ({ messages }: Loose) => {
-        (await ask()).render({ customer: "Ada" });
-        const replies = [];
-        for (const model of models) replies.push(await model.invoke(messages));
-        return { messages: replies.slice(-1) };
-      },
-    /** These fields of each turn. */
-    async turns(...names: string[]) {
-      const sent = await server.sent(client, "turn");
-      assert.deepEqual(server.warnings, []);
-      return sent.map((turn) => names.map((name) => turn[name]));
-    },
-  };
-}
-
-/** The nodes, one after another. */
-function line(
-  nodes: Record<string, Loose>,
-  options: Loose = {},
-  state: Loose = MessagesAnnotation,
-) {
-  const graph: Loose = new StateGraph(state);
-  let before = START;
-  for (const [name, node] of Object.entries(nodes)) {
-    graph.addNode(name, node, options).addEdge(before, name);
-    before = name;
-  }
-  return graph.compile({ checkpointer: new MemorySaver() });
-}
 
 test("a node that asks for a prompt is a turn, with its conversation and both ids", async (t) => {
   const { server, client, config, node, turns } = await rig(t, { tags: { plan: "pro" } });
@@ -157,79 +75,6 @@ test("the answer after a tool loop has the tool's call and the documents", async
     [undefined, undefined, ["policy"]],
     ["the answer", [call], ["policy"]],
   ]);
-});
-
-test("createAgent's whole loop is one turn", async (t) => {
-  const { config, ask, turns } = await rig(t);
-  const agent = createAgent({
-    model: new Model("small", true),
-    tools: [findOrder],
-    middleware: [dynamicSystemPromptMiddleware(async () => (await ask()).content)],
-  });
-  const { messages } = await agent.invoke(QUESTION, config);
-  const call = { name: "find_order", arguments: { order: 7 }, result: "order 7 has shipped" };
-  assert.deepEqual(await turns("input", "output", "input_tokens", "tool_calls", "message_id"), [
-    ["the question", "the answer", 200, [call], messages.at(-1)?.id],
-  ]);
-});
-
-/** `createAgent`, with a prompt that is served and one tool. */
-function agentWith(ask: Loose, only: Loose, ...more: Loose[]): Loose {
-  const served = dynamicSystemPromptMiddleware(async () => (await ask()).content);
-  const model = new Model("small", true);
-  const checkpointer = new MemorySaver();
-  return createAgent({ model, tools: [only], middleware: [served, ...more], checkpointer });
-}
-
-test("createAgent's pause for approval is interrupted, and its resumption a turn", async (t) => {
-  const { config, ask, turns } = await rig(t);
-  const approval = humanInTheLoopMiddleware({ interruptOn: { find_order: true } } as never);
-  const agent = agentWith(ask, findOrder, approval);
-  await agent.invoke(QUESTION, config);
-  await agent.invoke(new Command({ resume: { decisions: [{ type: "approve" }] } }), config);
-  const call = { name: "find_order", arguments: { order: 7 }, result: "order 7 has shipped" };
-  assert.deepEqual(await turns("status", "input", "output", "tool_calls"), [
-    ["interrupted", "the question", undefined, undefined],
-    [undefined, "the question", "the answer", [call]],
-  ]);
-});
-
-test("createAgent's turn has the history that its checkpointer holds", async (t) => {
-  const { config, ask, turns } = await rig(t);
-  const agent = agentWith(ask, findOrder);
-  await agent.invoke({ messages: [new HumanMessage("before")] }, config);
-  await agent.invoke(QUESTION, config);
-  const history = [
-    { role: "user", content: "before" },
-    { role: "assistant", content: "the answer" },
-  ];
-  assert.deepEqual((await turns("input", "history", "input_tokens"))[1], [
-    "the question",
-    history,
-    200,
-  ]);
-});
-
-test("a tool that asks for another agent's prompt does not take over the turn", async (t) => {
-  const { config, ask, turns } = await rig(t);
-  const asking = tool(async () => (await ask("search")).content, findOrder);
-  await agentWith(ask, asking).invoke(QUESTION, config);
-  assert.deepEqual((await turns("agent")).flat(), ["search", "support"]);
-});
-
-test("a tool may hand its failure to the model, as a message", async (t) => {
-  const { config, ask, turns } = await rig(t);
-  const failure = new ToolMessage({
-    content: "no such order",
-    tool_call_id: "call-1",
-    status: "error",
-  });
-  await agentWith(
-    ask,
-    tool(() => failure, findOrder),
-  ).invoke(QUESTION, config);
-  const call = { name: "find_order", arguments: { order: 7 }, error: "no such order" };
-  assert.deepEqual(await turns("tool_calls"), [[[call]]]);
 });
 
 test("a structured response is the answer", async (t) => {
