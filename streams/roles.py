@@ -1,6 +1,7 @@
 """Runs the worker or the judge as a process: its probes, its metrics and its shutdown."""
 
 import asyncio
+import gc
 import os
 import signal
 import threading
@@ -26,10 +27,13 @@ log = structlog.get_logger()
 Role = Callable[[Database, Settings, Pulse], Awaitable[None]]
 
 _STALLED_SECONDS = 120
+# At Python's 700, a judge spends a seventh of its time on scanning the calls in flight.
+_OBJECTS_BETWEEN_COLLECTIONS = 10_000
 
 
 def run_role(name: str, role: Role, settings: Settings, port: int) -> None:
     """SIGTERM cancels the role, which may tidy up until the deadline."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     pulse = Pulse()
     _serve_probes(settings.host, port, pulse)
     uvloop.run(_run(name, role, settings, pulse))
