@@ -11,7 +11,7 @@ from ...schemas.events import TurnCompleted
 from ...schemas.fields import ANONYMOUS
 from ...schemas.traces import run_id_of
 from ..notices import Cause, Notice
-from .calls import add_up, model_calls
+from .calls import add_up
 from .trace import Span, Trace
 from .turns import Draft
 
@@ -189,8 +189,7 @@ class _Assembler:
     def _lacks_nothing(self, draft: Draft) -> bool:
         """Nothing shows that a span which would change the turn is still on its way."""
         head, calls = draft.head, draft.calls
-        everyones = calls + model_calls(self._trace, draft.nested)
-        if (calls or head.is_sum) and not add_up(everyones, draft.stated):
+        if (calls or head.is_sum) and not add_up(calls + draft.nested_calls, draft.stated):
             return False
         if head.is_sum:
             answered = sum("result" in call for call in draft.told_tool_calls)

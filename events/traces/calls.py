@@ -100,6 +100,9 @@ def _is_one_model(*spans: Span) -> bool:
 
 def turn_usage(stated: Usage, calls: list[Usage], nested: list[Usage], spans: list[Span]) -> Usage:
     """From what the turn's span states, its calls, and the calls of the turns inside it."""
+    # Some frameworks give the last step's counts in place of the sum.
+    if has_counts(stated) and sum(counts_of(calls)) > sum(counts_of([stated])):
+        stated = {name: stated[name] for name in stated.keys() & {"model", "cost_usd"}}
     if nested and counts_of([stated]) == counts_of(calls + nested):
         # Those turns count theirs.
         stated = {"model": stated["model"]} if "model" in stated and calls else {}

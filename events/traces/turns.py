@@ -15,7 +15,6 @@ from ..salvage import salvage
 from ..usage import CALL_FIELDS
 from .calls import (
     Usage,
-    counts_of,
     has_counts,
     model_calls,
     tool_calls,
@@ -64,6 +63,10 @@ class Draft:
     def calls(self) -> list[Usage]:
         return model_calls(self.trace, self._by_role["model"])
 
+    @property
+    def nested_calls(self) -> list[Usage]:
+        return model_calls(self.trace, self.nested)
+
     @cached_property
     def told_tool_calls(self) -> list[Fields]:
         """From the messages that go furthest."""
@@ -83,7 +86,10 @@ class Draft:
         fields |= self._texts()
         fields |= self._gathered()
         fields |= self._status(fields)
-        fields |= self.stated if "model_calls" in fields else self._usage()
+        if "model_calls" in fields:
+            fields |= self.stated
+        else:
+            fields |= turn_usage(self.stated, self.calls, self.nested_calls, self.own)
         if not fields.setdefault("user_id", fields.get("guest_id")):
             fields |= {"user_id": ANONYMOUS} | dict.fromkeys(
                 ("experiment", "variant", "experiments")
@@ -152,13 +158,6 @@ class Draft:
             values |= {name: set() for name in _OF_ONE_USER}
         agreed = {name: each.pop() for name, each in values.items() if len(each) == 1}
         return agreed | {"experiments": agreed_variants(variants)}
-
-    def _usage(self) -> Usage:
-        stated, calls = self.stated, self.calls
-        # Some frameworks give the last step's counts in place of the sum.
-        if has_counts(stated) and sum(counts_of(calls)) > sum(counts_of([stated])):
-            stated = {name: stated[name] for name in stated.keys() & {"model", "cost_usd"}}
-        return turn_usage(stated, calls, model_calls(self.trace, self.nested), self.own)
 
     @cached_property
     def _main_calls(self) -> list[Span]:
@@ -244,11 +243,5 @@ def _reach(calls: list[Fields]) -> tuple[int, int]:
 
 def _variants(said: Fields) -> list[tuple[str, str]]:
     """Each experiment that is named with a variant."""
-    named = (
-        [(said["experiment"], said["variant"])]
-        if "experiment" in said and "variant" in said
-        else []
-    )
-    if "experiments" in said:
-        named += [pair for pair in said["experiments"].items() if pair[1]]
-    return named
+    pairs = [(said.get("experiment"), said.get("variant")), *said.get("experiments", {}).items()]
+    return [(id, variant) for id, variant in pairs if id and variant]

@@ -139,7 +139,12 @@ async def runs_naming(db: Connection, ids: Collection[str]) -> dict[str, list[St
         """
         SELECT named.* FROM jsonb_array_elements_text(%s::jsonb) id, LATERAL (
             SELECT trace_id, run_id, span_id, md5(output) AS answer, jsonb_strip_nulls(
-                jsonb_build_object('agent', agent, 'user_id', user_id, 'thread_id', thread_id)
+                jsonb_build_object(
+                    'agent', agent, 'user_id', user_id, 'group_id', group_id,
+                    'kind', nullif(kind, 'chat'),
+                    'environment', environment, 'shadow_of', shadow_of, 'thread_id', thread_id,
+                    'message_id', message_id, 'parent_message_id', parent_message_id
+                )
             ) AS labels
             FROM runs JOIN run_texts USING (run_id) WHERE trace_id = id LIMIT %s
         ) named

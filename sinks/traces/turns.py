@@ -8,7 +8,8 @@ import structlog
 from ...events.blanks import complete
 from ...events.encoder import encode
 from ...events.notices import Cause, Notice
-from ...events.traces.assembly import Assembly, assemble
+from ...events.traces.assembly import Assembly, StoredRun, assemble
+from ...events.traces.flat import with_its_calls
 from ...events.traces.trace import Span, span_from
 from ...policy.snapshot import Snapshot
 from ...schemas.agents import Agents
@@ -19,6 +20,7 @@ from ..database import Connection, Row
 from ..notices import add_notices
 from . import parts
 from .erasure import scrubbed
+from .steps import used_steps
 
 log = structlog.get_logger()
 
@@ -26,27 +28,35 @@ log = structlog.get_logger()
 async def turns_on_arrival(
     db: Connection, spans: Sequence[SpanTraced], roots: Sequence[Run], snapshot: Snapshot
 ) -> list[Run]:
-    """Keeps the spans, and returns the turns that need not wait. A root span that says all of a
-    turn is whole as it is, unless its trace has other spans."""
+    """Keeps the spans, and returns the turns that need not wait."""
     if not (spans or roots):
         return []
     known = await parts.known_traces(db, {each.trace_id or "" for each in (*spans, *roots)})
-    with_spans = known | {span.trace_id for span in spans}
-    turns = [root for root in roots if root.trace_id not in with_spans]
-    events = [*spans, *(root for root in roots if root.trace_id in with_spans)]
-    if not events:
-        return turns
+    if not (spans or known):
+        return list(roots)
     now = await parts.clock_time(db)
     traces: dict[str, list[Span]] = defaultdict(list)
-    for event in events:
-        traces[event.trace_id or ""].append(span_from(event, now))
+    for event in spans:
+        traces[event.trace_id].append(span_from(event, now))
+    runs = await parts.runs_naming(db, traces.keys() - known)
+    turns = []
+    for root in roots:
+        # The rows of such a turn and its steps tell all, so nothing else is kept of its trace.
+        is_first = (id := root.trace_id or "") not in known and id not in runs
+        if is_first and (turn := with_its_calls(root, traces[id]) if id in traces else root):
+            turns.append(turn)
+            traces.pop(id, None)
+        else:
+            traces[id].append(span_from(root, now))
+    for id, steps in (await used_steps(db, runs, now)).items():
+        traces[id][:0] = steps
     # A new trace that may be whole is assembled before it is written, and so is written once.
     new = {id: own for id, own in traces.items() if id not in known and _may_be_whole(own)}
     if rest := {id: own for id, own in traces.items() if id not in new}:
         eager = [each for each in await parts.add_spans(db, rest) if each["is_eager"]]
         turns += await _assemble_stored(db, eager, snapshot, complete_at=0)
     if new:
-        assemblies = await _assemble(db, new, snapshot, complete_at=0)
+        assemblies = _assemble(new, runs, snapshot, complete_at=0)
         await parts.add_assembled(db, new, assemblies)
         turns += await _turns_of(db, assemblies.values())
     return turns
@@ -78,27 +88,27 @@ async def _assemble_stored(
         return []
     waiting = await parts.take_spans(db, list(sizes))
     too_large = {id for id, size in sizes.items() if size > parts.MOST_BYTES}
-    assemblies = await _assemble(
-        db, {id: waiting[id] for id in sizes}, snapshot, complete_at, too_large
+    runs = await parts.runs_naming(db, list(sizes))
+    assemblies = _assemble(
+        {id: waiting[id] for id in sizes}, runs, snapshot, complete_at, too_large
     )
     await parts.put_back(db, assemblies)
     return await _turns_of(db, assemblies.values())
 
 
-async def _assemble(
-    db: Connection,
+def _assemble(
     traces: dict[str, list[Span]],
+    runs: dict[str, list[StoredRun]],
     snapshot: Snapshot,
     complete_at: float,
     too_large: Container[str] = (),
 ) -> dict[str, Assembly]:
-    runs = await parts.runs_naming(db, list(traces))
     running = filter(snapshot.is_running, snapshot.experiments)
     experimenting = {agent for id in running for agent in snapshot.experiments[id].agents}
     assemblies = {}
     for id, spans in traces.items():
         notices = []
-        source = spans[0].source if spans else "unknown"
+        source = next((span.source for span in spans if span.source), "unknown")
         if id in too_large:
             # Some of its calls would pass for all.
             spans = [each for each in spans if each.role in ("agent", "workflow")]

@@ -105,6 +105,27 @@ async def test_a_root_that_says_all_is_stored_at_once_with_what_came_before(rig)
     assert await rig.sql("SELECT count(*) FROM runs") == [(2,)]
 
 
+async def test_a_flat_trace_is_kept_only_as_its_rows_and_still_knows_what_is_late(rig):
+    staging = WHOLE | {"splitjudge.environment": "staging", "splitjudge.group_id": "acme"}
+    whole = span(1, staging), span(2, {}, 1), span(3, CALL, 2), span(4, CALL, 2)
+    await rig.take(*whole)
+    assert await rig.sql("SELECT FROM traces") == []
+    await rig.take(*whole)
+    await rig.wait()
+    assert not any("came after" in each for each in await rig.notices())
+
+    await rig.sql("DELETE FROM traces RETURNING 1")
+    helper = {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": "helper"}
+    await rig.take(span(5, {"user.id": "u1"}, 2), span(6, CALL, 5), span(7, helper | TEXT, 3))
+    await rig.wait(3600)
+    assert "changed no run: 2." in (await rig.notices())[0]
+    query = "SELECT agent, user_id, group_id, environment, input_tokens FROM runs ORDER BY 1"
+    assert await rig.sql(query) == [
+        ("helper", "u1", "acme", "staging", None),
+        ("support", "u1", "acme", "staging", 200),
+    ]
+
+
 async def test_a_root_that_is_read_the_quick_way_keeps_its_history(rig):
     history = [{"role": "user", "content": "Hello."}]
     root = span(1, WHOLE | {"splitjudge.history": history})
