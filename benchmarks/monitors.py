@@ -13,18 +13,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from splitjudge.schemas.durations import DAY, HOUR
 from splitjudge.sinks.monitors.values import LATEST_RUNS, RUNS_A_SLOT, SLOT
 from splitjudge.stats.monitors import shifts
 from splitjudge.stats.monitors.baselines import Scale, baseline_of
-from splitjudge.stats.monitors.past import (
-    DAY,
-    HOUR,
-    KEPT,
-    Episode,
-    Value,
-    hours_of,
-    ordinary_hours,
-)
+from splitjudge.stats.monitors.past import KEPT, Episode, Value, hours_of, ordinary_hours
 
 SCALES = {
     "rubric": Scale(-1, (1, 5)),

@@ -14,9 +14,10 @@ from statistics import median
 
 import numpy as np
 
-from splitjudge.control.planning.needs import DAY, Question, need_of
+from splitjudge.control.planning.needs import Question, need_of
 from splitjudge.schemas.config.experiments import ExperimentSpec
 from splitjudge.schemas.config.plans import Measure
+from splitjudge.schemas.durations import DAY
 from splitjudge.sinks.runs.past_users import Past, PastTurn, PastUser
 from splitjudge.stats.adjustment import Returning, adjusted
 from splitjudge.stats.decision import Circumstances, decide, standing_claims

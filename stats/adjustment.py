@@ -21,7 +21,7 @@ class Returning(NamedTuple):
     change: Moments
 
 
-class _Cell(NamedTuple):
+class _Stratum(NamedTuple):
     """One arm in one epoch. `d` is 1 for a unit with a past, and `x` its earlier value, or 0."""
 
     y: Moments
@@ -43,36 +43,43 @@ def adjusted(arms: Sequence[ByEpoch], pasts: Sequence[Mapping[int, Returning]]) 
     is_uneven = any(differs(earlier[0], arm, 0, 0, _BALANCE) for arm in earlier[1:])
     if everyone.n < 2 * MIN_EPOCH_USERS or is_uneven:
         return list(arms)
-    cells = [
-        {epoch: _cell(y, past.get(epoch), everyone.mean) for epoch, y in arm.items() if y.n}
+    strata = [
+        {epoch: _stratum(y, past.get(epoch), everyone.mean) for epoch, y in arm.items() if y.n}
         for arm, past in zip(arms, pasts, strict=True)
     ]
-    step, slope = _coefficients([cell for arm in cells for cell in arm.values()])
+    step, slope = _coefficients([stratum for arm in strata for stratum in arm.values()])
 
-    def without_the_past(cell: _Cell, epoch: int) -> Moments:
-        d, x = (total(getattr(a[epoch], name) for a in cells if epoch in a) for name in "dx")
-        mean = cell.y.mean - step * (cell.d.mean - d.mean) - slope * (cell.x.mean - x.mean)
-        explained = 2 * (step * cell.dy + slope * cell.xy - step * slope * cell.dx)
-        squares = cell.y.squares - explained + step**2 * cell.d.squares + slope**2 * cell.x.squares
-        return Moments(cell.y.n, mean, max(squares, 0.0))
+    def without_the_past(stratum: _Stratum, epoch: int) -> Moments:
+        d, x = (total(getattr(a[epoch], name) for a in strata if epoch in a) for name in "dx")
+        mean = stratum.y.mean - step * (stratum.d.mean - d.mean) - slope * (stratum.x.mean - x.mean)
+        explained = 2 * (step * stratum.dy + slope * stratum.xy - step * slope * stratum.dx)
+        squares = (
+            stratum.y.squares
+            - explained
+            + step**2 * stratum.d.squares
+            + slope**2 * stratum.x.squares
+        )
+        return Moments(stratum.y.n, mean, max(squares, 0.0))
 
-    return [{epoch: without_the_past(cell, epoch) for epoch, cell in a.items()} for a in cells]
+    return [
+        {epoch: without_the_past(stratum, epoch) for epoch, stratum in a.items()} for a in strata
+    ]
 
 
-def _cell(y: Moments, past: Returning | None, centre: float) -> _Cell:
+def _stratum(y: Moments, past: Returning | None, centre: float) -> _Stratum:
     if past is None:
-        return _Cell(y, Moments(y.n), Moments(y.n), 0, 0, 0)
+        return _Stratum(y, Moments(y.n), Moments(y.n), 0, 0, 0)
     n, new, x = past.value.n, Moments(y.n - past.value.n), past.earlier.mean - centre
     within = (past.earlier.squares + past.value.squares - past.change.squares) / 2
     dy = n * (past.value.mean - y.mean)
     d, earlier = Moments(n, 1) + new, Moments(n, x, past.earlier.squares) + new
-    return _Cell(y, d, earlier, x * d.squares, dy, within + x * dy)
+    return _Stratum(y, d, earlier, x * d.squares, dy, within + x * dy)
 
 
-def _coefficients(cells: list[_Cell]) -> tuple[float, float]:
-    """Least squares within the cells: for having a past, and for its value."""
-    dd, xx = sum(each.d.squares for each in cells), sum(each.x.squares for each in cells)
-    dx, dy, xy = (sum(getattr(each, name) for each in cells) for name in ("dx", "dy", "xy"))
+def _coefficients(strata: list[_Stratum]) -> tuple[float, float]:
+    """Least squares within the strata: for having a past, and for its value."""
+    dd, xx = sum(each.d.squares for each in strata), sum(each.x.squares for each in strata)
+    dx, dy, xy = (sum(getattr(each, name) for each in strata) for name in ("dx", "dy", "xy"))
     shared = dx / dd if dd else 0.0
     spread = xx - shared * dx
     # Earlier values that differ only by rounding predict nothing.

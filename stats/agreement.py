@@ -1,8 +1,10 @@
 """How a judge's scores agree with people's, with 95% intervals. Each turn is another user's."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import atanh, sqrt, tanh
 from statistics import NormalDist, correlation, fmean, pvariance, stdev
+
+from .moments import NEGLIGIBLE
 
 Estimate = tuple[float, tuple[float, float] | None]
 
@@ -11,13 +13,16 @@ NEAR = 0.25
 
 _UPPER = 0.975
 _Z = NormalDist().inv_cdf(_UPPER)
-# Scores that were mapped from one scale to another miss round numbers.
-_ROUNDING = 1e-9
+
+
+def share_near(errors: Iterable[float], span: float) -> float:
+    # Scores that were mapped from one scale to another miss round numbers.
+    return fmean(abs(each) <= NEAR * span + NEGLIGIBLE for each in errors)
 
 
 def agreement(errors: Sequence[float], span: float) -> Estimate:
     """With Wilson's interval."""
-    n, share = len(errors), fmean(abs(each) <= NEAR * span + _ROUNDING for each in errors)
+    n, share = len(errors), share_near(errors, span)
     middle = (n * share + _Z**2 / 2) / (n + _Z**2)
     reach = _Z * sqrt(n * share * (1 - share) + _Z**2 / 4) / (n + _Z**2)
     return share, (max(0.0, middle - reach), min(1.0, middle + reach))

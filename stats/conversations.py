@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .durations import DAY, WEEK
+
 # So many, times the root of their number, move a mean by about a quarter of its standard error.
 _HARDLY_ANY = 0.25
-_DAY, _WEEK = 86_400, 7 * 86_400
 
 
 class Conversations(NamedTuple):
@@ -43,9 +44,9 @@ def settled_age(seen: Conversations, idle: float) -> float | None:
 
 def _longest_wait(seen: Conversations) -> float:
     """Some threads never end, and count as they stand: soon, if they last alike in both arms."""
-    lasted = np.clip(seen.age - seen.silence, 0, _WEEK)
+    lasted = np.clip(seen.age - seen.silence, 0, WEEK)
     ours, theirs = lasted[seen.is_challengers], lasted[~seen.is_challengers]
     if not (len(ours) and len(theirs)):
-        return _WEEK
+        return WEEK
     error = np.sqrt(ours.var() / len(ours) + theirs.var() / len(theirs))
-    return _WEEK if abs(ours.mean() - theirs.mean()) > 2 * error else _DAY
+    return WEEK if abs(ours.mean() - theirs.mean()) > 2 * error else DAY

@@ -83,6 +83,9 @@ class Settled(NamedTuple):
     variant: ByEpoch
 
 
+LikeForLike = AtEqualDepth | Settled
+
+
 @dataclass(frozen=True)
 class Design:
     """The parts of an experiment's plan that the mathematics needs."""

@@ -15,17 +15,16 @@ from .limits import (
     is_clearly_past,
     only_a_few_are_past,
 )
-from .moments import Moments, total
+from .moments import NEGLIGIBLE, Moments, total
 from .sequences import Confidence
 
 # A health check is there to catch real faults: it is stricter, and lets small gaps pass.
 _HEALTH_ALPHA = 0.01
-RATE_TOLERANCE = 0.02
+_RATE_TOLERANCE = 0.02
 # Where fewer users have a value, their mean alone may not be what was meant.
 _NEARLY_EVERYONE = 0.9
 # In standard errors. It is less than any decision takes, so that the doubt comes first.
 _STAYS_APART = 2
-_ROUNDING = 1e-9
 _HARDLY_ANYONE = 0.1
 # In standard deviations of the users' values.
 _GROSS_HARM = 0.5
@@ -47,7 +46,7 @@ def uneven_rates(design: Design, control: Arm, variant: Arm) -> Iterator[Finding
         if (with_a_value := shares(metric)) != with_a_turn:
             rates[Finding(Check.USERS_WITH_A_VALUE, metric)] = with_a_value
     health = replace(design.confidence, alpha=_HEALTH_ALPHA).shared_by(design.challengers)
-    return (name for name, both in rates.items() if differs(*both, RATE_TOLERANCE, 1, health))
+    return (name for name, both in rates.items() if differs(*both, _RATE_TOLERANCE, 1, health))
 
 
 def is_sparse(metric: str, control: Arm, variant: Arm) -> bool:
@@ -97,7 +96,7 @@ def stays_differ(control: Arm, variant: Arm) -> bool:
     gap = compare(log_turns(control), log_turns(variant))
     if isinstance(gap, Unknown):
         return False
-    return abs(gap.difference) > max(_STAYS_APART * sqrt(gap.variance), _ROUNDING)
+    return abs(gap.difference) > max(_STAYS_APART * sqrt(gap.variance), NEGLIGIBLE)
 
 
 def depth_doubt(

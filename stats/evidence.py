@@ -9,7 +9,17 @@ from math import ceil
 from . import doubts
 from .checks import Check, Finding
 from .correction import MIN_AUDITS, Correction, as_if_audited, correction_of
-from .design import Arm, AtEqualDepth, Claim, Design, Pair, Settled, adjusted_values_of, values_of
+from .design import (
+    Arm,
+    AtEqualDepth,
+    Claim,
+    Design,
+    LikeForLike,
+    Pair,
+    Settled,
+    adjusted_values_of,
+    values_of,
+)
 from .effects import Effect, Unknown, compare
 from .forecast import growth_to_decide
 from .guardrails import Margin, Reading, Scale, State, is_worse, read_guardrail
@@ -19,12 +29,11 @@ from .moments import total
 _MOST_NAMED = 5
 
 # It is asked only where a decision turns on it. None for a metric that turns do not carry.
-Leveller = Callable[[str], AtEqualDepth | Settled | None]
+Rereader = Callable[[str], LikeForLike | None]
 
 
 @dataclass(frozen=True)
 class Evidence:
-    label: str
     fewest_users: int
     judged: Effect | Unknown
     # The same at equal depth, where users stay longer in one variant and it shows a difference.
@@ -66,20 +75,20 @@ def weigh(
     control: Arm,
     variant: Arm,
     everyone: int = 0,
-    at_equal_depth: Leveller = lambda metric: None,
+    like_for_like: Rereader = lambda metric: None,
 ) -> Evidence:
     """`everyone` is the number of users in all variants, if there are more than these two."""
-    return _Weighing(design, control, variant, everyone, at_equal_depth).evidence()
+    return _Weighing(design, control, variant, everyone, like_for_like).evidence()
 
 
 class _Weighing:
     def __init__(
-        self, design: Design, control: Arm, variant: Arm, everyone: int, at_equal_depth: Leveller
+        self, design: Design, control: Arm, variant: Arm, everyone: int, like_for_like: Rereader
     ) -> None:
         self.design, self.control, self.variant = design, control, variant
         self.everyone = max(everyone, control.users + variant.users, 1)
         self.fewest_users = min(control.users, variant.users)
-        self.at_equal_depth = cache(at_equal_depth)
+        self.like_for_like = cache(like_for_like)
         self.corrections = {metric: self._correction(metric) for metric in design.deciding}
         self.audited = [
             metric
@@ -93,14 +102,14 @@ class _Weighing:
         judged = compare(*primary)
         by_judge = {metric: self._by_judge(metric) for metric in design.margins}
         readings = {metric: self._reading(metric, each) for metric, each in by_judge.items()}
-        doubted = self._doubted(judged, readings)
-        levelled = self._levelled(design.primary) if self._lead(judged) != "unknown" else None
+        lead = self._lead(judged)
+        doubted = self._doubted(lead, readings)
+        levelled = self._levelled(design.primary) if lead != "unknown" else None
         uneven = list(doubts.uneven_rates(design, *both))
         over_limits = [*doubts.over_limits(design, *both), *self._audited_over_limits()]
         # A variant may well change how many users rate it.
         mild = [Finding(Check.USERS_WITH_A_VALUE, "rating")] if design.primary != "rating" else []
         return Evidence(
-            label=self.variant.label,
             fewest_users=self.fewest_users,
             judged=judged,
             levelled=levelled and compare(*levelled.all_turns),
@@ -200,9 +209,7 @@ class _Weighing:
         assumed = counts if isinstance(correction.effect, Effect) else (MIN_AUDITS,) * 2
         return sum(max(ceil(a * growth) - n, 0) for a, n in zip(assumed, counts, strict=True))
 
-    def _doubted(
-        self, judged: Effect | Unknown, readings: Mapping[str, Reading]
-    ) -> dict[str, Finding]:
+    def _doubted(self, lead: State, readings: Mapping[str, Reading]) -> dict[str, Finding]:
         design = self.design
         # A guardrail that is safe by its mean, and better by its total, is in no doubt.
         doubted = {
@@ -210,7 +217,6 @@ class _Weighing:
             for metric, is_better in doubts.opposed(design, self.control, self.variant)
             if is_better or metric == design.primary or readings[metric].state != "safe"
         }
-        lead = self._lead(judged)
         claims: list[tuple[str, Margin, State]] = [
             (metric, design.margins[metric], each.state)
             for metric, each in readings.items()
@@ -219,7 +225,7 @@ class _Weighing:
         if lead != "unknown":
             claims.append((design.primary, Margin(design.scale, 0), lead))
         for metric, margin, state in claims:
-            if metric not in doubted and (doubt := self._depth_doubt(metric, margin, state)):
+            if metric not in doubted and (doubt := self._unlike(metric, margin, state)):
                 doubted[metric] = doubt
         return doubted
 
@@ -237,10 +243,11 @@ class _Weighing:
     def _levelled(self, metric: str) -> AtEqualDepth | None:
         is_asked = metric in self.design.per_turn and self.fewest_users >= self.design.min_users
         stays_differ = is_asked and doubts.stays_differ(self.control, self.variant)
-        levelled = self.at_equal_depth(metric) if stays_differ else None
+        levelled = self.like_for_like(metric) if stays_differ else None
         return levelled if isinstance(levelled, AtEqualDepth) else None
 
-    def _depth_doubt(self, metric: str, margin: Margin, state: State) -> Finding | None:
+    def _unlike(self, metric: str, margin: Margin, state: State) -> Finding | None:
+        """Unless `state` also holds like for like."""
         design, control, variant = self.design, self.control, self.variant
         if metric in design.per_conversation and self.fewest_users >= design.min_users:
             return self._open_doubt(metric, margin, state)
@@ -255,7 +262,7 @@ class _Weighing:
         return doubts.depth_doubt(metric, margin, state, levelled, totals, design.confidence)
 
     def _open_doubt(self, metric: str, margin: Margin, state: State) -> Finding | None:
-        if not isinstance(settled := self.at_equal_depth(metric), Settled):
+        if not isinstance(settled := self.like_for_like(metric), Settled):
             return None
         claim = Claim(metric, "better" if state == "safe" else "worse")
         if margin is self.design.margins.get(metric):
@@ -275,7 +282,7 @@ class _Weighing:
             size = abs(effect.difference)
             # Depth excuses it only where turns at equal depth show that the harm is smaller. There
             # may be no such turns, as when users rate their last one.
-            if self._depth_doubt(metric, Margin(scale, 0), "breached") and not self._depth_doubt(
+            if self._unlike(metric, Margin(scale, 0), "breached") and not self._unlike(
                 metric, Margin(scale, size), "safe"
             ):
                 continue

@@ -30,7 +30,6 @@ class Margin:
 @dataclass(frozen=True)
 class Reading:
     state: State
-    unknown: Unknown | None = None
     # How many times today's users would settle it, if the difference stayed as it is.
     growth: float | None = None
     # It is of the metric as corrected by audits.
@@ -44,7 +43,7 @@ def read_guardrail(
     factor = 1 - sign * copysign(margin.size, level) if margin.relative else 1
     effect = compare(control, variant, factor)
     if isinstance(effect, Unknown):
-        return Reading("unknown", effect)
+        return Reading("unknown")
     excess = -sign * effect.difference - (0 if margin.relative else margin.size)
     span = _span(margin.scale, effect, level)
     confidence = breach if excess > 0 else safe

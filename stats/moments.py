@@ -6,6 +6,8 @@ from math import fsum
 
 # Values that differ by less than this share of their size differ only by rounding.
 _ROUNDING = 1e-13
+# A gap between scores of an everyday size that can only have come from rounding.
+NEGLIGIBLE = 1e-9
 
 
 @dataclass(frozen=True)

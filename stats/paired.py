@@ -5,7 +5,8 @@ import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .moments import Moments
+from .agreement import mean_error
+from .moments import NEGLIGIBLE, Moments
 
 # (1.96 + 0.84)²: a 95% interval clears the margin in 80% of runs where nothing changed.
 _POWER_FACTOR = 7.8
@@ -42,17 +43,15 @@ class PairedDifference:
 
     def cases_needed(self, margin: float) -> int | None:
         """About how many pairs would rule out a fall of `margin`; none can rule out a fall of 0."""
-        return math.ceil(_POWER_FACTOR * self.deviation**2 / margin**2) if margin > 1e-9 else None
+        if margin <= NEGLIGIBLE:
+            return None
+        return math.ceil(_POWER_FACTOR * self.deviation**2 / margin**2)
 
 
 def paired_difference(differences: Sequence[float]) -> PairedDifference | None:
     """None for fewer than two pairs, which have no variance."""
-    # A server may lack it, and only a run with a baseline needs it.
-    from scipy.special import stdtrit
-
-    count = len(differences)
-    if count < 2:
+    if len(differences) < 2:
         return None
-    mean, deviation = statistics.fmean(differences), statistics.stdev(differences)
-    reach = float(stdtrit(count - 1, 0.975)) * deviation / math.sqrt(count)
-    return PairedDifference(mean, mean - reach, mean + reach, deviation)
+    mean, bounds = mean_error(differences)
+    assert bounds
+    return PairedDifference(mean, *bounds, statistics.stdev(differences))

@@ -24,7 +24,7 @@ from .monitors import Monitors
 
 # One for quick rounds, one for any round, and one for the other chores.
 MOST_CONNECTIONS = 3
-_LOOK_SECONDS = 0.25
+_LOOK_SECONDS = schedule.QUICK_SECONDS / 2
 
 log = structlog.get_logger()
 

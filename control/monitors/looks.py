@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ...policy.snapshot import Snapshot
 from ...schemas.config.monitors import TRAFFIC, MonitorSpec
+from ...schemas.durations import DAY, WEEK
 from ...schemas.metrics import (
     CONVERSATION,
     TurnMetric,
@@ -27,7 +28,7 @@ from ...sinks.monitors import watches
 from ...sinks.monitors.alerts import list_alerts
 from ...sinks.monitors.values import (
     LATEST_RUNS,
-    Sample,
+    LatestTurns,
     count_visits,
     note_names,
     purged_before,
@@ -43,15 +44,14 @@ from ...sinks.totals.trends import (
 )
 from ...stats.monitors import shifts
 from ...stats.monitors.baselines import Baseline
-from ...stats.monitors.past import DAY, WEEK, Value
+from ...stats.monitors.past import Value
 from . import pasts, wording
 from .changes import changes_of
 from .metrics import OF_EVERY_TURN, as_compared, as_shown, monitors_of, scale_of
 
-ROLLING = timedelta(hours=1)
+_ROLLING = timedelta(hours=1)
 _ALSO_ROLLING = ("error_rate", "latency_ms", "cost_usd")
 
-_A_DAY, _A_WEEK = timedelta(days=1), timedelta(weeks=1)
 _LATEST = 2 * WEEK
 # A metric with fewer values among the latest runs is looked for among earlier ones too.
 _FEW_VALUES = 100
@@ -61,7 +61,7 @@ _CONFIRM_SECONDS = 15
 _FLAPPING = 3
 
 
-class Finding(NamedTuple):
+class Onset(NamedTuple):
     since: datetime
     text: str
     link: str
@@ -108,14 +108,16 @@ async def look(db: Connection, watch: watches.Watch, snapshot: Snapshot) -> bool
             )
     await this.end_the_rest()
     watch.silences = this.silences
-    rolling = await means_since(db, agent, {*monitors, *_ALSO_ROLLING}, now - ROLLING, now)
+    rolling = await means_since(db, agent, {*monitors, *_ALSO_ROLLING}, now - _ROLLING, now)
     await watches.keep(db, watch, rolling)
     if last := lasts.get(OF_EVERY_TURN):
-        await note_names(db, Sample(agent, [(last - MINUTE, last + MINUTE)], _FEW_VALUES))
+        await note_names(db, LatestTurns(agent, [(last - MINUTE, last + MINUTE)], _FEW_VALUES))
     return True
 
 
-async def _latest(db: Connection, newest: Sample, lasts: dict[str, int]) -> dict[str, list[Value]]:
+async def _latest(
+    db: Connection, newest: LatestTurns, lasts: dict[str, int]
+) -> dict[str, list[Value]]:
     if not lasts:
         return {}
     latest = await _of_enough_users(db, newest, lasts)
@@ -129,7 +131,7 @@ async def _latest(db: Connection, newest: Sample, lasts: dict[str, int]) -> dict
 
 
 async def _of_enough_users(
-    db: Connection, sample: Sample, metrics: Iterable[str]
+    db: Connection, sample: LatestTurns, metrics: Iterable[str]
 ) -> dict[str, list[Value]]:
     """Where a few users fill the sample, it goes on to the turns of others, for up to a day."""
     found = await read_values(db, sample, metrics := {*metrics, OF_EVERY_TURN})
@@ -147,9 +149,9 @@ async def _of_enough_users(
     return found
 
 
-def _newest(agent: str, now: datetime, by_user: bool = True) -> Sample:
+def _newest(agent: str, now: datetime, by_user: bool = True) -> LatestTurns:
     # It allows for a producer's clock.
-    return Sample(
+    return LatestTurns(
         agent, [(now.timestamp() - _LATEST, now.timestamp() + 2 * MINUTE)], by_user=by_user
     )
 
@@ -160,6 +162,10 @@ def _keeps_coming(monitor: MonitorSpec, snapshot: Snapshot) -> bool:
         policy = snapshot.policies.get(monitor.agent)
         return bool(policy and policy.rate and family(monitor.metric) in policy.evaluators)
     return not isinstance(declared(monitor.metric), TurnMetric)
+
+
+def _age(alert: Alert, at: datetime) -> float:
+    return (at - alert.fired_at).total_seconds()
 
 
 def _time(seconds: float) -> datetime:
@@ -194,7 +200,7 @@ class _Look:
             usual = as_shown(metric, fall.usual)
             text = wording.worse(metric, usual, mean, fall.users, since)
             link = wording.worst_runs(self.watch.agent, metric, mean, mean > usual, since)
-            await self._fire(metric, "worse", Finding(since, text, link))
+            await self._fire(metric, "worse", Onset(since, text, link))
 
     async def hold_to_bound(self, monitor: MonitorSpec, values: Sequence[Value]) -> None:
         agent, metric, now = monitor.agent, monitor.metric, self.watch.now
@@ -210,8 +216,8 @@ class _Look:
             since = _time(shifts.onset(window, monitor.excess))
             is_high = monitor.above is not None and mean > monitor.above
             link = wording.worst_runs(agent, metric, mean, is_high, since)
-            finding = Finding(since, wording.past_bound(monitor, mean, since), link)
-            await self._fire(metric, "bound", finding)
+            onset = Onset(since, wording.past_bound(monitor, mean, since), link)
+            await self._fire(metric, "bound", onset)
         elif is_past is False and firing:
             await self._resolve(firing, Ending(now, wording.recovered(firing, mean, now)))
 
@@ -229,7 +235,7 @@ class _Look:
                 return
             text = wording.stopped(metric, missed, _time(last))
             link = wording.runs_of(self.watch.agent)
-            await self._fire(metric, "stopped", Finding(_time(last), text, link))
+            await self._fire(metric, "stopped", Onset(_time(last), text, link))
 
     async def end_the_rest(self) -> None:
         for each in self.alerts:
@@ -252,7 +258,9 @@ class _Look:
             last_week = shifts.like_spans(silence, first)[0]
             if not shifts.missed_visits([await count_between(self.db, agent, counted, *last_week)]):
                 return None
-        today, *earlier = await count_visits(self.db, Sample(agent, [silence, *spans]), counted)
+        today, *earlier = await count_visits(
+            self.db, LatestTurns(agent, [silence, *spans]), counted
+        )
         if metric == TRAFFIC:
             return shifts.missed_visits([each.all for each in earlier])
         # Fewer turns bring fewer scores.
@@ -284,35 +292,35 @@ class _Look:
         parts = [self.watch.agent, metric, kind, since.timestamp() // WEEK, *before]
         return blake2b(as_json(parts).encode(), digest_size=12).hexdigest()
 
-    async def _fire(self, metric: str, kind: AlertKind, finding: Finding) -> None:
+    async def _fire(self, metric: str, kind: AlertKind, onset: Onset) -> None:
         agent, now = self.watch.agent, self.watch.now
         await note_names(self.db, _newest(agent, now))
         # The longer a fall took to show, the less sure its start is.
-        earliest = finding.since - max(now - finding.since, ROLLING)
+        earliest = onset.since - max(now - onset.since, _ROLLING)
         changes = await changes_of(self.db, self.snapshot, agent, earliest, to_keep=True)
         alert = Alert(
-            id=self._new_id(metric, kind, finding.since),
+            id=self._new_id(metric, kind, onset.since),
             revision=1,
             time=now,
             agent=agent,
             metric=metric,
             kind=kind,
             state="firing",
-            since=finding.since,
+            since=onset.since,
             fired_at=now,
-            text=f"{agent}: {finding.text} {wording.at_that_time(changes, finding.since)}",
-            link=finding.link,
+            text=f"{agent}: {onset.text} {wording.at_that_time(changes, onset.since)}",
+            link=onset.link,
         )
         await announce(self.db, ALERTS, alert, agent)
 
     async def _resolve(self, alert: Alert, ending: Ending) -> None:
         alike = self._alerts_of(alert.metric, alert.kind)
-        is_flapping = sum(alert.fired_at - each.fired_at < _A_DAY for each in alike) >= _FLAPPING
-        if not (is_flapping and self.watch.now - alert.fired_at < _A_DAY):
+        is_flapping = sum(_age(each, alert.fired_at) < DAY for each in alike) >= _FLAPPING
+        if not (is_flapping and _age(alert, self.watch.now) < DAY):
             await self._store_ending(alert, ending)
 
     async def _accept_if_old(self, alert: Alert) -> None:
-        if self.watch.now - alert.fired_at > _A_WEEK:
+        if _age(alert, self.watch.now) > WEEK:
             await self._store_ending(alert, Ending(self.watch.now, wording.accepted(alert), True))
 
     async def _store_ending(self, alert: Alert, ending: Ending) -> None:

@@ -7,12 +7,13 @@ from statistics import fmean
 
 from cachetools import LRUCache
 
+from ...schemas.durations import DAY, HOUR
 from ...schemas.results.alerts import Alert
 from ...sinks.database import Connection, Row
 from ...sinks.monitors import days
-from ...sinks.monitors.values import RUNS_A_SLOT, Sample, count_users, note_names, read_values
+from ...sinks.monitors.values import RUNS_A_SLOT, LatestTurns, count_users, note_names, read_values
 from ...stats.monitors.baselines import FEWEST_USERS, Baseline, Scale, baseline_of
-from ...stats.monitors.past import DAY, HOUR, KEPT, Episode, hours_of, ordinary_hours
+from ...stats.monitors.past import KEPT, Episode, hours_of, ordinary_hours
 from .metrics import as_compared
 
 # So that a look is short, a large past takes several.
@@ -32,9 +33,9 @@ async def has_users(db: Connection, agent: str, counts: Counts, now: datetime) -
     # Not the last hour, in which one heavy user may be the only one, or a crowd may have come.
     ends = (min(day + DAY, now.timestamp() - HOUR) for day in sorted(counts, reverse=True))
     spans = [(end - DAY, end) for end in ends]
-    if await count_users(db, Sample(agent, spans[:1], RUNS_A_SLOT)) >= FEWEST_USERS:
+    if await count_users(db, LatestTurns(agent, spans[:1], RUNS_A_SLOT)) >= FEWEST_USERS:
         return True
-    return not 0 < await count_users(db, Sample(agent, spans, RUNS_A_SLOT)) < FEWEST_USERS
+    return not 0 < await count_users(db, LatestTurns(agent, spans, RUNS_A_SLOT)) < FEWEST_USERS
 
 
 async def summarise(
@@ -56,14 +57,14 @@ async def summarise(
             continue
         if left <= 0:
             break
-        sample = Sample.of_day(agent, day, by_user)
+        sample = LatestTurns.of_day(agent, day, by_user)
         values = await read_values(db, sample, wanted)
         hours = {metric: hours_of(as_compared(metric, each)) for metric, each in values.items()}
         await days.write_day(db, agent, day, wanted, hours)
         read += sample.spans
         left -= sum(map(len, values.values()))
     if read:
-        await note_names(db, Sample(agent, read, RUNS_A_SLOT))
+        await note_names(db, LatestTurns(agent, read, RUNS_A_SLOT))
     return left > 0
 
 

@@ -17,6 +17,7 @@ from ...schemas.config.plans import Measure
 from ...schemas.config.policies import JudgingPolicy
 from ...schemas.config.rubrics import Rubric
 from ...schemas.config.strict import Strict
+from ...schemas.durations import DAY
 from ...schemas.errors import Refusal
 from ...schemas.fields import Amount
 from ...schemas.metrics import family, is_judged, needs_model
@@ -28,7 +29,7 @@ from ...sinks.runs.past_users import Past, read_past
 from ...stats.correction import MIN_AUDITS
 from ..experiments.horizons import horizon_of
 from ..judging.costs import RUNS_MEASURED, default_model
-from .needs import DAY, PAIRS_CORRELATE, Need, Question, audits_needed, need_of, users_needed
+from .needs import PAIRS_CORRELATE, Need, Question, audits_needed, need_of, users_needed
 from .spend import cost_of_a_turn, turns_a_day
 
 _FEWEST_WITH_A_VALUE = 20

@@ -7,6 +7,7 @@ from statistics import NormalDist
 
 from ...schemas.config.experiments import ExperimentSpec
 from ...schemas.config.plans import Measure
+from ...schemas.durations import DAY
 from ...schemas.errors import Refusal
 from ...schemas.metrics import range_of
 from ...sinks.runs.past_users import Past
@@ -25,9 +26,6 @@ from .replays import (
     visits,
 )
 
-DAY = 86_400
-# Traffic that spans less tells nothing of its pace.
-_SHORTEST_PAST = 3600
 _MOST_PERIODS = 64
 _MOST_USERS = 10**12
 # Between two systems' scores on one question. No past traffic tells it.
@@ -89,7 +87,7 @@ def need_of(question: Question, past: Past) -> Need:
     kept = 1 - (explained_by_the_past(past, question.measure) if adjusts else 0)
     period = _period(question, past, 1, kept)
     days = None
-    if past.seconds >= _SHORTEST_PAST:
+    if past.tells_the_pace:
         periods, shorter = 2, _period(question, past, 2, kept)
         while shorter.users >= shorter.needed and periods < _MOST_PERIODS:
             periods *= 2
@@ -172,7 +170,7 @@ def _period(question: Question, past: Past, periods: int, kept: float) -> _Perio
         allowed = question.allowance / question.answers * max(days, 1) / entering
         sampled = max(sampled, min(len(picks_of(users)) / units, allowed))
     if question.judged:
-        budget = _budget(question, days if past.seconds >= _SHORTEST_PAST else None)
+        budget = _budget(question, days if past.tells_the_pace else None)
         spread = judged_spread(past, users, min(sampled, budget / entering) * units)
     else:
         spread = measured_spread(users, question.measure, bool(range_of(question.spec.primary)))

@@ -8,7 +8,7 @@ from ...schemas.results.verdicts import AuditSummary, Comparison, Corrected
 from ...sinks.analysis.epochs import periods_of
 from ...sinks.analysis.plans import audited_metrics
 from ...sinks.database import Row
-from ...stats.agreement import NEAR
+from ...stats.agreement import share_near
 from ...stats.correction import (
     MIN_AUDITS,
     Audited,
@@ -61,11 +61,11 @@ def summarise_audits(experiment: Experiment, label: str, facts: Facts) -> AuditS
         return None
     audits = facts.audits[label, metric]
     pairs = Pairs.of((each["value"], each["judge_score"]) for each in audits)
-    near = NEAR * (scale_of(experiment, metric).span or 1)
+    errors = (each["judge_score"] - each["value"] for each in audits)
     return AuditSummary(
         metric=metric,
         count=pairs.n,
-        agreement=fmean(abs(each["value"] - each["judge_score"]) <= near for each in audits),
+        agreement=share_near(errors, scale_of(experiment, metric).span or 1),
         correlation=correlation(pairs),
         bias=pairs.error.mean,
         bias_interval=bias_interval(pairs, experiment.plan.alpha),

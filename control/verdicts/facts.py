@@ -17,7 +17,7 @@ from ...sinks.events.scope import LeftOut, left_out
 from ...sinks.judgments import audits
 from ...sinks.totals.buckets import agent_totals
 from ...stats.checks import Finding
-from ...stats.design import AtEqualDepth, Settled
+from ...stats.design import LikeForLike
 from .limits import passed_limits
 
 
@@ -47,7 +47,7 @@ class Facts:
     # For every metric seen or named in the plan.
     better: dict[str, Direction]
     # By variant and metric, where a decision turns on it.
-    depths: dict[str, dict[str, AtEqualDepth | Settled | None]] = field(default_factory=dict)
+    like_for_like: dict[str, dict[str, LikeForLike | None]] = field(default_factory=dict)
 
 
 async def gather(

@@ -1,9 +1,10 @@
 """Whether an experiment's data can be trusted, whichever variant is looked at."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import UTC, timedelta
 
 from ...schemas.config.experiments import Experiment
+from ...schemas.limits import first_few
 from ...schemas.results.verdicts import Health
 from ...sinks.analysis.reduction import MOST_METRICS
 from ...stats.checks import Check, Finding
@@ -15,8 +16,6 @@ from .reasons import problem
 
 MOST_MIXED_SHARE = 0.05
 MOST_LAG = timedelta(minutes=5)
-
-_MOST_NAMED = 10
 
 
 def write_health(experiment: Experiment, facts: Facts) -> Health:
@@ -66,13 +65,14 @@ def _warnings(experiment: Experiment, facts: Facts) -> Iterator[str]:
         yield "these results are not final: the workers are still storing what came before the end"
     if elsewhere:
         yield (
-            f"{sum(elsewhere.values()):,} turns from other environments ({_listed([*elsewhere])})"
-            " do not count; to take them in, list those under `environment` too"
+            f"{sum(elsewhere.values()):,} turns from other environments"
+            f" ({first_few([*elsewhere])}) do not count; to take them in, list those under"
+            " `environment` too"
         )
     if clients:
         yield (
-            f"clients in other environments ({_listed(clients)}) are served the defaults; to serve"
-            " them the experiment, list those under `environment` too"
+            f"clients in other environments ({first_few(clients)}) are served the defaults; to"
+            " serve them the experiment, list those under `environment` too"
         )
     if ungrouped:
         yield f"{ungrouped:,} turns with no `group_id` do not count, since groups are the unit"
@@ -103,7 +103,3 @@ def _warnings(experiment: Experiment, facts: Facts) -> Iterator[str]:
             f"of the metrics that no configuration names, only the {MOST_METRICS} with the most"
             " users are shown"
         )
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_NAMED]) + " and more" * (len(names) > _MOST_NAMED)

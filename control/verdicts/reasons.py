@@ -34,7 +34,7 @@ _CLAUSES = {
     Check.SAVING: "which saves about ${shown[0]} a day at today's traffic",
     Check.AT_MOST_WORSE: "and {metric} is at most {shown[0]} worse",
     Check.NO_WORSE: "and {metric} is no worse",
-    Check.ADVICE: "that is the judge's word alone, so {label} is still served",
+    Check.ADVICE: "that is the judge's word alone, so {label} {goes_on}",
     Check.TRADE_OFF: "at the price of {shown[0]}% more {metric}",
     Check.MIN_LIFT: "{label} cannot improve {metric} by {0:g}, the smallest lift worth shipping",
     Check.DEADLINE: "the deadline has passed",
@@ -138,28 +138,27 @@ def _most_lost(comparison: Comparison, guardrail: Guardrail) -> Finding | None:
     return Finding(check, comparison.metric, (most,))
 
 
-def reason(ruling: Ruling, label: str, units: str = "users") -> str:
-    first = ruling.findings[0].check
+def reason(ruling: Ruling, label: str, units: str = "users", is_unseen: bool = False) -> str:
+    """`is_unseen` is for a challenger that has only answered as a shadow."""
+    first, unseen = ruling.findings[0].check, f" No user saw {label}: it answered as a shadow."
     if first is Check.SAMPLE_RATIO:
         return f"{units.title()} are not split as the weights say, so no comparison can be trusted."
     if first is Check.ENDED:
-        return f"The experiment ended before {label} was decided."
+        return f"The experiment ended before {label} was decided.{unseen * is_unseen}"
+    goes_on = "still answers" if is_unseen else "is still served"
     between = {"ship": ", ", "keep_control": ", and "}.get(ruling.decision, "; ")
-    clauses = between.join(_filled(_clause(each), each, label, units) for each in ruling.findings)
-    return f"{_OPENINGS[ruling.decision].format(label)}: {clauses}."
-
-
-def as_unseen(reason: str, label: str) -> str:
-    """For a shadow."""
-    reason = reason.replace(f"{label} is still served", f"{label} still answers")
-    return f"{reason} No user saw {label}: it answered as a shadow."
+    clauses = between.join(
+        _filled(_clause(each), each, label=label, units=units, goes_on=goes_on)
+        for each in ruling.findings
+    )
+    return f"{_OPENINGS[ruling.decision].format(label)}: {clauses}.{unseen * is_unseen}"
 
 
 def problem(finding: Finding, label: str = "", units: str = "users") -> str:
     """As `health` has it, apart from any one variant's reason."""
     share = _SHARES.get(finding.check)
     template = f"{share} differs in {{label}}" if share else _CLAUSES[finding.check]
-    return _filled(template, finding, label, units)
+    return _filled(template, finding, label=label, units=units)
 
 
 def _clause(finding: Finding) -> str:
@@ -167,12 +166,11 @@ def _clause(finding: Finding) -> str:
     return _COSTS[finding.metric] if is_a_saving else _CLAUSES[finding.check]
 
 
-def _filled(template: str, finding: Finding, label: str, units: str) -> str:
+def _filled(template: str, finding: Finding, **words: str) -> str:
     return template.format(
         *finding.figures,
         shown=[figure(each) for each in finding.figures],
         metric=f"{finding.metric} as corrected by audits" if finding.audited else finding.metric,
-        label=label,
-        units=units,
         segment=finding.segment,
+        **words,
     )

@@ -5,6 +5,7 @@ from datetime import timedelta
 from math import ceil
 
 from ...schemas.config.experiments import Experiment, StoredVariant
+from ...schemas.durations import DAY
 from ...schemas.results.verdicts import (
     Comparison,
     Coverage,
@@ -38,49 +39,38 @@ from .corrections import correct, summarise_audits
 from .facts import Facts
 from .health import problems_of, write_health
 from .interactions import interactions
-from .reasons import as_unseen, explained, problem, reason
-
-_DAY = timedelta(days=1)
+from .reasons import explained, problem, reason
 
 
 def write_results(experiment: Experiment, facts: Facts) -> tuple[Results, Standing]:
     """And what the next round may take as shown."""
-    shared, health = (
-        design_of(experiment, facts.quality, facts.sums),
-        write_health(experiment, facts),
-    )
+    shared = design_of(experiment, facts.quality, facts.sums)
+    health, problems = write_health(experiment, facts), problems_of(experiment, facts)
     control, *challengers = (arm_of(experiment, each.label, facts) for each in experiment.variants)
     variants = [_describe(experiment, each, facts) for each in experiment.variants]
+    is_unseen = facts.sums.is_paired and not facts.sums.mixed_users
+    plan, elapsed = experiment.plan, max(_elapsed(experiment, facts), timedelta(0))
     comparisons, standing = [], {}
     for arm, stored, result in zip(challengers, experiment.variants[1:], variants[1:], strict=True):
-        design, depths = for_challenger(shared, arm.label, facts), facts.depths.get(arm.label, {})
-        evidence = weigh(design, control, arm, facts.sums.units, depths.get)
-        found = list(interactions(experiment, design, arm.label, facts))
-        evidence = replace(
-            evidence,
-            harmed_metrics=[
-                *evidence.harmed_metrics,
-                *(e for e in found if e.check is Check.HARMFUL_TOGETHER),
-            ],
-            warnings=[*evidence.warnings, *(e for e in found if e.check is Check.WEAKER_TOGETHER)],
+        design = for_challenger(shared, arm.label, facts)
+        evidence = _weigh(experiment, design, control, arm, facts)
+        comparisons += (own := _compare(experiment, design, evidence, control, arm, facts))
+        now = Circumstances(
+            passed_limits=facts.passed_limits.get(arm.label, ()),
+            ratio_alarm=bool(health.sample_ratio_alarm),
+            problems=problems,
+            too_early=elapsed < plan.min_duration,
+            past_deadline=plan.max_duration is not None and elapsed >= plan.max_duration,
         )
-        own = _compare(experiment, design, evidence, control, arm, facts)
-        comparisons += own
-        now = _circumstances(experiment, arm.label, facts, health.sample_ratio_alarm)
         ruling = _rule(experiment, stored, design, evidence, now, facts)
         # What only a part of the events shows must be shown again by all of them.
         is_held = ruling.findings[0].check is Check.UNREAD_EVENTS
-        standing[arm.label] = (
-            list(design.standing) if is_held else standing_claims(design, evidence, now)
-        )
+        standing[arm.label] = design.standing if is_held else standing_claims(design, evidence, now)
         ruling = explained(ruling, experiment, own, facts.daily_turns)
         result.decision, result.checks = ruling.decision, [e.check.value for e in ruling.findings]
-        result.reason = stored.rollback_reason or reason(ruling, arm.label, facts.sums.noun)
-        if experiment.plan.shadow:
-            sums = facts.sums.variants[arm.label]
-            result.shadow_turns, result.shadow_cost_usd = sums.shadows, sums.shadow_usd
-            if not (stored.rollback_reason or facts.sums.mixed_users):
-                result.reason = as_unseen(result.reason, arm.label)
+        result.reason = stored.rollback_reason or reason(
+            ruling, arm.label, facts.sums.noun, is_unseen
+        )
         result.evidence = ruling.rests_on
         result.guardrails = _guardrails(experiment, stored, evidence, facts)
         if ruling.decision == "wait" and experiment.status == "running":
@@ -108,6 +98,17 @@ def write_results(experiment: Experiment, facts: Facts) -> tuple[Results, Standi
     return results, standing
 
 
+def _weigh(
+    experiment: Experiment, design: Design, control: Arm, arm: Arm, facts: Facts
+) -> Evidence:
+    like_for_like = facts.like_for_like.get(arm.label, {})
+    evidence = weigh(design, control, arm, facts.sums.units, like_for_like.get)
+    for each in interactions(experiment, design, arm.label, facts):
+        is_harm = each.check is Check.HARMFUL_TOGETHER
+        (evidence.harmed_metrics if is_harm else evidence.warnings).append(each)
+    return evidence
+
+
 def _compare(
     experiment: Experiment, design: Design, evidence: Evidence, control: Arm, arm: Arm, facts: Facts
 ) -> list[Comparison]:
@@ -133,6 +134,7 @@ def _elapsed(experiment: Experiment, facts: Facts) -> timedelta:
 def _describe(experiment: Experiment, variant: StoredVariant, facts: Facts) -> VariantResult:
     sums = facts.sums.variants[variant.label]
     pooled = {metric: total(epochs.values()) for metric, epochs in sorted(sums.metrics.items())}
+    is_shadow = facts.sums.is_paired and variant != experiment.control
     return VariantResult(
         label=variant.label,
         weight=variant.weight,
@@ -141,6 +143,8 @@ def _describe(experiment: Experiment, variant: StoredVariant, facts: Facts) -> V
         groups=sums.units.total() if facts.sums.by_group else None,
         turns=sums.counts["turns"],
         fallbacks=sums.fallbacks,
+        shadow_turns=sums.shadows if is_shadow else None,
+        shadow_cost_usd=sums.shadow_usd,
         metrics={
             metric: MetricSummary(
                 users=each.n, count=sums.counts[metric], mean=each.mean, capped=sums.capped[metric]
@@ -151,19 +155,6 @@ def _describe(experiment: Experiment, variant: StoredVariant, facts: Facts) -> V
             name: Coverage(sampled=each.total(), **each) for name, each in sums.judgments.items()
         },
         audits=summarise_audits(experiment, variant.label, facts),
-    )
-
-
-def _circumstances(
-    experiment: Experiment, label: str, facts: Facts, ratio_alarm: bool | None
-) -> Circumstances:
-    plan, elapsed = experiment.plan, max(_elapsed(experiment, facts), timedelta(0))
-    return Circumstances(
-        passed_limits=facts.passed_limits.get(label, ()),
-        ratio_alarm=bool(ratio_alarm),
-        problems=problems_of(experiment, facts),
-        too_early=elapsed < plan.min_duration,
-        past_deadline=plan.max_duration is not None and elapsed >= plan.max_duration,
     )
 
 
@@ -230,10 +221,12 @@ def _forecast(experiment: Experiment, growth: float | None, facts: Facts) -> For
     more = growth - 1
     # Users who entered before the launch came over twice their mean lead.
     before = timedelta(seconds=2 * sums.early.mean * sums.early.n / sums.units)
-    days = max((elapsed + before) / _DAY * more, (plan.min_duration - elapsed) / _DAY, 0)
+    left = max(
+        (elapsed + before).total_seconds() * more, (plan.min_duration - elapsed).total_seconds()
+    )
     return Forecast(
         users=ceil(sums.users * more),
-        days=days,
+        days=max(left, 0) / DAY,
         judge_tokens=ceil(sums.judge_tokens * more),
         judge_usd=None if sums.judge_usd is None else sums.judge_usd * more,
     )

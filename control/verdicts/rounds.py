@@ -11,15 +11,15 @@ from ...schemas.config.experiments import Experiment
 from ...schemas.results.verdicts import IntervalPoint, Results, VariantResult
 from ...sinks.analysis import contributions, schedule, verdicts
 from ...sinks.analysis.checkpoints import Checkpoint, is_complete, is_passed
-from ...sinks.config.configuration import begin_change
-from ...sinks.database import Connection, Database, Row, value
+from ...sinks.config.configuration import begin_change, read_clock
+from ...sinks.database import Connection, Database, Row
 from ...sinks.events.offsets import EndOffsets
 from ...stats.checks import Check
 from ...telemetry import metrics
 from ..experiments.changes import disable_variant, get_experiment
 from ..experiments.rollouts import advance
-from .depths import with_depths
 from .facts import gather
+from .like_for_like import with_like_for_like
 from .limits import passed_limits
 from .records import extend_history, record_decision
 from .results import write_results
@@ -46,7 +46,7 @@ async def current_results(
     async with database.transaction() as db:
         await contributions.pass_on_outcomes(db)
     async with database.transaction() as db:
-        asked_at = await _now(db)
+        asked_at = await read_clock(db)
         stored = await verdicts.stored(db, experiment_id)
     if stored:
         large = sum(each.users for each in stored.results.variants) >= SMALL_USERS
@@ -91,9 +91,14 @@ async def refresh_if_free(
     """For a worker, which has other experiments to go on to. False if it left this one."""
     async with database.transaction() as db:
         is_free = await contributions.lock_analysis(db, experiment_id, wait=False)
-        if is_due := is_free and await schedule.is_rested(db, experiment_id):
-            await _round(db, experiment_id, await verdicts.stored(db, experiment_id), ask_kafka)
-    return is_due
+        if not (is_free and await schedule.is_rested(db, experiment_id)):
+            return False
+        if await schedule.gives_way(db, experiment_id):
+            experiment = await get_experiment(db, experiment_id)
+            if not await passed_limits(db, experiment):
+                return False
+        await _round(db, experiment_id, await verdicts.stored(db, experiment_id), ask_kafka)
+    return True
 
 
 async def with_sums(database: Database, experiment_id: str) -> Experiment:
@@ -129,7 +134,7 @@ async def _round(
     Partitions and topics fall behind apart, so the stored events need not be a fair part of all.
     A new decision or a ramp's move therefore waits for all that was sent before it was reached.
     """
-    began, now = time.monotonic(), await _now(db)
+    began, now = time.monotonic(), await read_clock(db)
     # These come first, so that whatever changes meanwhile leads to another round.
     basis = await verdicts.basis(db, experiment_id)
     experiment = await get_experiment(db, experiment_id)
@@ -143,7 +148,7 @@ async def _round(
         db, experiment, None if complete else partial(passed_limits, db, experiment)
     )
     facts = await gather(db, experiment, now, complete, is_caught_up, last and last.results)
-    facts = await with_depths(db, experiment, facts)
+    facts = await with_like_for_like(db, experiment, facts)
     results, standing = write_results(experiment, facts)
     seconds = time.monotonic() - began
     metrics.ANALYSIS_SECONDS.observe(seconds)
@@ -178,10 +183,6 @@ async def _round(
     if changed:
         metrics.VERDICTS.labels(results.verdict.decision).inc()
     return results
-
-
-async def _now(db: Connection) -> datetime:
-    return await value(db, "SELECT clock_timestamp()")
 
 
 def _to_roll_back(experiment: Experiment, results: Results) -> list[VariantResult]:

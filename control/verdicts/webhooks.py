@@ -92,8 +92,8 @@ async def _post(
 
 def _message(record: VerdictRecord) -> str:
     reasons = dict.fromkeys([record.verdict.reason, *(each.reason for each in record.variants)])
-    # Only an experiment that we do not assign has no sample-ratio test.
-    is_external = record.health.sample_ratio_alarm is None
+    # Apart from shadows, only an experiment that we do not assign has no sample-ratio test.
+    is_external = record.health.sample_ratio_alarm is None and not record.shadow
     done = "must be turned off in your flag system" if is_external else "has been disabled"
     applied = (
         f"{each.label} {done}."

@@ -9,6 +9,7 @@ from ...schemas.metrics import TURN_METRICS
 from ..database import Connection, row
 from .stages import stage, typed
 
+# A forecast goes by as much of the past as its experiment will.
 WINDOW = timedelta(days=28)
 
 OF_TURNS = ", ".join(f"('{each.name}', ({each.of_run})::float8)" for each in TURN_METRICS)

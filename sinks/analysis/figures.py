@@ -14,7 +14,7 @@ from ...schemas.metrics import TURN_METRICS
 from ..totals.fold import OTHER_EXPERIMENT, USER_TURN_COLUMNS
 from .earlier import Earlier
 from .plans import measure_of, own_metrics
-from .units import Doings, Entry, Judged, TurnSums, Unit
+from .units import Activity, Entry, Judged, TurnSums, Unit
 
 LONGEST_SEGMENT = 256
 WITHOUT_SCORE = ("pending", "not_applicable", "failed", "skipped")
@@ -117,7 +117,7 @@ class Figurer:
         }
 
     def contribution(
-        self, unit: Unit, users: Collection[Doings], more: Figures | None = None
+        self, unit: Unit, users: Collection[Activity], more: Figures | None = None
     ) -> Contribution | None:
         """None for one that has not entered. It belongs to the variant of its earliest entry."""
         entry = min((each for user in users for each in user.entries), key=_earliness, default=None)
@@ -147,7 +147,7 @@ class Figurer:
             [count for _, count in figures.values()],
         )
 
-    def of_pairs(self, unit: Unit, live: list[Doings], shadows: list[Doings]) -> Figures:
+    def of_pairs(self, unit: Unit, live: list[Activity], shadows: list[Activity]) -> Figures:
         """From the same users' answers to the same turns."""
         theirs, ours = (self.contribution(unit, each) for each in (live, shadows))
         assert theirs and ours
@@ -159,7 +159,7 @@ class Figurer:
                 figures |= _of_a_change(metric, *both)
         return figures
 
-    def _of_user(self, user: Doings, of_unit: Entry) -> Figures:
+    def _of_user(self, user: Activity, of_unit: Entry) -> Figures:
         variant, figures = of_unit.variant, {}
         sums = _added([each.sums for each in user.turns if each.variant == variant])
         if user.entries:
@@ -180,7 +180,7 @@ class Figurer:
                 figures[Kind.TOTAL.of(metric)] = _per_user("sum", parts), count
         return figures
 
-    def _of_group(self, users: Iterable[Doings], own: list[Figures]) -> Figures:
+    def _of_group(self, users: Iterable[Activity], own: list[Figures]) -> Figures:
         """The mean of its users' values, each of which is capped first."""
         members = sum(bool(user.entries) for user in users)
         figures: Figures = {Kind.USERS.of(): (1, members)}
@@ -226,7 +226,7 @@ class Figurer:
         return _share(max(min(amount, cap), -cap), 1)
 
 
-def other_experiments(users: Iterable[Doings]) -> set[str]:
+def other_experiments(users: Iterable[Activity]) -> set[str]:
     """The ids of those that these users' turns have also named."""
     tags = {tag for user in users for each in user.turns for tag in each.first_tags or ()}
     return {tag.removeprefix(OTHER_EXPERIMENT) for tag in tags if tag.startswith(OTHER_EXPERIMENT)}
@@ -259,7 +259,7 @@ def _added(sums: list[tuple]) -> tuple:
     return tuple(map(sum, zip(*sorted(sums), strict=True))) or (0,) * len(USER_TURN_COLUMNS)
 
 
-def _was_drawn_twice(user: Doings) -> bool:
+def _was_drawn_twice(user: Activity) -> bool:
     """Two of their ids had each entered before they were linked, or in another variant."""
     first = min(user.entries, key=_earliness)
     return any(
@@ -269,7 +269,7 @@ def _was_drawn_twice(user: Doings) -> bool:
     )
 
 
-def _by_metric(user: Doings, variant: str, since: datetime) -> dict[str, list[tuple]]:
+def _by_metric(user: Activity, variant: str, since: datetime) -> dict[str, list[tuple]]:
     parts = defaultdict(list)
     for scores in user.scores:
         if scores.variant == variant:

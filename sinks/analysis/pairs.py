@@ -11,7 +11,7 @@ from ...schemas.metrics import TURN_METRICS, is_built_in
 from ..totals.fold import USER_TURN_COLUMNS
 from .figures import Contribution, Figurer, Figures, Kind
 from .plans import measure_of
-from .units import Answer, Doings, ScoreSums, TurnSums, Unit
+from .units import Activity, Answer, ScoreSums, TurnSums, Unit
 
 # By metric.
 _Values = dict[str, float]
@@ -36,7 +36,7 @@ class Pairing:
         self._control, *self._challengers = (each.label for each in experiment.variants)
         self._later_epochs = [epoch.started_at for epoch in experiment.epochs[1:]]
 
-    def contributions(self, unit: Unit, users: Collection[Doings]) -> Iterator[Contribution]:
+    def contributions(self, unit: Unit, users: Collection[Activity]) -> Iterator[Contribution]:
         """None for a unit that no challenger was to answer."""
         turns = [(user, self._turns(user)) for user in users if user.answers and user.entries]
         if turns:
@@ -45,7 +45,9 @@ class Pairing:
             if any(_has_a_part(label, user, own) for user, own in turns):
                 yield self._of_a_challenger(unit, label, turns)
 
-    def _of_the_control(self, unit: Unit, turns: list[tuple[Doings, list[_Turn]]]) -> Contribution:
+    def _of_the_control(
+        self, unit: Unit, turns: list[tuple[Activity, list[_Turn]]]
+    ) -> Contribution:
         def values(turn: _Turn) -> _Values:
             return turn.live if turn.shadows else _only(turn.live, {_ERRORS})
 
@@ -56,7 +58,7 @@ class Pairing:
         return self._contribution(unit, users, more)
 
     def _of_a_challenger(
-        self, unit: Unit, label: str, turns: list[tuple[Doings, list[_Turn]]]
+        self, unit: Unit, label: str, turns: list[tuple[Activity, list[_Turn]]]
     ) -> Contribution:
         users, theirs, ours, asked, answered = [], [], [], 0, 0
         for user, own in turns:
@@ -75,7 +77,7 @@ class Pairing:
         contribution.is_shadow = True
         return contribution
 
-    def _contribution(self, unit: Unit, users: list[Doings], more: Figures) -> Contribution:
+    def _contribution(self, unit: Unit, users: list[Activity], more: Figures) -> Contribution:
         contribution = self._figurer.contribution(unit, users, more)
         assert contribution
         return contribution
@@ -83,7 +85,7 @@ class Pairing:
     def _was_served_a_challenger(self, answer: Answer) -> bool:
         return not answer.is_shadow and answer.variant != self._control
 
-    def _turns(self, user: Doings) -> list[_Turn]:
+    def _turns(self, user: Activity) -> list[_Turn]:
         # A metric with no sum is past the limit on names, and one counted by user is a reaction.
         summed = {each.metric for each in user.scores}
         metrics = {m for m in summed if not measure_of(self._experiment, m).counts_everyone}
@@ -105,7 +107,7 @@ class Pairing:
                 turn.asked.add(each.variant)
         return list(turns.values())
 
-    def _as(self, user: Doings, label: str, turns: Iterable[_Values]) -> Doings:
+    def _as(self, user: Activity, label: str, turns: Iterable[_Values]) -> Activity:
         """As if they had been served this variant, in these turns, with their live turns' tags."""
         listed, by_metric = list(turns), defaultdict(list)
         for turn in listed:
@@ -114,7 +116,7 @@ class Pairing:
         nothing = (0,) * len(USER_TURN_COLUMNS)
         counted = (*nothing[:_TURNS], len(listed), *nothing[_TURNS + 1 :])
         tagged = (each for each in user.turns if each.variant == self._control)
-        return Doings(
+        return Activity(
             # Pairs need no epochs: whatever changes does so for both answers.
             entries=[each._replace(variant=label, epoch=1) for each in user.entries],
             turns=[
@@ -129,7 +131,7 @@ class Pairing:
         )
 
 
-def _has_a_part(label: str, user: Doings, turns: list[_Turn]) -> bool:
+def _has_a_part(label: str, user: Activity, turns: list[_Turn]) -> bool:
     return any(label in e.asked for e in turns) or any(e.variant == label for e in user.answers)
 
 

@@ -6,14 +6,12 @@ from statistics import fmean
 from typing import LiteralString, NamedTuple
 
 from ...schemas.config.experiments import Experiment
+from ...schemas.limits import ROWS_AT_ONCE
 from ..database import Connection, value
 from ..events.offsets import lag_seconds
 from ..totals.slices import MOST_USERS, WINDOW, Series
 from .plans import measure_of, scope
 from .stages import by_key, stage, typed
-
-# Feedback that has found no run is counted among so many of the latest.
-_MOST_UNMATCHED = 10_000
 
 _LAST_TURN: LiteralString = """
     SELECT to_timestamp(greatest((
@@ -24,6 +22,7 @@ _LAST_TURN: LiteralString = """
         WHERE experiment = %(experiment)s AND agent = %(agent)s
     )))
 """
+# Feedback that has found no run is counted among only so many of the latest.
 _UNMATCHED: LiteralString = """
     SELECT count(*) FROM (
         SELECT * FROM feedback WHERE NOT matched ORDER BY time DESC LIMIT %(most)s
@@ -87,7 +86,7 @@ async def recent_values(
 
 
 async def freshness(db: Connection, experiment: Experiment) -> Freshness:
-    given = scope(experiment) | {"most": _MOST_UNMATCHED}
+    given = scope(experiment) | {"most": ROWS_AT_ONCE}
     return Freshness(
         await value(db, _LAST_TURN, given),
         max((await lag_seconds(db)).values(), default=0),

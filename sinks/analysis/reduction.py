@@ -1,10 +1,10 @@
-"""Reads an experiment's cells as sufficient statistics, with wild values capped."""
+"""Reads an experiment's stored sums as sufficient statistics, with wild values capped."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Context
-from typing import LiteralString, NamedTuple
+from typing import Any, LiteralString, NamedTuple
 
 from ...schemas.config.experiments import Experiment
 from ...schemas.metrics import METRICS, family
@@ -90,7 +90,9 @@ class VariantSums:
     judgment_rates: dict[tuple[str, str], ByEpoch] = field(default_factory=dict)
 
 
-class Cell(NamedTuple):
+class Part(NamedTuple):
+    """The units of one variant and epoch whose amounts in a series are of a like size."""
+
     series: str
     variant: str
     epoch: int
@@ -159,41 +161,41 @@ async def reduce(db: Connection, experiment: Experiment, declared: Collection[st
     sums.by_group = await is_by_group(db, experiment.id)
     sums.has_more_metrics = len(others) > MOST_METRICS
     if plan.segments:
-        cells = defaultdict(list)
+        parts = defaultdict(list)
         for each in await rows(db, _OF_SEGMENTS, given | {"most": MOST_SEGMENTS}):
-            cells[plan.segments[each["tag"] - 1], each["segment"], each["rest"]].append(_cell(each))
-        sums.segments = segments_of(experiment, plan.segments, cells, sums.bounds, sums.epochs)
+            parts[plan.segments[each["tag"] - 1], each["segment"], each["rest"]].append(_part(each))
+        sums.segments = segments_of(experiment, plan.segments, parts, sums.bounds, sums.epochs)
     return sums
 
 
 def segments_of(
     experiment: Experiment,
     tags: list[str],
-    cells: Mapping[tuple[str, str | None, bool], list[Cell]],
+    parts: Mapping[tuple[str, str | None, bool], list[Part]],
     bounds: dict[str, float],
     epochs: dict[int, int],
 ) -> list[SegmentSums]:
-    """From cells by tag, value and whether they are the rest. Tag by tag, the largest first."""
+    """From parts by tag, value and whether they are the rest. Tag by tag, the largest first."""
     found = (
         SegmentSums(*key, _variants(experiment, _binned(own, epochs), bounds))
-        for key, own in cells.items()
+        for key, own in parts.items()
     )
     return sorted(
         found, key=lambda e: (tags.index(e.tag), e.rest, -e.units, e.value is None, e.value or "")
     )
 
 
-def _cell(row: Row) -> Cell:
+def _part(row: Row) -> Part:
     mean = _EXACT.divide(row["total"], row["units"])
     squares = _EXACT.subtract(row["squares"], _EXACT.multiply(mean, row["total"]))
     values = Moments(row["units"], float(mean), max(float(squares), 0.0))
-    return Cell(row["series"], row["variant"], row["epoch"], row["bin"], values)
+    return Part(row["series"], row["variant"], row["epoch"], row["bin"], values)
 
 
-def _epochs(experiment: Experiment, cells: list[Cell]) -> dict[int, int]:
+def _epochs(experiment: Experiment, parts: list[Part]) -> dict[int, int]:
     users = Counter[tuple[str, str, int]]()
-    for cell in cells:
-        users[cell.series, cell.variant, cell.epoch] += cell.values.n
+    for part in parts:
+        users[part.series, part.variant, part.epoch] += part.values.n
     deciding = map(Kind.VALUE.of, ["turns", *experiment.plan.deciding_metrics])
     seen = {series for series, _, _ in users}.intersection(deciding)
 
@@ -208,9 +210,9 @@ def _epochs(experiment: Experiment, cells: list[Cell]) -> dict[int, int]:
     return joined_epochs(experiment, is_enough)
 
 
-def _binned(cells: Iterable[Cell], epochs: dict[int, int]) -> _Binned:
+def _binned(parts: Iterable[Part], epochs: dict[int, int]) -> _Binned:
     binned: _Binned = {}
-    for series, variant, epoch, number, values in cells:
+    for series, variant, epoch, number, values in parts:
         bins = binned.setdefault(series, {}).setdefault(variant, {}).setdefault(epochs[epoch], {})
         bins[number] = bins.get(number, Moments()) + values
     return binned
@@ -317,10 +319,10 @@ def _adjust(sums: Sums, binned: _Binned, metric: str) -> None:
         variant.adjusted[metric] = dict(arm)
 
 
-def _sum_up(experiment: Experiment, cells: list[Row]) -> Sums:
-    known = [each for each in cells if each["variant"] is not None]
-    epochs = _epochs(experiment, read := list(map(_cell, known)))
-    binned = _binned(read, epochs)
+def _sum_up(experiment: Experiment, stored: list[Row]) -> Sums:
+    known = [each for each in stored if each["variant"] is not None]
+    epochs = _epochs(experiment, parts := list(map(_part, known)))
+    binned = _binned(parts, epochs)
     bounds = _bounds(experiment, binned)
     sums = Sums(_variants(experiment, binned, bounds), bounds, epochs)
     sums.is_paired = bool(experiment.plan.shadow)
@@ -329,35 +331,33 @@ def _sum_up(experiment: Experiment, cells: list[Row]) -> Sums:
         has_wild = Kind.VALUE.of(metric) in bounds and not measure_of(experiment, metric).cap
         if not has_wild:
             _adjust(sums, binned, metric)
-    counts = Counter[tuple[str, str]]()
-    for cell in known:
-        counts[cell["variant"], cell["series"]] += cell["count"]
     for label, variant in sums.variants.items():
-        variant.counts.update({m: counts[label, Kind.VALUE.of(m)] for m in variant.metrics})
-        groups = sum(
-            e["units"] for e in known if (e["variant"], e["series"]) == (label, Kind.USERS.of())
-        )
-        variant.users = variant.units.total() - groups + counts[label, Kind.USERS.of()]
-        variant.fallbacks = counts[label, Kind.FALLBACKS.of()]
-        variant.shadows = counts[label, Kind.SHADOWS.of()]
-        if 0 < variant.shadows == counts[label, Kind.SHADOW_COST.of()]:
-            paid = (
-                e for e in known if (e["variant"], e["series"]) == (label, Kind.SHADOW_COST.of())
-            )
-            variant.shadow_usd = float(sum(each["total"] for each in paid))
-        for evaluator, statuses in variant.judgments.items():
-            statuses["scored"] = variant.counts[evaluator]
-            statuses.update({s: counts[label, Kind(s).of(evaluator)] for s in WITHOUT_SCORE})
+        _count(variant, [each for each in known if each["variant"] == label])
 
-    def of_kind(kind: Kind) -> list[Row]:
-        return [each for each in known if each["series"].startswith(kind.of())]
+    def added(column: str, kind: Kind) -> Any:
+        return sum(each[column] for each in known if each["series"].startswith(kind.of()))
 
-    sums.mixed_users = sum(each["count"] for each in of_kind(Kind.MIXED))
-    sums.drawn_twice = sum(each["count"] for each in of_kind(Kind.DRAWN_TWICE))
-    sums.early = total(_cell(each).values for each in of_kind(Kind.EARLY))
-    sums.judge_tokens = sum(each["count"] for each in of_kind(Kind.SPEND))
-    spent = float(sum(each["total"] for each in of_kind(Kind.SPEND)))
-    sums.judge_usd = None if of_kind(Kind.UNPRICED) else spent
-    everyone = (each for each in cells if each["series"] == Kind.VALUE.of("turns"))
+    sums.mixed_users = added("count", Kind.MIXED)
+    sums.drawn_twice = added("count", Kind.DRAWN_TWICE)
+    sums.early = total(each.values for each in parts if each.series == Kind.EARLY.of())
+    sums.judge_tokens = added("count", Kind.SPEND)
+    sums.judge_usd = None if added("units", Kind.UNPRICED) else float(added("total", Kind.SPEND))
+    everyone = (each for each in stored if each["series"] == Kind.VALUE.of("turns"))
     sums.unknown_variant_users = sum(each["units"] for each in everyone if each["variant"] is None)
     return sums
+
+
+def _count(variant: VariantSums, own: list[Row]) -> None:
+    """Fills in what is only added up, over all epochs."""
+    units, counts, totals = Counter[str](), Counter[str](), Counter[str]()
+    for each in own:
+        for added, column in ((units, "units"), (counts, "count"), (totals, "total")):
+            added[each["series"]] += each[column]
+    variant.counts.update({metric: counts[Kind.VALUE.of(metric)] for metric in variant.metrics})
+    variant.users = variant.units.total() - units[Kind.USERS.of()] + counts[Kind.USERS.of()]
+    variant.fallbacks, variant.shadows = counts[Kind.FALLBACKS.of()], counts[Kind.SHADOWS.of()]
+    if 0 < variant.shadows == counts[Kind.SHADOW_COST.of()]:
+        variant.shadow_usd = float(totals[Kind.SHADOW_COST.of()])
+    for evaluator, statuses in variant.judgments.items():
+        statuses["scored"] = variant.counts[evaluator]
+        statuses.update({status: counts[Kind(status).of(evaluator)] for status in WITHOUT_SCORE})

@@ -3,17 +3,18 @@
 from typing import LiteralString
 
 from ..database import Connection, rows, value
+from ..events.offsets import has_backlog
 from .verdicts import FINGERPRINT
 
 # After a round an experiment rests for as long as that took, up to this limit.
 LONGEST_REST_SECONDS = 2
 # Rounds begin at least this far apart. One that takes less is quick.
-_QUICK_SECONDS = 0.5
+QUICK_SECONDS = 0.5
 # Time alone changes a verdict too. With no new data, an experiment is analysed after this many
 # seconds, or this many times the last rounds of all experiments together, if that is longer.
 _IDLE = 10
 
-_GIVEN = {"longest_rest": LONGEST_REST_SECONDS, "quick": _QUICK_SECONDS, "idle": _IDLE}
+_GIVEN = {"longest_rest": LONGEST_REST_SECONDS, "quick": QUICK_SECONDS, "idle": _IDLE}
 
 _DUE_AT: LiteralString = """
     analysed_at + make_interval(
@@ -60,3 +61,15 @@ async def is_rested(db: Connection, experiment: str) -> bool:
         )
     """
     return await value(db, query, _GIVEN | {"id": experiment})
+
+
+async def gives_way(db: Connection, experiment: str) -> bool:
+    """Behind a backlog, a round would slow the storing, and only a rollback could come of it.
+
+    So the experiment rests many times as long, but never for longer than an idle one.
+    """
+    query = """
+        SELECT analysed_at + make_interval(secs => seconds + %(idle)s * least(seconds, 1)) > now()
+        FROM results WHERE experiment = %(id)s
+    """
+    return await has_backlog(db) and bool(await value(db, query, _GIVEN | {"id": experiment}))

@@ -8,6 +8,7 @@ from typing import Any, LiteralString, TypeVar, cast
 
 from psycopg.rows import args_row
 
+from ...stats.moments import Moments
 from ..database import Connection
 
 Typed = TypeVar("Typed")
@@ -26,6 +27,12 @@ async def typed(
     """Each row as a `kind`, whose fields are the query's columns in order."""
     cursor = db.cursor(row_factory=args_row(kind), binary=True)
     return await (await cursor.execute(query, given)).fetchall()
+
+
+def as_moments(found: list[float]) -> Moments:
+    """Reads the aggregate `moments`."""
+    n, total, squares = found
+    return Moments(int(n), total / n, squares) if n else Moments()
 
 
 @asynccontextmanager

@@ -102,8 +102,8 @@ class Answer(NamedTuple):
 
 
 @dataclass(slots=True)
-class Doings:
-    """One user's, within one unit."""
+class Activity:
+    """What one user did, within one unit."""
 
     entries: list[Entry] = field(default_factory=list)
     turns: list[TurnSums] = field(default_factory=list)
@@ -130,7 +130,7 @@ async def units_of(
 
 async def read_units(
     db: Connection, experiment: Experiment, units: Collection[Unit], by_group: bool
-) -> dict[Unit, Collection[Doings]]:
+) -> dict[Unit, Collection[Activity]]:
     """The users of each, without those whom an admin has moved."""
     given, ids = scope(experiment) | {"by_group": by_group}, {e.id for e in units if not e.is_group}
     if groups := [each.id for each in units if each.is_group]:
@@ -141,13 +141,13 @@ async def read_units(
     moves = await typed(db, Move, stage("moves"), given)
     moved = {account_of.get(each.user_id, each.user_id) for each in moves}
     wanted = set(units) - {Unit(each.group_id, True) for each in moves if not each.user_id}
-    found = defaultdict[Unit, defaultdict[str, Doings]](lambda: defaultdict(Doings))
+    found = defaultdict[Unit, defaultdict[str, Activity]](lambda: defaultdict(Activity))
     entered = defaultdict[str, list[Entry]](list)
 
-    def doings(user_id: str, group_id: str) -> Doings:
+    def activity(user_id: str, group_id: str) -> Activity:
         user = account_of.get(user_id, user_id)
         unit = Unit(group_id, True) if by_group and group_id else Unit(user)
-        return found[unit][user] if unit in wanted and user not in moved else Doings()
+        return found[unit][user] if unit in wanted and user not in moved else Activity()
 
     def group_at(outcome: Outcome) -> str:
         """The one that it names, or else the last that its user had entered by then."""
@@ -156,25 +156,25 @@ async def read_units(
         return outcome.group_id or (last.group_id if last else "")
 
     for entry in await typed(db, Entry, stage("entries"), given):
-        doings(entry.user_id, entry.group_id).entries.append(entry)
+        activity(entry.user_id, entry.group_id).entries.append(entry)
         entered[account_of.get(entry.user_id, entry.user_id)].append(entry)
     if not found:
         return {}
     for turns in await typed(db, TurnSums.of, stage("turns", sums=_SUMS), given):
-        doings(turns.user_id, turns.group_id).turns.append(turns)
+        activity(turns.user_id, turns.group_id).turns.append(turns)
     for scores in await typed(db, ScoreSums, stage("scores"), given):
-        doings(scores.user_id, scores.group_id).scores.append(scores)
+        activity(scores.user_id, scores.group_id).scores.append(scores)
     for judged in await typed(db, Judged, stage("judgments"), given):
-        doings(judged.user_id, judged.group_id).judgments.append(judged)
+        activity(judged.user_id, judged.group_id).judgments.append(judged)
     if experiment.plan.shadow:
         listed = (
             each for users in found.values() for user in users.values() for each in user.turns
         )
         asked = given | _listed(shadowed(experiment, listed))
         for answer in await typed(db, Answer, stage("answers", of_turns=OF_TURNS), asked):
-            doings(answer.user_id, answer.group_id).answers.append(answer)
+            activity(answer.user_id, answer.group_id).answers.append(answer)
     for outcome in await typed(db, Outcome, stage("outcomes"), given) if given["own"] else ():
-        doings(outcome.user_id, group_at(outcome) if by_group else "").outcomes.append(outcome)
+        activity(outcome.user_id, group_at(outcome) if by_group else "").outcomes.append(outcome)
     have_entered = (
         *filter(entered.get, entered),
         *(g for g, to in account_of.items() if entered.get(to)),
@@ -182,9 +182,9 @@ async def read_units(
     for earlier in await read_earlier(db, experiment, given | _listed(set(have_entered))):
         own = entered[account_of.get(earlier.user_id, earlier.user_id)]
         for group_id in {each.group_id * by_group for each in own}:
-            doings(earlier.user_id, group_id).earlier.append(earlier)
+            activity(earlier.user_id, group_id).earlier.append(earlier)
     for link in sorted(links, key=attrgetter("time"), reverse=True):
-        doings(link.user_id, "").linked_at = link.time
+        activity(link.user_id, "").linked_at = link.time
     return {unit: users.values() for unit, users in found.items()}
 
 

@@ -5,15 +5,13 @@ from collections.abc import AsyncGenerator
 from typing import LiteralString
 
 from ...schemas.config.experiments import Experiment
-from ...stats.moments import Moments
+from ...schemas.limits import ROWS_AT_ONCE
 from ..database import Connection, Row, rows
 from .contributions import watched_series
 from .figures import LONGEST_SEGMENT
 from .plans import scope
-from .reduction import MOST_SEGMENTS, Cell, SegmentSums, Sums, segments_of
-from .stages import stage
-
-_AT_A_TIME = 2000
+from .reduction import MOST_SEGMENTS, Part, SegmentSums, Sums, segments_of
+from .stages import as_moments, stage
 
 # Hashing is linear, whatever the statistics of a young table say.
 _PLAN_FOR_EVERYONE: LiteralString = """
@@ -37,15 +35,9 @@ async def each_unit(
 ) -> AsyncGenerator[Row, None]:
     async with db.cursor("units") as cursor:
         await cursor.execute(stage("units"), {"experiment": experiment.id, "by_group": by_group})
-        while units := await cursor.fetchmany(_AT_A_TIME):
+        while units := await cursor.fetchmany(ROWS_AT_ONCE):
             for unit in units:
                 yield unit
-
-
-def _as_moments(found: list[float]) -> Moments:
-    """Reads the aggregate `moments`."""
-    n, total, squares = found
-    return Moments(int(n), total / n, squares) if n else Moments()
 
 
 async def segments_by(
@@ -86,12 +78,12 @@ async def segments_by(
         FROM pooled GROUP BY 1, 2, 3, 4
     """
     await db.execute(_PLAN_FOR_EVERYONE)
-    cells = defaultdict(list)
+    parts = defaultdict(list)
     for found in await rows(db, query, given):  # pyright: ignore[reportArgumentType]
-        cells[tag, found["segment"], found["rest"]] += [
+        parts[tag, found["segment"], found["rest"]] += [
             # They are capped already, and nothing in bin 0 is capped again.
-            Cell(series, found["variant"], found["epoch"], 0, values)
+            Part(series, found["variant"], found["epoch"], 0, values)
             for number, series in enumerate(watched)
-            if (values := _as_moments(found[f"m{number}"])).n
+            if (values := as_moments(found[f"m{number}"])).n
         ]
-    return segments_of(experiment, [tag], cells, {}, sums.epochs)
+    return segments_of(experiment, [tag], parts, {}, sums.epochs)

@@ -1,6 +1,6 @@
 """Stored results, the history of their intervals, and each change of decision."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -11,7 +11,7 @@ from ..database import Connection, as_json, row, rows, value
 from .checkpoints import Checkpoint
 
 # By challenger, what earlier rounds have shown.
-Standing = Mapping[str, list[Claim]]
+Standing = Mapping[str, Collection[Claim]]
 
 # Changes with the audits. All else that a verdict is made from leaves a row in `changes`.
 FINGERPRINT = """md5(concat((

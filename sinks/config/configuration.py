@@ -132,6 +132,11 @@ async def add_rubric_version(db: Connection, spec: RubricSpec, version: int, aut
     return Rubric(id=spec.id, version=version, criteria=spec.criteria)
 
 
+async def read_policy(db: Connection, agent: str) -> JudgingPolicy | None:
+    body = await value(db, "SELECT body FROM policies WHERE agent = %s", [agent])
+    return JudgingPolicy(**body) if body else None
+
+
 async def read_own_metrics(db: Connection) -> dict[str, Direction]:
     """A built-in one is declared only to cap it."""
     found = await rows(db, "SELECT name, better FROM metrics")

@@ -3,10 +3,11 @@
 from collections.abc import Collection, Hashable, Sequence
 from typing import LiteralString, NamedTuple
 
+from ...schemas.durations import DAY
 from ...schemas.events import LIVE_KINDS
 from ...schemas.fields import ANONYMOUS
 from ...schemas.metrics import TURN_METRICS
-from ...stats.monitors.past import DAY, Value
+from ...stats.monitors.past import Value
 from ...stats.monitors.shifts import VISIT, Span
 from ..database import Connection, Row, rows, value
 from ..events.offsets import hold_off_erasure
@@ -93,7 +94,7 @@ _NOTE_NAMES: LiteralString = f"""
 _MOST_NAMES = 500
 
 
-class Sample(NamedTuple):
+class LatestTurns(NamedTuple):
     """The latest turns of each span, up to the limit."""
 
     agent: str
@@ -104,7 +105,7 @@ class Sample(NamedTuple):
     without: Collection[Hashable] = ()
 
     @classmethod
-    def of_day(cls, agent: str, day: int, by_user: bool) -> "Sample":
+    def of_day(cls, agent: str, day: int, by_user: bool) -> "LatestTurns":
         # A span holds its end and not its start, and a day the other way round.
         starts = (start - 1e-6 for start in range(day, day + DAY, SLOT))
         return cls(agent, [(start, start + SLOT) for start in starts], RUNS_A_SLOT, by_user)
@@ -116,7 +117,7 @@ class Visits(NamedTuple):
 
 
 async def read_values(
-    db: Connection, sample: Sample, metrics: Collection[str]
+    db: Connection, sample: LatestTurns, metrics: Collection[str]
 ) -> dict[str, list[Value]]:
     """Newest first."""
     found = await rows(db, _BY_METRIC, _given(sample) | {"metrics": list(metrics)})
@@ -126,20 +127,20 @@ async def read_values(
     }
 
 
-async def count_visits(db: Connection, sample: Sample, metric: str) -> list[Visits]:
+async def count_visits(db: Connection, sample: LatestTurns, metric: str) -> list[Visits]:
     """For each span."""
     found = await rows(db, _VISITS, _given(sample) | {"metrics": [metric], "visit": VISIT})
     by_place = {each.pop("place"): Visits(**each) for each in found}
     return [by_place.get(place + 1, Visits()) for place in range(len(sample.spans))]
 
 
-async def note_names(db: Connection, sample: Sample) -> None:
+async def note_names(db: Connection, sample: LatestTurns) -> None:
     """When each model and prompt version was first seen. An erasure then waits for the commit."""
     await hold_off_erasure(db)
     await db.execute(_NOTE_NAMES, _given(sample) | {"most": _MOST_NAMES})
 
 
-async def count_users(db: Connection, sample: Sample) -> int:
+async def count_users(db: Connection, sample: LatestTurns) -> int:
     return await value(db, _USERS, _given(sample))
 
 
@@ -147,7 +148,7 @@ async def purged_before(db: Connection) -> float:
     return await value(db, "SELECT extract(epoch FROM rows_before)::float8 FROM retention")
 
 
-def _given(sample: Sample) -> Row:
+def _given(sample: LatestTurns) -> Row:
     return {
         "agent": sample.agent,
         "starts": [float(start) for start, _ in sample.spans],

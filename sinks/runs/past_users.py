@@ -7,10 +7,11 @@ from typing import LiteralString, NamedTuple
 
 from ...policy.environments import spellings
 from ...schemas.config.plans import Plan
+from ...schemas.durations import HOUR
 from ...schemas.metrics import TURN_METRICS, family, is_built_in
+from ..analysis.earlier import WINDOW
 from ..database import Connection, as_json, row, rows
 
-_WINDOW = timedelta(days=28)
 _MOST_TURNS = 1_000_000
 # Of more turns than this, only some users' or groups' are read.
 _TURNS_READ = 100_000
@@ -83,6 +84,10 @@ class Past:
     # Where they are the unit.
     groups: int | None = None
 
+    @property
+    def tells_the_pace(self) -> bool:
+        return self.seconds >= HOUR
+
 
 class LastDay(NamedTuple):
     turns: int
@@ -96,7 +101,7 @@ async def read_past(db: Connection, agent: str, plan: Plan, tags: dict[str, str]
     metric, by_group = plan.primary, plan.unit == "group"
     asked = {"agent": agent, "metric": metric, "by_group": by_group}
     asked["environments"] = spellings(plan.environments)
-    window = await row(db, _WINDOW_OF, asked | {"window": _WINDOW, "most": _MOST_TURNS})
+    window = await row(db, _WINDOW_OF, asked | {"window": WINDOW, "most": _MOST_TURNS})
     if not window or not window["turns"]:
         return Past(0, 0, [])
     asked |= window | {"share": _TURNS_READ / window["turns"]}

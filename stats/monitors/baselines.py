@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from math import exp, log, sqrt
 from typing import NamedTuple
 
-from .past import DAY, HOUR, WEEK, Hour
+from ..durations import DAY, HOUR, WEEK
+from .past import Hour
 
 FEWEST_VALUES = 30
 FEWEST_USERS = 4

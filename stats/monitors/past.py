@@ -5,7 +5,8 @@ from collections.abc import Hashable, Iterable, Sequence
 from math import inf
 from typing import NamedTuple
 
-HOUR, DAY, WEEK = 3600, 86_400, 7 * 86_400
+from ..durations import DAY, HOUR, WEEK
+
 KEPT = 5 * WEEK
 
 # Only so many of a user's latest values count.

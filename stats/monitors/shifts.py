@@ -5,8 +5,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from statistics import fmean, median_low, pstdev
 from typing import NamedTuple
 
+from ..durations import DAY, WEEK
 from .baselines import FEWEST_USERS, Baseline
-from .past import DAY, KEPT, VALUES_A_USER, WEEK, Value
+from .past import KEPT, VALUES_A_USER, Value
 
 LOOKED_AT = 500
 # The share of an alert's evidence that ends it.

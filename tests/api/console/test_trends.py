@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 import pytest
 
 from benchmarks.watching import eventually
-from splitjudge.stats.monitors.past import DAY, HOUR
+from splitjudge.schemas.durations import DAY, HOUR
 from tests.api.console.browser import expect
 from tests.api.console.hostile import markup
 from tests.control.monitors.conftest import Traffic

@@ -9,13 +9,13 @@ import pytest
 from splitjudge.control.experiments.config import apply_config
 from splitjudge.control.monitors.looks import look
 from splitjudge.schemas.config.file import ConfigFile
+from splitjudge.schemas.durations import DAY, HOUR
 from splitjudge.schemas.events import FeedbackSubmitted, TurnCompleted
 from splitjudge.schemas.topics import FEEDBACK
 from splitjudge.sinks.config.configuration import read_snapshot
 from splitjudge.sinks.events.offsets import Position, note_offsets
 from splitjudge.sinks.monitors import watches
 from splitjudge.sinks.monitors.alerts import list_alerts
-from splitjudge.stats.monitors.past import DAY, HOUR
 from tests.control.verdicts.conftest import Trial
 
 

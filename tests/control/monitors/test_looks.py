@@ -7,13 +7,13 @@ import pytest
 from pydantic import ValidationError
 
 from splitjudge.control.monitors.changes import changes_of
+from splitjudge.schemas.durations import DAY, HOUR, WEEK
 from splitjudge.schemas.errors import Refusal
 from splitjudge.sinks.config.configuration import read_snapshot
 from splitjudge.sinks.events.erasure import after_the_runs
 from splitjudge.sinks.events.retention import close_before
 from splitjudge.sinks.monitors.alerts import purge_monitors
 from splitjudge.sinks.totals.trends import read_trends
-from splitjudge.stats.monitors.past import DAY, HOUR, WEEK
 
 FALLEN, BACK = ("rating", "worse", "firing"), ("rating", "worse", "resolved")
 

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from benchmarks.watching import eventually
-from splitjudge.stats.monitors.past import DAY, HOUR
+from splitjudge.schemas.durations import DAY, HOUR
 from tests.control.monitors.conftest import Traffic
 from tests.control.verdicts.test_keeping import receiver  # noqa: F401
 from tests.model_server import ModelServer

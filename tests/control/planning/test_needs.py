@@ -6,10 +6,11 @@ from statistics import median
 import numpy as np
 import pytest
 
-from splitjudge.control.planning.needs import DAY, Question, need_of, users_needed
+from splitjudge.control.planning.needs import Question, need_of, users_needed
 from splitjudge.control.planning.replays import Spread
 from splitjudge.schemas.config.experiments import ExperimentSpec
 from splitjudge.schemas.config.plans import Measure
+from splitjudge.schemas.durations import DAY
 from splitjudge.sinks.runs.past_users import Past, PastTurn, PastUser
 from splitjudge.stats.sequences import Confidence
 

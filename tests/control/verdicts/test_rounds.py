@@ -323,3 +323,22 @@ async def test_a_rollback_waits_for_no_backlog_and_a_deadline_does(trial):
     for stored, decision in (([1, 0], "wait"), ([1, 1], "keep_control")):
         _, harmful, alike = (await logs.results(sent=[1, 1], stored=stored)).variants
         assert (harmful.disabled, alike.decision) == (True, decision)
+
+
+async def test_behind_a_backlog_only_a_passed_limit_cuts_a_rest_short(trial):
+    async def has_a_round(began_ago):
+        await trial.sql(
+            f"UPDATE results SET seconds = 60, analysed_at = now() - '{began_ago}'::interval"
+        )
+        await trial.sql("UPDATE offsets SET stored_at = now() + '1 hour'")
+        return await rounds.refresh_if_free(trial.database, "e")
+
+    await trial.launch(guardrails=[{"metric": "error_rate", "limit": 0.2}])
+    await trial.results()
+    await trial.call(note_offsets, "g", "t", [Position(0, 1, None, behind_seconds=30)])
+    await trial.users("a", 20, 3)
+    assert not await has_a_round("62 s")
+    assert await has_a_round("70 s")
+    await trial.users("b", 20, 3, status="error")
+    assert await has_a_round("62 s")
+    assert (await trial.call(rounds.stored_results, "e")).variants[1].disabled

@@ -13,6 +13,7 @@ from splitjudge.control.experiments import changes, rollouts
 from splitjudge.control.experiments.restarts import restart
 from splitjudge.control.judging.audits import next_audit, review
 from splitjudge.control.judging.panels import Sampler
+from splitjudge.control.verdicts import webhooks
 from splitjudge.control.verdicts.rounds import stray_sums
 from splitjudge.control.verdicts.segments import results_by
 from splitjudge.control.verdicts.users import user_values
@@ -179,6 +180,7 @@ async def test_a_reported_score_is_paired_like_any_other(trial):
     assert results.comparisons[0].difference == pytest.approx(-1)
     assert results.verdict.decision == "roll_back" and results.variants[1].disabled
     assert results.verdict.reason.count("No user saw b") == 1
+    assert "b has been disabled." in webhooks._message(results)
 
 
 async def test_a_later_challenger_has_missed_no_earlier_turn(trial):
