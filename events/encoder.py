@@ -13,13 +13,13 @@ from .texts import drop_media, nested_turns, places_of_text, rewrite_texts, text
 # Room for the record's key and framing under a broker's default limit, with some to spare.
 _SHARE_FILLED = 0.998
 # With this many of each, all that is not text fits.
-_MOST_PARTS_KEPT = 100
+MOST_PARTS_KEPT = 100
 _MOST_CALLS_BYTES = 200_000
 _LONGEST_JSON_KEPT_BYTES = 200
 _KEPT_OF_LISTS = {
     "contexts": slice(MAX_PARTS),
-    "history": slice(-_MOST_PARTS_KEPT, None),
-    "tool_calls": slice(_MOST_PARTS_KEPT),
+    "history": slice(-MOST_PARTS_KEPT, None),
+    "tool_calls": slice(MOST_PARTS_KEPT),
 }
 
 
@@ -46,7 +46,7 @@ def _shorten_lists(turn: dict[str, Any]) -> None:
             turn[name] = turn[name][kept]
     if variables := turn.get("variables"):
         named = (each for each in variables.items() if len(each[0]) <= MAX_ID_CHARACTERS)
-        turn["variables"] = dict(islice(named, _MOST_PARTS_KEPT))
+        turn["variables"] = dict(islice(named, MOST_PARTS_KEPT))
     if len(to_json(turn.get("model_calls"), exclude_none=True)) > _MOST_CALLS_BYTES:
         # Some of the calls would pass for the whole cost.
         turn["model_calls"] = None

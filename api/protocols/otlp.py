@@ -22,6 +22,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
 from ...events.traces.advice import advice, preview, unpriced
 from ...events.traces.otlp import from_json, from_protobuf, in_pieces, unzipped_size
 from ...events.traces.spans import Mapped, map_export
+from ...schemas.durations import MINUTE
 from ...schemas.errors import Refusal, TooLarge
 from ...sinks.database import Database, Transient
 from ...sinks.traces.prices import read_prices
@@ -39,7 +40,6 @@ _PRICES_SECONDS = 1
 _SPOOL_BYTES = 250_000
 # As events, text takes up to ten times its size, so an export is mapped a piece at a time.
 _PIECE_BYTES = 2_000_000
-_WAIT_SECONDS = 60
 
 # A large export must not hold up other requests.
 _mapper = ThreadPoolExecutor(1)
@@ -124,7 +124,7 @@ async def _receive(request: Request, spool: IO[bytes], most: int) -> int:
 @asynccontextmanager
 async def _room_in(places: asyncio.Semaphore) -> AsyncIterator[None]:
     try:
-        await asyncio.wait_for(places.acquire(), _WAIT_SECONDS)
+        await asyncio.wait_for(places.acquire(), MINUTE)
     except TimeoutError:
         raise _Busy("too many exports are waiting; try again") from None
     try:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ...schemas.events import TurnCompleted
+from ...schemas.limits import MOST_NAMED
 from ...schemas.traces import SpanTraced
 from ..notices import Cause, Notice, sentence
 from ..prices import NO_OWN_PRICES, OwnPrices, price_turn
@@ -14,7 +15,6 @@ from .trace import span_from
 # A fault in the set-up shows in nearly every trace, so a few are enough.
 _TRACES_TRIED = 4
 _LARGEST_TRIED = 500
-_MOST_TOLD = 5
 
 
 def preview(
@@ -50,7 +50,7 @@ def unpriced(turns: Sequence[TurnCompleted], prices: OwnPrices) -> list[Notice]:
 
 
 def advice(notices: Sequence[Notice]) -> str:
-    told = ". ".join(sentence(*each) for each in Counter(notices).most_common(_MOST_TOLD))
+    told = ". ".join(sentence(*each) for each in Counter(notices).most_common(MOST_NAMED))
     return told and f"In a sample of this export, unless others hold more of its traces: {told}"
 
 

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..encoder import MOST_PARTS_KEPT
 from .dumps import entry_in, is_dump, unprinted
 from .values import as_text, is_plain, structured
 
@@ -23,7 +24,6 @@ _KEYED_PARTS = {
     **dict.fromkeys(("toolResult", "function_response", "functionResponse"), "tool_result"),
 }
 _THINKING = re.compile(r"\s*<(think|thinking|thought|reasoning)>.*?(?:</\1>\s*|\Z)", re.DOTALL)
-_MOST_HISTORY = 100
 
 
 @dataclass
@@ -65,7 +65,7 @@ def conversation(given: Any, returned: Any, takes_json: bool) -> dict[str, Any]:
         earlier = [each for each in asked[:at] if each.text and each.role in ("user", "assistant")]
         fields["input"] = asked[at].text
         fields["history"] = [
-            {"role": each.role, "content": each.text} for each in earlier[-_MOST_HISTORY:]
+            {"role": each.role, "content": each.text} for each in earlier[-MOST_PARTS_KEPT:]
         ] or None
     # An output may be the whole conversation, with earlier answers.
     new = answered[_last_question(answered) + 1 :]

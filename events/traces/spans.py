@@ -90,7 +90,7 @@ def map_export(export: ExportTraceServiceRequest, now: datetime) -> Mapped:
                     read.append(_Read((*rank, span.end_time_unix_nano), fields, shared, source))
     # An agent's span may be stored at once, so all that it could draw on goes ahead of it.
     read.sort(key=attrgetter("rank"))
-    # One step for all spans, and then the next, is a fifth quicker than span by span.
+    # One step for all spans, and then the next, is quicker than span by span.
     said = [_said(each.fields) for each in read]
     mapped.events = list(map(partial(_event, mapped), read, said))
     return mapped
