@@ -1,12 +1,12 @@
 """`backfill`: judges past runs, after stating the cost."""
 
-import sys
 from datetime import UTC, datetime
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from .remote import call
+from .terminal import agrees_to_start, cost_of
 
 commands = typer.Typer()
 
@@ -26,20 +26,13 @@ def backfill(
         "until": (until or datetime.now(UTC)).replace(tzinfo=UTC).isoformat(),
     }
     estimate = call("POST", "/judge/backfill", json=request)
-    print(_describe(estimate))
-    if not estimate["judgments"]:
-        return
-    if yes or (sys.stdin.isatty() and typer.confirm("Start?")):
+    judgments, is_full = estimate["judgments"], estimate["more"]
+    if not judgments:
+        return print("The backlog is full; try again later." if is_full else "Nothing to judge.")
+    more = " The backlog has no room for older runs; backfill again later." * is_full
+    print(cost_of(judgments, estimate["tokens"], estimate["cost_usd"]) + more, flush=True)
+    if agrees_to_start(yes):
         started = call("POST", "/judge/backfill", json=request | {"start": True})
         print(f"Queued {started['judgments']:,} judgments, behind live runs.")
     else:
         print("Nothing was queued. Pass --yes to start.")
-
-
-def _describe(estimate: dict[str, Any]) -> str:
-    judgments, usd = estimate["judgments"], estimate["cost_usd"]
-    if not judgments:
-        return "The backlog is full; try again later." if estimate["more"] else "Nothing to judge."
-    cost = "at an unknown price" if usd is None else f"about ${usd:,.2f}"
-    more = " The backlog has no room for older runs; backfill again later." * estimate["more"]
-    return f"{judgments:,} judgments, about {estimate['tokens']:,} tokens, {cost}.{more}"

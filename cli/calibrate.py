@@ -5,7 +5,6 @@ import sys
 import time
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import quote
 
 import typer
 from pydantic import ValidationError
@@ -13,8 +12,9 @@ from pydantic import ValidationError
 from ..policy.config_file import read_yaml
 from ..schemas.config.rubrics import RubricSpec
 from ..schemas.errors import Refusal, explain
-from ..schemas.results.calibrations import Calibration, Candidate, Estimate, Figure
-from .remote import call
+from ..schemas.results.calibrations import Calibration, Candidate, Figure
+from .remote import call, experiment_path
+from .terminal import agrees_to_start, cost_of
 
 commands = typer.Typer()
 
@@ -35,15 +35,17 @@ def calibrate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
 ) -> None:
     """Judge the audited turns again with other models or rubrics, and rank them by agreement."""
-    path = f"/experiments/{quote(experiment, safe='')}/calibration"
+    path = f"{experiment_path(experiment)}/calibration"
     rubrics = [each for file in rubric or () for each in _read_rubrics(file)]
     request = {"models": model or [], "rubrics": rubrics}
     found = Calibration.model_validate(call("POST", path, json=request))
     told = sys.stderr if as_json else sys.stdout
-    if found.estimate and found.estimate.judgments:
-        print(_cost(found.estimate), file=told, flush=True)
+    if (estimate := found.estimate) and estimate.judgments:
+        print(
+            cost_of(estimate.judgments, estimate.tokens, estimate.cost_usd), file=told, flush=True
+        )
         _require_a_judge(found)
-        if not (yes or (sys.stdin.isatty() and typer.confirm("Start?", err=as_json))):
+        if not agrees_to_start(yes):
             print("Nothing was judged. Pass --yes to start.", file=told)
             return
         found = Calibration.model_validate(call("POST", path, json=request | {"start": True}))
@@ -72,12 +74,6 @@ def _read_rubrics(file: Path) -> list[dict[str, Any]]:
 def _require_a_judge(found: Calibration) -> None:
     if not found.judges_running:
         raise Refusal("no judge is running: start `splitjudge judge`, and run this again")
-
-
-def _cost(estimate: Estimate) -> str:
-    usd = estimate.cost_usd
-    cost = "at an unknown price" if usd is None else f"about ${usd:,.2f}"
-    return f"{estimate.judgments:,} judgments, about {estimate.tokens:,} tokens, {cost}."
 
 
 def _ranking(found: Calibration) -> str:

@@ -1,14 +1,12 @@
 """apply, and experiments."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import quote
 
 import typer
 
-from .remote import call
-from .terminal import print_table
+from .remote import call, experiment_path
+from .terminal import print_table, warn
 
 commands = typer.Typer()
 experiments = typer.Typer(
@@ -25,7 +23,7 @@ def apply(file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)]) ->
         "POST", "/config", json=read_config(file).model_dump(mode="json", exclude_unset=True)
     )
     print("\n".join([*applied["changes"], *applied["costs"]]) or "Nothing has changed.")
-    _warn(applied["warnings"])
+    warn(*applied["warnings"])
 
 
 commands.add_typer(experiments, name="experiments")
@@ -45,9 +43,7 @@ def list_experiments() -> None:
         [
             (
                 *(each["id"], each["status"], each["agent"], each["plan"]["primary"]),
-                f"{share:g}% shadow"
-                if (share := each["plan"]["shadow"])
-                else f"{each['exposure']:g}%",
+                _exposure(each),
                 ", ".join(_weight(variant, each["shipped"]) for variant in each["variants"]),
                 ", ".join(each["beside"]),
             )
@@ -68,7 +64,7 @@ def ship(
     """End the experiment, and give its environments what this variant sets."""
     shipped = _act(experiment, "ship", variant=variant, replace=replace)
     print(f"Shipped {variant}.")
-    _warn(shipped["warnings"])
+    warn(*shipped["warnings"])
 
 
 @experiments.command()
@@ -104,7 +100,7 @@ def restart(experiment: str, new_id: str) -> None:
     """End the experiment, and start its plan again with today's prompt versions."""
     started = _act(experiment, "restart", id=new_id)
     print(f"Started {new_id} in place of {experiment}.")
-    _warn(started["warnings"])
+    warn(*started["warnings"])
 
 
 @experiments.command()
@@ -112,17 +108,16 @@ def go_live(experiment: str, new_id: Annotated[str | None, typer.Argument()] = N
     """End a shadow experiment, and start it on users, by default as EXPERIMENT-live."""
     started = _act(experiment, "go_live", id=new_id)
     print(f"Started {started['id']} in place of {experiment}. Users are now served its variants.")
-    _warn(started["warnings"])
-
-
-def _warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        print(f"warning: {warning}", file=sys.stderr)
+    warn(*started["warnings"])
 
 
 def _act(experiment: str, action: str, **fields: object) -> dict[str, Any]:
-    path = f"/experiments/{quote(experiment, safe='')}"
-    return call("POST", path, json={"action": action, **fields})
+    return call("POST", experiment_path(experiment), json={"action": action, **fields})
+
+
+def _exposure(experiment: dict) -> str:
+    shadow = experiment["plan"]["shadow"]
+    return f"{shadow:g}% shadow" if shadow else f"{experiment['exposure']:g}%"
 
 
 def _weight(variant: dict, shipped: str | None) -> str:

@@ -8,6 +8,7 @@ import typer
 from ..schemas.errors import Refusal
 from ..schemas.metrics import is_check_or_plugin
 from ..schemas.settings import load_settings
+from .terminal import warn
 
 commands = typer.Typer()
 
@@ -74,7 +75,7 @@ def evaluate_dataset(
     from rich.console import Console
 
     from ..evals import evaluate
-    from ..evals.output import as_junit, as_markdown, say, show
+    from ..evals.output import as_junit, as_markdown, show
     from ..evals.server import current_branch, current_commit, publish
 
     for path in filter(None, (json, junit, markdown)):
@@ -114,7 +115,7 @@ def evaluate_dataset(
         try:
             publish(settings, report, publish_text)
         except Refusal as error:
-            say(Console(stderr=True), f"warning: the report was not published: {error}")
+            warn(f"the report was not published: {error}")
     is_strictly_failed = strict and report.outcome == "inconclusive"
     raise typer.Exit(1 if is_strictly_failed else _EXIT_STATUS[report.outcome])
 

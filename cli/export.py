@@ -1,7 +1,6 @@
 """export: runs, users or cases, as a file."""
 
 import asyncio
-import sys
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Annotated, Literal
@@ -15,7 +14,8 @@ from ..events.masks import Masker
 from ..schemas.errors import Refusal, explain
 from ..schemas.results.runs import RunFilter
 from ..schemas.settings import load_settings
-from .remote import open_api
+from .remote import open_api, open_migrated
+from .terminal import warn
 
 commands = typer.Typer()
 
@@ -48,7 +48,7 @@ def export(
     max: Annotated[float | None, typer.Option(help="The metric's greatest value.")] = None,
     since: Annotated[_Text, typer.Option(help="A date or time, by default in UTC.")] = None,
     until: Annotated[_Text, typer.Option(help="The first time to leave out.")] = None,
-    q: Annotated[_Text, typer.Option("--q", "-q", help="Text in the input or output.")] = None,
+    q: Annotated[_Text, typer.Option("--q", "-q", help="In the input, output or error.")] = None,
 ) -> None:
     """Write runs, an experiment's users, or runs as cases, to a file."""
     given = {name: each for name, each in locals().items() if name in RunFilter.model_fields}
@@ -82,24 +82,15 @@ async def _save(pieces: AsyncIterator[bytes], out: Path) -> int:
         draft.unlink(missing_ok=True)
 
 
-def _warn(warning: str | None) -> None:
-    if warning:
-        print(f"warning: {warning}", file=sys.stderr)
-
-
 async def _pieces(subject: _Subject, wanted: RunFilter, format: Format) -> AsyncIterator[bytes]:
     settings = load_settings()
     if settings.database_url:
         # A route that runs in this process would gather its whole answer first.
         from ..control.admin import exports
-        from ..sinks.database import open_database
-        from ..sinks.schema import require_migrated
 
-        async with open_database(settings) as database:
-            async with database.transaction() as db:
-                await require_migrated(db)
+        async with open_migrated(settings) as database:
             masker = Masker(settings)
-            _warn(await exports.omission(database, subject, wanted))
+            warn(await exports.omission(database, subject, wanted))
             async for piece in await exports.export(database, masker, subject, wanted, format):
                 yield piece
         return
@@ -112,7 +103,7 @@ async def _pieces(subject: _Subject, wanted: RunFilter, format: Format) -> Async
             if not response.is_success:
                 await response.aread()
                 raise Refusal(f"the server answered {response.status_code}: {response.text[:300]}")
-            _warn(response.headers.get("Splitjudge-Warning"))
+            warn(response.headers.get("Splitjudge-Warning"))
             async for piece in response.aiter_bytes():
                 yield piece
     except httpx.HTTPError as error:

@@ -8,7 +8,8 @@ import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
 import httpx
 
@@ -16,12 +17,19 @@ from ..schemas.connections import server_options
 from ..schemas.errors import Refusal
 from ..schemas.settings import ENV_PREFIX, Settings, load_settings
 
+if TYPE_CHECKING:
+    from ..sinks.database import Database
+
 _TIMEOUT_SECONDS = 120
 
 
 def actor() -> str:
     """Who the audit log names when a command works on the database itself."""
     return f"cli:{os.environ.get('USER', 'unknown')}"
+
+
+def experiment_path(id: str) -> str:
+    return f"/experiments/{quote(id, safe='')}"
 
 
 def call(method: str, path: str, **options: Any) -> Any:
@@ -54,6 +62,18 @@ async def open_api(settings: Settings) -> AsyncIterator[httpx.AsyncClient]:
             f"set {ENV_PREFIX}URL and {ENV_PREFIX}API_KEY, or {ENV_PREFIX}DATABASE_URL;"
             " `splitjudge up` writes all of them to .splitjudge/env"
         )
+
+
+@asynccontextmanager
+async def open_migrated(settings: Settings) -> AsyncIterator["Database"]:
+    """For a command that works on the database itself."""
+    from ..sinks.database import open_database
+    from ..sinks.schema import require_migrated
+
+    async with open_database(settings) as database:
+        async with database.transaction() as db:
+            await require_migrated(db)
+        yield database
 
 
 async def request(api: httpx.AsyncClient, method: str, path: str, **options: Any) -> Any:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from itertools import groupby
 from math import ceil, copysign
 from typing import Annotated
-from urllib.parse import quote
 
 import typer
 from rich.console import Console, Group, RenderableType
@@ -22,7 +21,7 @@ from ..schemas.results.verdicts import (
     VariantResult,
 )
 from ..stats.decision import figure
-from .remote import call
+from .remote import call, experiment_path
 from .terminal import printable
 
 commands = typer.Typer()
@@ -45,7 +44,7 @@ def results(
     as_json: Annotated[bool, typer.Option("--json", help="Print the whole document.")] = False,
 ) -> None:
     """Show an experiment's verdict and its evidence."""
-    path = f"/experiments/{quote(experiment, safe='')}/results"
+    path = f"{experiment_path(experiment)}/results"
     document = call("GET", path, params={} if by is None else {"by": by})
     if as_json:
         typer.echo(json.dumps(document, indent=2))

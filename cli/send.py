@@ -24,7 +24,8 @@ from .terminal import printable
 
 commands = typer.Typer()
 
-_CHUNK_BYTES = 2_000_000
+# Far below a request's limit, since events grow when they are encoded.
+_CHUNK_BYTES = MAX_REQUEST_BYTES // 8
 _MOST_FAULTS_TOLD = 20
 
 # Publishes the events, and returns why it rejected any, by index.

@@ -1,7 +1,9 @@
-"""Tables for the terminal, in which users' text is neither markup nor a control sequence."""
+"""What commands print and ask. Users' text is neither markup nor a control sequence."""
 
+import sys
 from collections.abc import Sequence
 
+import typer
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -17,6 +19,21 @@ def print_table(columns: Sequence[str], rows: Sequence[Sequence[object]], *, emp
         table.add_row(*(Text(printable(str(cell))) for cell in row))
     console = Console()
     (console if console.is_terminal else Console(width=1000)).print(table)
+
+
+def warn(*warnings: str | None) -> None:
+    for warning in filter(None, warnings):
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+
+
+def agrees_to_start(yes: bool) -> bool:
+    """By `--yes`, or else when asked at a terminal."""
+    return yes or (sys.stdin.isatty() and typer.confirm("Start?", err=True))
+
+
+def cost_of(judgments: int, tokens: int, usd: float | None) -> str:
+    cost = "at an unknown price" if usd is None else f"about ${usd:,.2f}"
+    return f"{judgments:,} judgments, about {tokens:,} tokens, {cost}."
 
 
 def printable(text: str) -> str:

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
-import httpx
-
 from ..schemas.errors import Refusal
 from ..schemas.results.verdicts import Results
 from ..sdk import Client, Prompt
@@ -20,7 +18,7 @@ _FIRST_STEP_VISITS_A_ROUND = 100
 _ROUND_SECONDS = 0.5
 # Traffic goes on until a rollback shows in it.
 _SPARED_TURNS = 50
-_MOST_SECONDS = 300
+MOST_SECONDS = 300
 
 
 @dataclass
@@ -62,19 +60,13 @@ class Standing:
 def run_experiments(stack: Stack, rubric_tokens: int | None) -> Iterator[list[Standing]]:
     """Yields after each round of visits."""
     with (
-        httpx.Client(
-            base_url=f"{stack.url}/api/eval",
-            headers={"Authorization": f"Bearer {stack.admin_key}"},
-            timeout=60,
-            trust_env=False,
-        ) as api,
+        stack.open_api() as api,
         Client(stack.url, stack.admin_key, deadline=5) as client,
         ThreadPoolExecutor(len(SCENARIOS)) as pool,
     ):
 
         def results_of(scenario: Scenario) -> Results:
-            answer = api.get(f"/experiments/{scenario.id}/results")
-            return Results(**answer.raise_for_status().json())
+            return Results(**api.get(f"/experiments/{scenario.id}/results").json())
 
         def take_a_round(agent: str) -> None:
             """One agent's turns count in all of its experiments."""
@@ -85,16 +77,16 @@ def run_experiments(stack: Stack, rubric_tokens: int | None) -> Iterator[list[St
             for each in sharing:
                 each.results = results_of(each.scenario)
 
-        api.post("/config", json=configuration(rubric_tokens)).raise_for_status()
+        api.post("/config", json=configuration(rubric_tokens))
         # The client may have read the configuration before it was there.
         while any(client.prompt(each.agent, None).fallback for each in SCENARIOS):
             time.sleep(0.1)
-        deadline = time.monotonic() + _MOST_SECONDS
+        deadline = time.monotonic() + MOST_SECONDS
         standings = [Standing(each, results_of(each)) for each in SCENARIOS]
         while going := {each.scenario.agent for each in standings if not each.is_over}:
             began = time.monotonic()
             if began > deadline:
-                raise Refusal(f"no verdict after {_MOST_SECONDS} s; is this machine overloaded?")
+                raise Refusal(f"no verdict after {MOST_SECONDS} s; is this machine overloaded?")
             list(pool.map(take_a_round, going))
             time.sleep(max(began + _ROUND_SECONDS - time.monotonic(), 0))
             yield standings

@@ -4,43 +4,38 @@ import random
 import time
 from typing import Any
 
-import httpx
-
+from ..schemas.durations import DAY
 from ..schemas.errors import Refusal
 from ..schemas.results.alerts import Alert
+from .demo import MOST_SECONDS
 from .stack import Stack
 
 AGENT = "hours"
 
 # How many turns, from and to how many seconds ago, their model, and its chance of quoting.
-_PHASES = ((200, 2 * 86_400, 600, "gpt-4o-mini", 0.85), (40, 600, 0, "gpt-4.1-nano", 0.25))
+_PHASES = ((200, 2 * DAY, 600, "gpt-4o-mini", 0.85), (40, 600, 0, "gpt-4.1-nano", 0.25))
 _FACTS_AND_INVENTIONS = (
     ("The shop opens at nine.", "We never sleep."),
     ("On Saturdays it closes at four.", "Knock whenever you like."),
     ("It is closed on Sundays.", "Someone probably lives upstairs."),
 )
-_MOST_SECONDS = 120
 
 
 def send_incident(stack: Stack) -> None:
     judging = {"agent": AGENT, "evaluators": ["context_overlap"], "sample_rate": 1}
-    _ask(stack, "POST", "/config", json={"judging": [judging]})
-    _ask(stack, "POST", "/events", json=_turns())
+    with stack.open_api() as api:
+        api.post("/config", json={"judging": [judging]})
+        api.post("/events", json=_turns())
 
 
 def await_alert(stack: Stack) -> Alert:
-    deadline = time.monotonic() + _MOST_SECONDS
-    while not (alerts := _ask(stack, "GET", "/alerts", params={"agent": AGENT})["alerts"]):
-        if time.monotonic() > deadline:
-            raise Refusal(f"no alert after {_MOST_SECONDS} s; is this machine overloaded?")
-        time.sleep(0.5)
+    deadline = time.monotonic() + MOST_SECONDS
+    with stack.open_api() as api:
+        while not (alerts := api.get("/alerts", params={"agent": AGENT}).json()["alerts"]):
+            if time.monotonic() > deadline:
+                raise Refusal(f"no alert after {MOST_SECONDS} s; is this machine overloaded?")
+            time.sleep(0.5)
     return Alert(**alerts[0])
-
-
-def _ask(stack: Stack, method: str, path: str, **given: Any) -> Any:
-    url, headers = f"{stack.url}/api/eval{path}", {"Authorization": f"Bearer {stack.admin_key}"}
-    answer = httpx.request(method, url, headers=headers, timeout=60, trust_env=False, **given)
-    return answer.raise_for_status().json()
 
 
 def _turns() -> list[dict[str, Any]]:

@@ -5,13 +5,13 @@ import os
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import ClassVar
 
 from ..schemas.topics import TOPICS
 from .files import private_folder, write_private
 from .jars import java, kafka_jars
 from .ports import LOOPBACK, is_listening, remembered_port
-from .processes import Child
+from .processes import Child, Service
 
 _LOGGING = Path(__file__).with_name("log4j2.properties")
 _LISTENERS = ("CLIENT", "INTERNAL", "CONTROLLER")
@@ -83,7 +83,7 @@ class Broker:
         return Child("Kafka", command, log, cwd=self.directory, env=environment)
 
 
-class Kafka:
+class Kafka(Service):
     """A cluster with its data in `directory`. After `stop` or `kill`, `start` brings it back.
 
     With a `password`, every listener asks for it. `properties` override the brokers' own. Clients
@@ -145,13 +145,6 @@ class Kafka:
         for broker in self.brokers:
             broker.kill()
 
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-
     def _cluster_id(self) -> str:
         memo = self._directory / "cluster-id"
         if not memo.exists():
@@ -199,7 +192,7 @@ def _asking_for(password: str) -> dict[str, str]:
     }
 
 
-class InMemoryKafka:
+class InMemoryKafka(Service):
     """librdkafka's test cluster, inside this process: Kafka's protocol, but nothing is durable.
 
     It keeps about 5 MB a partition, does not compact, and creates a topic when it is first used.
@@ -230,10 +223,3 @@ class InMemoryKafka:
 
     def stop(self) -> None:
         del self._host
-
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()

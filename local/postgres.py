@@ -11,11 +11,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from .files import private_folder, remembered_secret
 from .ports import LOOPBACK, remembered_port
-from .processes import Child
+from .processes import Child, Service
 
 _OLDEST_VERSION = 15
 _USER = "splitjudge"
@@ -29,7 +29,7 @@ _SETTINGS = {
 }
 
 
-class Postgres:
+class Postgres(Service):
     """A server with its data in `directory`. After `stop` or `kill`, `start` brings it back."""
 
     def __init__(self, directory: Path, settings: Mapping[str, object] | None = None) -> None:
@@ -64,13 +64,6 @@ class Postgres:
         if self.process:
             self.process.kill()
         self._cleanup.close()
-
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
 
     def _initialise(self, programs: Path, data: Path) -> None:
         # Renamed when whole, so that an interrupted first start leaves nothing to repair.

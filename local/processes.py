@@ -5,15 +5,18 @@ import signal
 import subprocess
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..schemas.errors import Refusal
 from .disk import is_full, read_end
 
 START_SECONDS = 180
+# How often a process that should be running is looked at.
+WATCH_SECONDS = 1
 
 # Leads the child's process group, and signals that group when its input closes. The kernel closes
 # it however we die, kill -9 included, and unlike PR_SET_PDEATHSIG this is not tied to a thread.
@@ -22,6 +25,23 @@ _GUARD = 'trap "" QUIT; read _; kill -s "$0" 0'
 
 class StartFailed(Refusal):
     """A local service or role did not come up."""
+
+
+class Service(ABC):
+    """It runs for as long as a `with` block does."""
+
+    @abstractmethod
+    def start(self) -> None: ...
+
+    @abstractmethod
+    def stop(self) -> None: ...
+
+    def __enter__(self) -> Self:
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
 
 
 class Child:

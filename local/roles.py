@@ -8,21 +8,18 @@ from collections.abc import Iterable, Mapping
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from pathlib import Path
-from typing import Self
 
 from .ports import LOOPBACK, free_port
-from .processes import Child
+from .processes import WATCH_SECONDS, Child, Service
 
 ROLES = ("worker", "judge", "serve")
-
-_RESTART_SECONDS = 1
 
 
 def migrate(variables: Mapping[str, str], log: Path) -> None:
     _run(["migrate"], variables, log).finish()
 
 
-class Role:
+class Role(Service):
     """One process of a role. `variables` are added to this process's environment.
 
     Once it has been ready, it is started again whenever it exits, unless `restart` is false.
@@ -68,13 +65,6 @@ class Role:
         except (OSError, HTTPException):
             return False
 
-    def __enter__(self) -> Self:
-        self.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-
     def launch(self) -> Child:
         """Only starts the process: it neither waits for it nor restarts it."""
         self.process = _run([self.name, "--port", str(self.port)], self._variables, self.log)
@@ -87,7 +77,7 @@ class Role:
             self._supervisor.start()
 
     def _supervise(self) -> None:
-        while not self._stopping.wait(_RESTART_SECONDS):
+        while not self._stopping.wait(WATCH_SECONDS):
             if self.process and not self.process.running:
                 self.process.kill()  # whatever it left behind
                 self.launch()

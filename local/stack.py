@@ -11,6 +11,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
+import httpx
+
+from ..schemas.durations import MINUTE
 from ..schemas.errors import Conflict, Refusal
 from ..schemas.settings import ENV_PREFIX, load_settings
 from .disk import trim
@@ -19,6 +22,7 @@ from .jars import kafka_jars
 from .kafka import InMemoryKafka, Kafka
 from .ports import LOOPBACK, is_free, remembered_port
 from .postgres import Postgres
+from .processes import WATCH_SECONDS
 from .roles import ROLES, Role, migrate, start_all, stop_all
 
 
@@ -42,12 +46,22 @@ class Stack:
     def sign_in_link(self) -> str:
         return f"{self.url}/login#key={self.admin_key}"
 
+    def open_api(self) -> httpx.Client:
+        """As its admin. An answer that is no success raises."""
+        return httpx.Client(
+            base_url=f"{self.url}/api/eval",
+            headers={"Authorization": f"Bearer {self.admin_key}"},
+            timeout=MINUTE,
+            trust_env=False,
+            event_hooks={"response": [httpx.Response.raise_for_status]},
+        )
+
     def keep_running(self) -> NoReturn:
         """Blocks until interrupted, keeps the logs short, and starts a service again if it dies."""
         brokers = self.kafka.brokers if isinstance(self.kafka, Kafka) else []
         services = (self.postgres, *brokers)
         while True:
-            time.sleep(1)
+            time.sleep(WATCH_SECONDS)
             for each in (*services, *self.roles.values()):
                 if each.process:
                     trim(each.process.log)

@@ -12,7 +12,6 @@ from .pages import (
     agents,
     assignments,
     audits,
-    cases,
     causes,
     experiments,
     keys,
@@ -25,7 +24,7 @@ from .pages import (
 
 PAGES = (
     *(sessions, experiments, audits, causes, prompts, assignments),
-    *(agents, cases, reports, runs, keys, system),
+    *(agents, reports, runs, keys, system),
 )
 
 

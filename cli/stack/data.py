@@ -3,15 +3,15 @@
 import asyncio
 import sys
 from collections.abc import Awaitable, Callable
-from enum import StrEnum
 from typing import Annotated, Any, TypeVar
 
 import typer
 
 from ...schemas.agents import Agents
+from ...schemas.config.access import Role
 from ...schemas.errors import Refusal
 from ...schemas.settings import load_settings
-from ..remote import actor
+from ..remote import actor, open_migrated
 from ..terminal import print_table
 
 commands = typer.Typer()
@@ -21,13 +21,6 @@ commands.add_typer(keys, name="keys")
 commands.add_typer(dead_letters, name="dead-letters")
 
 Result = TypeVar("Result")
-
-
-class Role(StrEnum):
-    ingest = "ingest"
-    read = "read"
-    reviewer = "reviewer"
-    admin = "admin"
 
 
 @keys.callback(invoke_without_command=True)
@@ -61,7 +54,7 @@ def list_keys() -> None:
 @keys.command()
 def create(
     name: str,
-    role: Role = Role.ingest,
+    role: Role = "ingest",
     agent: Annotated[
         list[str] | None,
         typer.Option(metavar="PATTERN", help="Hold it to these agents. Repeat it; * is any text."),
@@ -70,7 +63,7 @@ def create(
     """Make a key and print it, this once."""
     from ...control.admin.keys import create_key
 
-    print(_in_transaction(lambda db: create_key(db, actor(), name, role.value, agent or None)))
+    print(_in_transaction(lambda db: create_key(db, actor(), name, role, agent or None)))
     print(f"This is the {role} key {name}. It cannot be shown again.", file=sys.stderr)
 
 
@@ -139,13 +132,8 @@ def erase(user: str) -> None:
 
 
 def _with_database(work: Callable[[Any], Awaitable[Result]]) -> Result:
-    from ...sinks.database import open_database
-    from ...sinks.schema import require_migrated
-
     async def run() -> Result:
-        async with open_database(load_settings()) as database:
-            async with database.transaction() as db:
-                await require_migrated(db)
+        async with open_migrated(load_settings()) as database:
             return await work(database)
 
     return asyncio.run(run())

@@ -7,14 +7,15 @@ from typing import Any
 
 import typer
 
+from ...schemas.durations import MINUTE
 from ...schemas.errors import Refusal
+from ...schemas.limits import ANSWER_SECONDS
 from ...schemas.results.judgments import Sample
 from ...schemas.settings import ENV_PREFIX, Settings, load_settings
-from ..remote import open_api, request
+from ..remote import open_api, open_migrated, request
 
 commands = typer.Typer()
 
-_BEHIND_SECONDS = 60
 _SAMPLE = Sample(input="What is 2 + 2?", output="4")
 
 
@@ -76,10 +77,9 @@ async def _stalls(settings: Settings) -> list[dict[str, Any]]:
             answer = await api.get("/stalls")
         # An `ingest` key may not ask.
         return answer.json() if answer.is_success else []
-    from ...sinks.database import open_database
     from ...sinks.processes import list_stalls
 
-    async with open_database(settings) as database, database.transaction() as db:
+    async with open_migrated(settings) as database, database.transaction() as db:
         return await list_stalls(db)
 
 
@@ -97,15 +97,14 @@ def _about(stall: dict[str, Any]) -> tuple[str, str]:
 async def _warnings(settings: Settings) -> list[tuple[str, str]]:
     """What has gone wrong with the data, although every connection works."""
     from ...events.notices import LEFT_OUT
-    from ...sinks.database import open_database
     from ...sinks.events.offsets import lag_seconds, list_offsets
     from ...sinks.notices import notices
 
-    async with open_database(settings) as database, database.transaction() as db:
+    async with open_migrated(settings) as database, database.transaction() as db:
         found = [("traces", sentence) for sentence in await notices(db)]
         found += [("totals", sentence) for sentence in await notices(db, causes=LEFT_OUT)]
         for topic, seconds in (await lag_seconds(db)).items():
-            if seconds > _BEHIND_SECONDS:
+            if seconds > MINUTE:
                 found.append(("workers", f"{topic} is stored only up to {seconds:,.0f} s ago"))
         if lost := sum(each["lost"] for each in await list_offsets(db, settings.consumer_group)):
             found.append(("workers", f"Kafka has deleted {lost:,} records before they were read"))
@@ -114,13 +113,11 @@ async def _warnings(settings: Settings) -> list[tuple[str, str]]:
 
 async def _postgres(settings: Settings) -> str:
     from ...sinks.config.prefix import require_prefix
-    from ...sinks.database import open_database, value
+    from ...sinks.database import value
     from ...sinks.judgments.history import count_pending
     from ...sinks.processes import judge_state
-    from ...sinks.schema import require_migrated
 
-    async with open_database(settings) as database, database.transaction() as db:
-        await require_migrated(db)
+    async with open_migrated(settings) as database, database.transaction() as db:
         await require_prefix(db, settings.topic_prefix)
         if await value(db, "SHOW transaction_read_only") == "on":
             raise Refusal("this server is read-only, as a standby is: name the primary")
@@ -139,7 +136,7 @@ async def _kafka(settings: Settings) -> str:
 
 async def _server(settings: Settings) -> str:
     async with open_api(settings.model_copy(update={"database_url": None})) as api:
-        await request(api, "GET", "/config", timeout=10)
+        await request(api, "GET", "/config", timeout=ANSWER_SECONDS)
     return "it accepts the key"
 
 

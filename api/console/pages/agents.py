@@ -1,4 +1,4 @@
-"""The agents, one agent's rubric, runs, cases and reports."""
+"""The agents, one agent's rubric, runs, cases and reports, and one of its cases."""
 
 from datetime import timedelta
 from functools import partial
@@ -7,6 +7,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Request, Response
 
 from ....control.judging.benchmark_runs import variables_needed
+from ....control.judging.benchmarks import get_case
 from ....events.notices import LEFT_OUT
 from ....policy.environments import PRODUCTION, environment_key
 from ....schemas.agents import Agents
@@ -95,6 +96,13 @@ async def show_agent(
             trends=report_trends(charted),
             **table,
         )
+
+
+@router.get("/case")
+async def show_case(request: Request, services: WithServices, id: str) -> Response:
+    async with services.database.transaction() as db:
+        case = await get_case(db, id)
+        return page(request, "case", case=case, needed=await variables_needed(db, case.agent))
 
 
 async def _online(
