@@ -20,11 +20,15 @@ _UNSAID = re.compile(
 
 def may_hold_media(text: str | None) -> bool:
     """Far quicker than a search: base64 has no spaces."""
-    if not text or ";base64," in text:
+    # One character is found many times sooner than several.
+    if not text or (";" in text and ";base64," in text):
         return bool(text)
-    step = _SHORTEST_RUN // 2
-    starts = range(0, len(text) - step + 1, step) if len(text) >= _SHORTEST_RUN else ()
-    return any(text.find(" ", start, start + step) < 0 for start in starts)
+    if len(text) >= _SHORTEST_RUN:
+        step = _SHORTEST_RUN // 2
+        for start in range(0, len(text) - step + 1, step):
+            if text.find(" ", start, start + step) < 0:
+                return True
+    return False
 
 
 def without_media(text: str) -> str:
