@@ -1,6 +1,7 @@
 """Runs the application as the `serve` role."""
 
 import asyncio
+import gc
 import math
 import signal
 import socket
@@ -51,6 +52,8 @@ async def _serve(settings: Settings, listener: socket.socket) -> None:
             timeout_graceful_shutdown=math.ceil(settings.drain_seconds),
         )
         server = uvicorn.Server(config)
+        # Each large export sets off collections, which need not look through the app.
+        gc.freeze()
         # Once it has drained, uvicorn raises the signal again, which would skip the closing above.
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, server.handle_exit)

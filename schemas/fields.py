@@ -106,13 +106,11 @@ def _other_if_malformed(value: Any, read: ValidatorFunctionWrapHandler) -> Any:
         return MALFORMED_ENVIRONMENT
 
 
-_IdText = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_CHARACTERS)]
+IdText = Annotated[str, StringConstraints(min_length=1, max_length=MAX_ID_CHARACTERS)]
 
-Id = Annotated[
-    _IdText, BeforeValidator(_whole_number_as_text, json_schema_input_type=_IdText | int)
-]
+Id = Annotated[IdText, BeforeValidator(_whole_number_as_text, json_schema_input_type=IdText | int)]
 OptionalId = Annotated[
-    _IdText | None, BeforeValidator(_none_if_empty, json_schema_input_type=_IdText | int | None)
+    IdText | None, BeforeValidator(_none_if_empty, json_schema_input_type=IdText | int | None)
 ]
 OptionalUserId = Annotated[OptionalId, AfterValidator(_none_if_placeholder)]
 Environment = Annotated[OptionalId, WrapValidator(_other_if_malformed)]
@@ -124,9 +122,9 @@ Time = Annotated[
 Number = Annotated[float, Field(ge=-MAX_NUMBER, le=MAX_NUMBER, allow_inf_nan=False)]
 Amount = Annotated[float, Field(ge=0, le=MAX_NUMBER, allow_inf_nan=False)]
 Count = Annotated[int, Field(ge=0, lt=2**31)]
-Metrics = Annotated[dict[_IdText, Number], Field(max_length=MAX_MAP_ENTRIES, fail_fast=True)]
+Metrics = Annotated[dict[IdText, Number], Field(max_length=MAX_MAP_ENTRIES, fail_fast=True)]
 TagValue = Annotated[str, BeforeValidator(_scalar_as_text)]
-Tags = Annotated[dict[_IdText, TagValue], Field(max_length=MAX_MAP_ENTRIES, fail_fast=True)]
+Tags = Annotated[dict[IdText, TagValue], Field(max_length=MAX_MAP_ENTRIES, fail_fast=True)]
 
 # Many serialisers write null for a field that was never set.
 NullIsDefault = BeforeValidator(_default_if_null)

@@ -6,7 +6,7 @@ from pydantic import GetCoreSchemaHandler, GetPydanticSchema
 from pydantic_core import core_schema
 
 from .events import SpanRecorded, TurnCompleted, Unattributed
-from .fields import Id, NullIsDefault, OptionalId, OptionalUserId
+from .fields import IdText, NullIsDefault, OptionalId, OptionalUserId
 
 # An `agent` span is declared as one. A `workflow` is a framework's span around one answer.
 # A `module` is no turn, but knows the question and the answer better than the model calls in it.
@@ -35,9 +35,14 @@ class SpanTraced(SpanRecorded, Unattributed):
     """A span that came over OTLP. Unlike a `span.recorded`, it can make a turn."""
 
     type: Literal["span.traced"] = "span.traced"  # pyright: ignore[reportIncompatibleVariableOverride]
+    # Only `serve` writes these, so no number need be taken for an id.
+    trace_id: IdText
+    span_id: IdText
+    parent_span_id: IdText | None = None
+    name: IdText
     role: Role = "step"
     # The service that made it or, if that has no name, the library.
-    source: Id = "unknown"
+    source: IdText = "unknown"
     # Its usage is the sum of model calls that have spans of their own.
     is_sum: bool = False
     # A feature flag's set, which is the experiment if the flag is named for the agent.
