@@ -1,7 +1,6 @@
 """A turn on its way into Postgres. It has the event's fields, at a fraction of a model's cost."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import make_dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -31,7 +30,7 @@ def _plain_type(schema: Any) -> Any:
         # A history is most of a conversation's turn. Its validator only takes in a null text.
         case "model" if schema["cls"] is Message:
             role = _plain_type(schema["schema"]["fields"]["role"]["schema"])
-            return make_dataclass("Message", [("role", role), ("content", str)])
+            return msgspec.defstruct("Message", [("role", role), ("content", str)], gc=False)
         case kind if kind in _SCALARS:
             return Annotated[_SCALARS[kind], bounds]
     return None

@@ -8,10 +8,10 @@ import re
 
 from psycopg.sql import SQL, Composable, Identifier, Literal
 
+from ..schemas.limits import ROWS_AT_ONCE
 from .database import Connection, value
 
 _MARK = re.compile(rb"-- In batches of (\w+)\.$", re.MULTILINE)
-_ROWS_AT_ONCE = 10_000
 
 # The table lasts only until the last batch.
 _NOTE_THE_START = SQL("""
@@ -44,7 +44,7 @@ async def run_next_batch(db: Connection, script: bytes, table_name: str) -> int 
         await db.execute(_NOTE_THE_START.format(table=table))
     start = bound(SQL(">="), await value(db, "SELECT next_key FROM migration_progress"))
     texts = SQL(", ").join(SQL("{}::text").format(each) for each in columns)
-    query = _NEXT_KEY.format(texts=texts, key=key, table=table, start=start, size=_ROWS_AT_ONCE)
+    query = _NEXT_KEY.format(texts=texts, key=key, table=table, start=start, size=ROWS_AT_ONCE)
     following = await (await db.execute(query)).fetchone()
     next_key = following["next_key"] if following else None
 
@@ -59,7 +59,7 @@ async def run_next_batch(db: Connection, script: bytes, table_name: str) -> int 
         db,
         "UPDATE migration_progress SET next_key = %s, done = done + %s"
         " RETURNING 100 * done / total",
-        [next_key, _ROWS_AT_ONCE],
+        [next_key, ROWS_AT_ONCE],
     )
 
 

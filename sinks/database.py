@@ -18,6 +18,7 @@ from psycopg_pool import AsyncConnectionPool, PoolTimeout
 from pydantic_core import to_jsonable_python
 
 from ..schemas.errors import Refusal
+from ..schemas.limits import ANSWER_SECONDS
 from ..schemas.settings import ENV_PREFIX, Settings
 
 Connection = psycopg.AsyncConnection[DictRow]
@@ -44,7 +45,6 @@ Unwritable = (
 _to_json = msgspec.json.Encoder(enc_hook=to_jsonable_python).encode
 
 _CONNECT_SECONDS = 5
-_WAIT_SECONDS = 10
 # A process that only reads gets no error from a former primary, and must leave it all the same.
 _CONNECTION_LIFE_SECONDS = 120
 # A pooler may run each transaction in another session, so nothing is ever set for a session.
@@ -141,7 +141,7 @@ class Database:
     async def _connection(self) -> AsyncIterator[Connection]:
         async with AsyncExitStack() as held:
             try:
-                async with asyncio.timeout(_WAIT_SECONDS):
+                async with asyncio.timeout(ANSWER_SECONDS):
                     for limit in self._limits:
                         await held.enter_async_context(limit)
             except TimeoutError:
@@ -177,7 +177,7 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
         min_size=1,
         max_size=settings.database_connections,
         max_lifetime=_CONNECTION_LIFE_SECONDS,
-        timeout=_WAIT_SECONDS,
+        timeout=ANSWER_SECONDS,
         reconnect_timeout=_CONNECT_SECONDS,
         open=False,
     ) as pool:

@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable
 from datetime import datetime
 
 from ..events.masks import digest
+from ..schemas.durations import MINUTE
+from ..schemas.limits import ROWS_AT_ONCE
 from ..schemas.settings import Settings
 from ..sinks.config.configuration import SnapshotCache
 from ..sinks.database import Connection, Database, Lock, try_lock, value
@@ -17,7 +19,7 @@ from ..sinks.monitors.alerts import purge_monitors
 from ..sinks.texts.removal import empty_expired_slot
 from ..sinks.totals.aggregates import publish_aggregates
 from ..sinks.totals.buckets import agent_activity, merge_hours, trim_minutes
-from ..sinks.totals.fold import MINUTE, Totals
+from ..sinks.totals.fold import Totals
 from ..sinks.totals.sums import add_totals
 from ..telemetry import metrics
 from ..telemetry.clock import REAL_TIME, Clock
@@ -128,12 +130,12 @@ async def _purge_expired(db: Connection) -> bool:
 
 
 async def _trim_minutes(db: Connection) -> bool:
-    return await trim_minutes(db, retention.SLICE) or await merge_hours(db, retention.SLICE)
+    return await trim_minutes(db, ROWS_AT_ONCE) or await merge_hours(db, ROWS_AT_ONCE)
 
 
 async def _trim_the_rest(db: Connection) -> bool:
     await purge_monitors(db)
-    return await trim_dead_letters(db, retention.SLICE)
+    return await trim_dead_letters(db, ROWS_AT_ONCE)
 
 
 async def _now(db: Connection) -> datetime:

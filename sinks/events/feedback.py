@@ -6,11 +6,11 @@ from typing import LiteralString
 
 from ...schemas.agents import ALL
 from ...schemas.events import FeedbackSubmitted, ScoreReported
+from ...schemas.limits import ROWS_AT_ONCE
 from ..database import Connection, Row, as_json, rows, value
 from ..totals.fold import Totals
 from .scores import TAKEN_BACK, Score, facts_of, store_scores
 
-_MOST_RECHECKED = 5000
 # An id that more runs share is a constant, and no message's.
 MOST_RUNS_OF_A_MESSAGE = 200
 
@@ -98,10 +98,10 @@ async def recheck_feedback(db: Connection, totals: Totals) -> bool:
         ))
         RETURNING target, rater
         """,
-        [_MOST_RECHECKED],
+        [ROWS_AT_ONCE],
     )
     await _join_targets(db, due, totals)
-    return len(due) == _MOST_RECHECKED
+    return len(due) == ROWS_AT_ONCE
 
 
 async def is_rechecking(db: Connection, before: datetime) -> bool:

@@ -3,12 +3,12 @@
 from datetime import UTC, datetime, timedelta
 from typing import LiteralString
 
+from ...schemas.limits import ROWS_AT_ONCE
 from ..database import Connection, Lock, rows, value
 from ..judgments.reports import purge_report
 from ..texts.removal import delete_expired_shared
 from .segment_values import purge_segments
 
-SLICE = 5000
 NEVER = datetime.fromtimestamp(0, UTC)
 
 # Runs are indexed by agent and time, so this walks the index from one agent to the next.
@@ -207,8 +207,10 @@ async def purge_text(db: Connection) -> bool:
     (limits,) = await rows(db, query)
     if limits["since"] >= limits["before"]:
         await db.execute(_PURGE_CALIBRATIONS)
-        return await delete_expired_shared(db, limits["before"], SLICE) or await purge_report(db)
-    limits["until"] = await value(db, _END_OF_SLICE, limits | {"slice": SLICE})
+        return await delete_expired_shared(
+            db, limits["before"], ROWS_AT_ONCE
+        ) or await purge_report(db)
+    limits["until"] = await value(db, _END_OF_SLICE, limits | {"slice": ROWS_AT_ONCE})
     await purge_quotes(db, await value(db, _PURGE_TEXT, limits))
     return True
 
@@ -221,11 +223,11 @@ async def purge_quotes(db: Connection, run_ids: list[str]) -> None:
 
 async def purge_rows(db: Connection) -> bool:
     """True if there may be more."""
-    limits = {"before": await value(db, "SELECT rows_before FROM retention"), "slice": SLICE}
+    limits = {"before": await value(db, "SELECT rows_before FROM retention"), "slice": ROWS_AT_ONCE}
     limits["counting"] = await value(db, _COUNTING, limits)
     most = await value(db, _PURGE_RUNS, limits)
     # Not before the last old run has gone, whose score could still be corrected.
-    if most < SLICE:
+    if most < ROWS_AT_ONCE:
         most = await value(db, _PURGE_LEFT_OUT, limits)
     for table in ("spans", "feedback"):
         deleted = await db.execute(
@@ -235,4 +237,4 @@ async def purge_rows(db: Connection) -> bool:
         )
         most = max(most, deleted.rowcount)
     most = max(most, (await db.execute(_PURGE_THREADS, limits)).rowcount)
-    return most == SLICE or await purge_segments(db, limits["counting"])
+    return most == ROWS_AT_ONCE or await purge_segments(db, limits["counting"])

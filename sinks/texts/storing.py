@@ -9,16 +9,13 @@ from typing import LiteralString
 
 from msgspec import Raw
 
+from ...schemas.durations import DAY
 from ...schemas.runs import Run
 from ..database import Connection, as_json, copying, rows
 from .sharing import DIGEST_BYTES, Pieces, is_worth_sharing
 
 # As many as the migration made.
 SLOTS = 17
-_DAY = timedelta(days=1)
-# A shared piece is written again only when a run needs it for so much longer. So it may outlast
-# its last run's text by as much: an hour, or a 24th of a limit that is under a day.
-_GRACE_SHARE = 24
 
 _COLUMNS: dict[LiteralString, str] = {
     **{"time": "timestamptz", "run_id": "text", "slot": "int2"},
@@ -64,7 +61,7 @@ class Texts:
     def add(self, turns: Iterable[Run]) -> list[int]:
         """Returns each one's slot."""
         # A slot's days have expired before its turn comes again. If not, only its emptying is lost.
-        seconds = (1 + (self.limit or _DAY).days // (SLOTS - 2)) * _DAY.total_seconds()
+        seconds = DAY * (1 + (self.limit.days // (SLOTS - 2) if self.limit else 0))
         slots = []
         for turn in turns:
             slots.append(slot := int(turn.time.timestamp() // seconds) % SLOTS)
@@ -90,7 +87,10 @@ class Texts:
     async def _keep(self, db: Connection, slot: int, pieces: Pieces) -> None:
         digests, latest = b"".join(pieces), max(each.last_used for each in pieces.values())
         asked = {"digests": digests, "length": len(digests), "size": DIGEST_BYTES, "latest": latest}
-        grace, wanted = min(self.limit or _DAY, _DAY) / _GRACE_SHARE, []
+        # A piece is written again only when a run needs it for this much longer, so it may outlast
+        # its last run's text by as much: an hour, or less under a limit that is shorter than a day.
+        days = min(self.limit.total_seconds() / DAY, 1) if self.limit else 1
+        grace, wanted = timedelta(hours=days), []
         for each in await rows(db, _WANTING, asked | {"slot": slot}):
             piece, until = pieces[each["digest"]], each["needed_until"]
             if until is None or until < piece.last_used:

@@ -6,15 +6,16 @@ from datetime import datetime
 from typing import LiteralString, NamedTuple
 
 from ...policy.environments import PRODUCTION, environment_key
+from ...schemas.durations import DAY, HOUR, MINUTE, WEEK
 from ...schemas.metrics import FALLBACKS, INPUT_TOKENS, OUTPUT_TOKENS, TURN_METRICS
 from ...schemas.records import ScoreSummary, VariantTotals, Window
 from ...stats.sketch import quantile
 from ..database import Connection, Lock, Row, rows, value
-from .fold import ALL_TIME, HOUR, MINUTE, Sum
+from .fold import ALL_TIME, Sum
 
-WINDOW_SECONDS: dict[Window, int] = {"5m": 300, "1h": 3600, "24h": 86_400}
+WINDOW_SECONDS: dict[Window, int] = {"5m": 5 * MINUTE, "1h": HOUR, "24h": DAY}
 
-_MINUTES_KEPT_SECONDS = 14 * 86_400
+_MINUTES_KEPT_SECONDS = 2 * WEEK
 _HOURS_KEPT_DAYS = 400
 
 _NOT_SCORES = {"rating", INPUT_TOKENS, OUTPUT_TOKENS, FALLBACKS, *(m.name for m in TURN_METRICS)}

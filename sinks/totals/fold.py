@@ -9,12 +9,14 @@ from operator import attrgetter
 from typing import LiteralString, NamedTuple
 
 from ...policy.environments import environment_key
+from ...schemas.durations import HOUR, MINUTE
 from ...schemas.events import EXPOSED_KINDS, SHADOW
 from ...schemas.metrics import FALLBACKS, INPUT_TOKENS, OUTPUT_TOKENS, TURN_METRICS, is_built_in
 from ...schemas.runs import Run
 from ...stats.sketch import sketch
 
-MINUTE, HOUR, ALL_TIME = 60, 3600, 0
+# The width of the bucket that has no end.
+ALL_TIME = 0
 _EPOCH, _A_MINUTE = datetime.fromtimestamp(0, UTC), timedelta(minutes=1)
 
 # The columns of user_turns, in the order of a user's sums.

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...events.notices import NAME_LIMITS, Cause, Notice
+from ...schemas.durations import MINUTE
 from ...schemas.metrics import FALLBACKS, INPUT_TOKENS, OUTPUT_TOKENS, TURN_METRICS, is_built_in
 from ..database import Connection, as_json, rows
 from ..notices import add_notices
-from .fold import MINUTE, Sum, Totals
+from .fold import Sum, Totals
 
 _NEVER_CORRECTED = {INPUT_TOKENS, OUTPUT_TOKENS, FALLBACKS, *(each.name for each in TURN_METRICS)}
 

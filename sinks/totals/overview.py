@@ -5,9 +5,9 @@ from datetime import datetime
 
 from ...policy.environments import environment_key
 from ...schemas.config.experiments import Experiment
+from ...schemas.durations import DAY, HOUR, MINUTE
 from ..database import Connection, Row, rows, value
-from .fold import HOUR, MINUTE
-from .trends import DAY, MEAN
+from .trends import MEAN
 
 TIMELINE_METRICS = ("latency_ms", "error_rate", "cost_usd")
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ...schemas.limits import ROWS_AT_ONCE
 from ..database import (
     Connection,
     Database,
@@ -86,7 +87,6 @@ _TAKE_ADDITIONS = """
     DELETE FROM bucket_additions
     WHERE ctid = ANY(ARRAY(SELECT ctid FROM bucket_additions LIMIT %s)) RETURNING *
 """
-_ADDITIONS_AT_ONCE = 5000
 # An index row holds 2,704 bytes. Where a longer key might not fit, its own batch must find out.
 _LONGEST_KEY_BYTES = 2500
 
@@ -129,14 +129,14 @@ async def settle_buckets(database: Database) -> bool:
         waiting = await value(db, "SELECT EXISTS (SELECT FROM bucket_additions)")
         if not (waiting and await try_lock(db, Lock.BUCKETS)):
             return False
-        taken, totals = await rows(db, _TAKE_ADDITIONS, [_ADDITIONS_AT_ONCE]), Totals()
+        taken, totals = await rows(db, _TAKE_ADDITIONS, [ROWS_AT_ONCE]), Totals()
         for each in taken:
             *key, count, total, residue, bins, is_repeat, environment = each.values()
             totals.minutes[*key, is_repeat, environment].add(
                 count, total, read_sketch(bins), residue
             )
         await _add(db, _ADD_BUCKETS, _as_rows(as_buckets(totals.minutes)))
-    return len(taken) == _ADDITIONS_AT_ONCE
+    return len(taken) == ROWS_AT_ONCE
 
 
 def _as_rows(sums: Mapping[Any, Sum]) -> list[tuple]:

@@ -6,12 +6,11 @@ from datetime import datetime
 from typing import LiteralString
 
 from ...policy.environments import PRODUCTION, environment_key
+from ...schemas.durations import DAY, HOUR, MINUTE
 from ...schemas.results.alerts import TrendPoint
 from ...schemas.results.runs import EVERY_ENVIRONMENT
 from ..database import Connection, Row, rows, value
-from .fold import HOUR, MINUTE
 
-DAY = 24 * HOUR
 # Postgres refuses a quotient that underflows.
 MEAN = "CASE WHEN abs(sum(total)) < 1e-300 THEN 0 ELSE sum(total) / sum(count) END"
 

@@ -32,8 +32,6 @@ BATCHES_AT_ONCE = 3
 _QUEUED_BATCHES = 1
 # With fewer records than this, most of a transaction's cost is fixed.
 _WORTH_A_TRANSACTION = 1000
-# A long poll on idle partitions holds up the next fetch for the busy ones.
-_FETCH_WAIT_MS = 100
 # Fetched as it comes, even light traffic would fill a core with transactions of a few records.
 _GATHER_SECONDS = 0.1
 _LONGEST_HOLD_SECONDS = 1
@@ -81,7 +79,8 @@ class _Thread(driver.AIOKafkaConsumerThread):
             isolation_level="read_committed",
             max_partition_fetch_bytes=FETCH_BYTES,
             fetch_max_bytes=FETCH_BYTES,
-            fetch_max_wait_ms=_FETCH_WAIT_MS,
+            # A longer poll on idle partitions would hold up the next fetch for the busy ones.
+            fetch_max_wait_ms=int(1000 * _GATHER_SECONDS),
             session_timeout_ms=session_ms,
             rebalance_timeout_ms=session_ms,
             heartbeat_interval_ms=1000,

@@ -25,6 +25,7 @@ from ...schemas.events import (
     TurnCompleted,
 )
 from ...schemas.fields import ANONYMOUS, is_placeholder
+from ...schemas.limits import TEXTS_AT_ONCE
 from ...schemas.runs import Run, Stored, run_of
 from ...schemas.topics import TURNS, Topic
 from ...sinks.events.dead_letters import DeadLetter
@@ -32,7 +33,6 @@ from .batches import Batch
 from .registry import Registry, whole_value
 
 _LAST_TIMESTAMP_MS = 253_402_000_000_000
-_RECORDS_AT_A_STRETCH = 100
 
 
 @dataclass
@@ -71,15 +71,16 @@ async def read_batches(
     masking = bool(masker)
     may_be_plain = topic is TURNS and not masking
     for number, record in enumerate(chain.from_iterable(batch.records for batch in batches), 1):
-        if masking or number % _RECORDS_AT_A_STRETCH == 0:
+        if masking or number % TEXTS_AT_ONCE == 0:
             # Open transactions get their turn, or Postgres would idle while this batch is read.
             await asyncio.sleep(0)
         raw, stamped = whole_value(record), time_of(record)
         try:
-            if not raw.startswith(b"{") or CLOUD_EVENT_MARK in raw:
+            event = read_plain_turn(raw) if may_be_plain else None
+            if not event and (not raw.startswith(b"{") or CLOUD_EVENT_MARK in raw):
                 record = replace(record, value=raw)
                 record.value = raw = await registry.plain(raw)
-            event = read_plain_turn(raw) if may_be_plain else None
+                event = read_plain_turn(raw) if may_be_plain else None
             if event and not _may_hold_media(event, raw):
                 complete(dated(event, stamped))
                 reading.partition_of[event.user_id] = record.partition

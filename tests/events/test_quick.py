@@ -1,6 +1,8 @@
 import json
 import random
 
+from msgspec.structs import asdict
+
 from splitjudge.events.quick import read_plain_turn
 from splitjudge.schemas.events import Message, TurnCompleted
 from splitjudge.schemas.runs import run_of
@@ -39,7 +41,7 @@ def test_whatever_it_takes_the_model_takes_alike():
     for raw in (*map(record, plain), *mixed):
         run, slow = read_plain_turn(raw), TurnCompleted.model_validate_json(raw)
         if run.history:
-            run.history = [Message.model_construct(**vars(each)) for each in run.history]
+            run.history = [Message.model_construct(**asdict(each)) for each in run.history]
         assert run == run_of(slow), raw
         fields = {name: getattr(run, name) for name in TurnCompleted.model_fields}
         quick = TurnCompleted.model_construct(**fields)

@@ -9,11 +9,12 @@ import psycopg
 import pytest
 
 from splitjudge.events.masks import digest
+from splitjudge.schemas.limits import ROWS_AT_ONCE
 from splitjudge.sinks.database import Lock
 from tests.stack import eventually
 from tests.upgrade.recordings import load_database
 
-USERS = 25_000
+USERS = ROWS_AT_ONCE * 5 // 2
 # Their ids need quoting, and their sums are as the first release left them.
 MANY_USERS = rf"""
     CREATE TEMP VIEW users AS SELECT n, E'it''s 100%, \\ {{ü}} ' || n AS id
@@ -77,7 +78,7 @@ def test_it_shows_its_progress_shuts_out_the_roles_and_is_finished_later(new_sta
 
         said = kill_in_the_second_batch(stack, written="user_turns")
         assert said[-1] == "Applying 0031b_fill_first_tags.sql: 39% of user_turns"
-        assert count("user_turns WHERE first_time IS NOT NULL") == 10_000
+        assert count("user_turns WHERE first_time IS NOT NULL") == ROWS_AT_ONCE
 
         turn = [{"run_id": "meanwhile", "user_id": "u", "agent": "a"}]
         assert agent.post("/events", json=turn).status_code == 202
@@ -87,12 +88,12 @@ def test_it_shows_its_progress_shuts_out_the_roles_and_is_finished_later(new_sta
 
         said = kill_in_the_second_batch(stack, written="exposures")
         assert said[-1] == "Applying 0051_fill_exposures.sql: 39% of runs"
-        assert 0 < count("exposures") <= 10_000
+        assert 0 < count("exposures") <= ROWS_AT_ONCE
         assert agent.post("/events", json=turn).status_code == 202
 
         said = kill_in_the_second_batch(stack, written="texts")
         assert said[-1] == "Applying 0092_move_texts.sql: 39% of runs"
-        assert 0 < count("texts") <= 10_000
+        assert 0 < count("texts") <= ROWS_AT_ONCE
 
         with migrating(stack) as one, migrating(stack) as other:
             assert (one.wait(), other.wait()) == (0, 0)
