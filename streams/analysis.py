@@ -19,6 +19,7 @@ from ..sinks.totals import slices
 from ..telemetry import metrics
 from ..telemetry.clock import REAL_TIME, Clock
 from ..telemetry.progress import PROGRESS
+from .backlog import giving_way
 from .loops import LONG_PATIENCE_SECONDS, Chore, run_chores
 from .monitors import Monitors
 
@@ -31,6 +32,7 @@ log = structlog.get_logger()
 
 async def keep_analysing(database: Database, settings: Settings) -> None:
     shared = database.limited_to(max(settings.database_connections - 1, 1))
+    sampler = Sampler(shared, settings.judge_backlog)
     slow = partial(Chore, patience=LONG_PATIENCE_SECONDS)
     async with httpx.AsyncClient() as client, Producer(settings) as producer:
         rounds = Rounds(ask_kafka=partial(end_marks, producer, settings))
@@ -41,7 +43,7 @@ async def keep_analysing(database: Database, settings: Settings) -> None:
             slow("verdicts", partial(_transact, shared, contributions.sweep), every=2),
             slow("verdicts", partial(_transact, shared, slices.drop_old_slices), every=30),
             slow("monitors", Monitors(shared).run, every=2),
-            Chore("sampler", Sampler(shared, settings.judge_backlog).sample, every=1),
+            Chore("sampler", partial(giving_way, shared, sampler.sample), every=1),
         ]
         if settings.webhook_url:
             chores += [slow("webhooks", partial(send_webhooks, shared, settings, client), every=1)]

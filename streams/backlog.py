@@ -14,13 +14,15 @@ _SHARE = 0.05
 async def giving_way(
     database: Database, step: Callable[[], Awaitable[bool]], clock: Clock = REAL_TIME
 ) -> bool:
-    """Takes the step, and beside a backlog rests for many times as long as that took."""
+    """Takes the step, and then rests for many times as long, or until there is no backlog."""
+
+    async def is_caught_up() -> bool:
+        async with database.transaction() as db:
+            return not await has_backlog(db)
+
     began = clock.monotonic()
     more = await step()
+    rest = (clock.monotonic() - began) * (1 / _SHARE - 1)
     # A longer rest would be taken for a stall.
-    rest = min((clock.monotonic() - began) * (1 / _SHARE - 1), PATIENCE_SECONDS / 2)
-    async with database.transaction() as db:
-        is_behind = await has_backlog(db)
-    if is_behind:
-        await clock.sleep(rest)
+    await clock.until(is_caught_up, min(rest, PATIENCE_SECONDS / 3))
     return more

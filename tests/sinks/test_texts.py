@@ -2,6 +2,7 @@
 
 import random
 from datetime import UTC, datetime, timedelta
+from itertools import count
 
 import psycopg
 import pytest
@@ -162,12 +163,16 @@ async def test_a_long_reader_delays_the_disk_but_not_the_purge(trial):
     assert await stored_bytes(trial) == empty
 
 
-async def test_a_purge_rests_only_beside_a_backlog(trial):
-    rests = []
+async def test_a_purge_rests_only_while_there_is_a_backlog(trial):
+    rests, ticks = [], count()
 
     class Noting(Clock):
         async def sleep(self, seconds):
             rests.append(seconds)
+            await trial.sql("DELETE FROM offsets")
+
+        def monotonic(self):
+            return next(ticks)
 
     upkeep = Upkeep(trial.database, Settings(text_retention_days=1), None, None, Noting())
     assert await upkeep.purge() and not await upkeep.purge() and not rests
