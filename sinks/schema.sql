@@ -423,8 +423,8 @@ CREATE INDEX dead_letters_by_time ON dead_letters ("time");
 -- Traces
 -- =================================================================================================
 
--- Traces that came over OTLP lately. Whoever adds to one or assembles it locks its row. `due_at` is
--- null while nothing in it waits.
+-- Traces that came over OTLP lately, unless a run and its `spans` tell all. Whoever adds to one or
+-- assembles it locks its row. `due_at` is null while nothing in it waits.
 CREATE TABLE traces (
     trace_id text COLLATE "C" NOT NULL,
     due_at timestamptz,
