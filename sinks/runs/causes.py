@@ -75,7 +75,10 @@ async def commonest_errors(db: Connection, arm: Arm, limit: int) -> list[Row]:
         f"""
         WITH found AS (
             SELECT run_id, user_id, nullif(btrim(error), '') AS said FROM counted_turns
-            WHERE {_COUNTED} AND status = 'error'
+            -- By their own index, or each turn of the variant would be looked up.
+            WHERE {_COUNTED} AND run_id IN (
+                SELECT run_id FROM runs WHERE agent = %(agent)s AND status = 'error'
+            )
         ) {_COMMONEST}
         """,
         arm._asdict() | {"limit": limit},
