@@ -4,7 +4,6 @@ import json
 import time
 
 import pytest
-from playwright.sync_api import expect
 
 from benchmarks.watching import eventually
 from tests.model_server import valid
@@ -33,6 +32,8 @@ def by_conversation(site, model, **plan):
 
 
 def test_a_challenger_that_asks_first_and_solves_more_ships(site, model, page):
+    from playwright.sync_api import expect
+
     id, turns = by_conversation(site, model, min_duration=0, require_audits=False), []
     for number in range(200):
         began = time.time() - 8 * HOUR + 60 * number
@@ -60,6 +61,8 @@ def test_a_challenger_that_asks_first_and_solves_more_ships(site, model, page):
 
 
 def test_a_thread_is_shown_and_exported_whole(site, model, page):
+    from playwright.sync_api import expect
+
     id, began = by_conversation(site, model), time.time() - HOUR
     guest, user = f"{id}-guest", f"{id}-user"
     (first,) = talk(id, "long", guest, "Please log in.", began=began)
