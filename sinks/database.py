@@ -10,7 +10,8 @@ from typing import Any, LiteralString
 
 import msgspec
 import psycopg
-from psycopg.adapt import Dumper
+from psycopg.abc import Buffer
+from psycopg.adapt import AdaptersMap, Dumper, Loader
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from psycopg.pq import Format
 from psycopg.rows import DictRow, dict_row
@@ -160,6 +161,8 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
         raise Refusal(f"{ENV_PREFIX}DATABASE_URL is not a Postgres URL") from None
     except psycopg.Error as error:
         raise Refusal(f"{ENV_PREFIX}DATABASE_URL: {str(error).splitlines()[0]}") from None
+    adapters = AdaptersMap(psycopg.adapters)
+    adapters.register_loader("jsonb", _JsonbLoader)
     async with AsyncConnectionPool(
         url,
         connection_class=Connection,
@@ -167,6 +170,7 @@ async def open_database(settings: Settings) -> AsyncIterator[Database]:
             # `transaction` sends its own BEGIN.
             "autocommit": True,
             "row_factory": dict_row,
+            "context": adapters,
             "connect_timeout": _CONNECT_SECONDS,
             "client_encoding": "utf8",
             "keepalives_idle": 15,
@@ -214,6 +218,13 @@ async def try_lock(db: Connection, lock: Lock) -> bool:
 def as_json(content: Any) -> str:
     """A parameter for `%s::jsonb`: any mix of models, dataclasses and plain values."""
     return _to_json(content).decode()
+
+
+class _JsonbLoader(Loader):
+    """Quicker than psycopg's own, but too strict for json, which Postgres checks less."""
+
+    def load(self, data: Buffer) -> Any:
+        return msgspec.json.decode(data)
 
 
 class BinaryJsonb(Dumper):

@@ -8,10 +8,13 @@ from ..database import Connection, Row, row, rows
 SHOWN_SPANS = 20
 # With its text, all its experiments, those that leave it out, and whether the oldest does.
 _WHOLE_RUNS = """
-    SELECT runs.*, input, output, contexts, reference, history, tool_calls, variables,
+    SELECT runs.*, input, output, reference, tool_calls, variables,
+        coalesce(contexts, shared_items(runs.slot, context_digests)) AS contexts,
+        coalesce(history, shared_items(runs.slot, history_digests)) AS history,
         coalesce(experiments, '{{}}') AS experiments, coalesce(outside_of, '{{}}') AS outside_of,
         coalesce(runs.experiment = ANY(outside_of), false) AS outside
-    FROM ({query}) runs JOIN run_texts USING (run_id), LATERAL (
+    -- `run_texts` would look each run up again, and for a long page by reading them all.
+    FROM ({query}) runs, text_at(runs.slot, runs.time, runs.run_id), LATERAL (
         SELECT json_object_agg(experiment, variant ORDER BY experiment)
                 FILTER (WHERE variant IS NOT NULL) AS experiments,
             array_agg(experiment ORDER BY experiment) FILTER (WHERE outside) AS outside_of
@@ -21,7 +24,9 @@ _WHOLE_RUNS = """
 """
 
 
-def whole_runs(query: LiteralString, order: LiteralString = "time, run_id") -> LiteralString:
+def whole_runs(
+    query: LiteralString, order: LiteralString = "runs.time, runs.run_id"
+) -> LiteralString:
     """Of a query for `runs.*`. So text is put together only for the runs that it finally gives."""
     return _WHOLE_RUNS.format(query=query, order=order)
 

@@ -84,7 +84,7 @@ async def find_runs(
         ORDER BY {table}.time DESC, run_id DESC LIMIT %(limit)s
     """
     parameters |= {"time": time, "run_id": run_id, "limit": limit}
-    return await rows(db, whole_runs(query, "time DESC, run_id DESC"), parameters)
+    return await rows(db, whole_runs(query, "runs.time DESC, runs.run_id DESC"), parameters)
 
 
 async def count_without_input(db: Connection, wanted: RunFilter) -> int:

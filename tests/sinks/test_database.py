@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
 
-from splitjudge.sinks.database import as_arrays, in_key_order, unnested
+from splitjudge.sinks.database import as_arrays, as_json, in_key_order, unnested, value
 
 PLAIN = ["", " ", "NULL", "null", "{", "}", ",", "'", "%s", "é", "\u2028", "\x7f", "😀", "[1]", "a"]
 ESCAPED = ['"', "\\", "\n", "\t", "\x01", "\\n", "\\u0041"]
@@ -36,3 +36,12 @@ def test_the_order_of_keys_is_that_of_whole_tuples():
     rng = random.Random(2)
     keys = [tuple(rng.choices("abc", k=3)) for _ in range(200)]
     assert in_key_order(keys) == sorted(keys)
+
+
+async def test_jsonb_comes_back_the_same(trial):
+    given = {"texts": PLAIN + ESCAPED, "numbers": [*FLOATS, 10**30], "nested": [[{"": True}]]}
+    async with trial.database.transaction() as db:
+        found = await value(db, "SELECT %s::jsonb", [as_json(given)])
+    # Postgres writes a large float out in full, so it is read as a whole number.
+    assert found["numbers"].pop(2) / 1 == given["numbers"].pop(2)
+    assert found == given

@@ -8,6 +8,8 @@ from splitjudge.api.routes.runs import read_page
 from splitjudge.schemas.events import FeedbackSubmitted, ScoreReported
 from splitjudge.schemas.results.runs import RunFilter
 from splitjudge.schemas.topics import FEEDBACK
+from splitjudge.sinks.database import value
+from splitjudge.sinks.runs.search import find_runs
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 RUNS = {
@@ -79,3 +81,15 @@ async def test_each_filter_finds_its_runs_page_by_page(trial):
 def test_a_filter_that_cannot_be_applied_is_refused(wanted):
     with pytest.raises(ValueError, match="|".join(wanted)):
         RunFilter(**wanted)
+
+
+async def test_a_long_page_reads_no_run_twice(trial):
+    await trial.store(trial.turn("a", n) for n in range(2000))
+    await trial.sql("ANALYZE runs")
+    read = (
+        "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'runs'"
+    )
+    async with trial.database.transaction() as db:
+        before = await value(db, read)
+        assert len(await find_runs(db, RunFilter(agent="bot"), None, 2000)) == 2000
+        assert await value(db, read) - before < 2100
