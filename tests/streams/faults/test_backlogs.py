@@ -64,6 +64,29 @@ def test_a_ship_behind_a_backlog_serves_at_once_and_counts_every_turn_before_it(
         assert "not final" in str(early["health"]["warnings"])
 
 
+@pytest.mark.slow
+def test_nothing_ships_while_kafka_holds_the_turns_that_speak_against_it(new_stack):
+    def verdict():
+        return stack.get("/experiments/e/results")["verdict"]
+
+    with new_stack("serve", "worker") as stack:
+        stack.apply(CONFIG | {"experiments": [CONFIG["experiments"][0] | {"guardrails": []}]})
+        send(stack, range(600), lambda n: {"latency_ms": (200, 100)[n % 2] + n % 7})
+        stack.drain()
+        assert "minimum duration" in verdict()["reason"]
+        stack.roles["worker"].stop()
+        send(stack, range(600, 3000), lambda n: {"latency_ms": (100, 200)[n % 2] + n % 7})
+        # As if its week had passed.
+        stack.sql(
+            "UPDATE experiments SET body = jsonb_set(body::jsonb, '{plan,min_duration}', '0')"
+        )
+        assert "still storing" in verdict()["reason"]
+
+        stack.roles["worker"].start()
+        eventually(lambda: verdict()["decision"] == "roll_back")
+        assert not stack.sql("SELECT FROM analytics.verdicts WHERE decision = 'ship'")
+
+
 def await_rollback(stack):
     send(stack, range(100), lambda n: {"status": ("ok", "error")[n % 2]})
 
