@@ -13,11 +13,11 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+from ..schemas.limits import OLDEST_POSTGRES
 from .files import private_folder, remembered_secret
 from .ports import LOOPBACK, remembered_port
 from .processes import Child, Service
 
-_OLDEST_VERSION = 15
 _USER = "splitjudge"
 _SETTINGS = {
     "listen_addresses": LOOPBACK,
@@ -135,7 +135,7 @@ def _installed() -> Path | None:
             banner = subprocess.check_output([server, "-V"], text=True, cwd="/", **_account())
         except (OSError, subprocess.CalledProcessError):
             continue
-        if (version := re.search(r"\d+", banner)) and int(version[0]) >= _OLDEST_VERSION:
+        if (version := re.search(r"\d+", banner)) and int(version[0]) >= OLDEST_POSTGRES:
             return server.parent
     return None
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+OLDEST_POSTGRES = 15
+
 # How long another service may take to answer.
 ANSWER_SECONDS = 10
 

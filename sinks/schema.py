@@ -9,13 +9,13 @@ from typing import LiteralString, cast
 from psycopg import errors
 
 from ..schemas.errors import Refusal
+from ..schemas.limits import OLDEST_POSTGRES
 from ..telemetry.clock import REAL_TIME
 from .batches import batched_table, run_next_batch
 from .database import Connection, Database, Lock, rows, value
 
 _Clash = (errors.DuplicateTable, errors.DuplicateObject, errors.DuplicateFunction)
 
-_OLDEST_VERSION = 15
 _FIRST = "0001_events.sql"
 # After it, the roles of 0.1.0 cannot read their configuration, and so do nothing.
 _BREAKS_WITH_0_1 = "0023_one_release.sql"
@@ -156,9 +156,9 @@ async def _require_suitable(db: Connection) -> None:
             ) AS columns
         """,
     )
-    if found["version"] < _OLDEST_VERSION:
+    if found["version"] < OLDEST_POSTGRES:
         raise Refusal(
-            f"Postgres is version {found['version']}; splitjudge needs {_OLDEST_VERSION} or later"
+            f"Postgres is version {found['version']}; splitjudge needs {OLDEST_POSTGRES} or later"
         )
     ours = found["columns"] == ["name", "applied_at"] and await value(
         db, "SELECT true FROM migrations WHERE name::text = %s", [_FIRST]

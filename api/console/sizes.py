@@ -5,6 +5,8 @@ from typing import TypeVar
 
 # The entries of a list, and the examples beside a figure.
 PAGE, FEW = 25, 3
+# The reports that a trend shows.
+CHARTED = 100
 # The characters of a name, and of a text that leads to the whole.
 NAME, EXCERPT = 30, 300
 

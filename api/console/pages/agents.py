@@ -11,7 +11,6 @@ from ....control.judging.benchmarks import get_case
 from ....events.notices import LEFT_OUT
 from ....policy.environments import PRODUCTION, environment_key
 from ....schemas.agents import Agents
-from ....schemas.limits import TEXTS_AT_ONCE
 from ....schemas.results.runs import RunFilter
 from ....sinks.config.configuration import read_snapshot
 from ....sinks.database import Connection
@@ -29,7 +28,7 @@ from ..agent_trends import Period, agent_trends
 from ..budgets import spent_budgets
 from ..page import address_of, page
 from ..report_trends import report_trends
-from ..sizes import PAGE, first_page
+from ..sizes import CHARTED, PAGE, first_page
 
 router = APIRouter()
 
@@ -68,7 +67,7 @@ async def show_agent(
     """`held` is the cursor of a first page that refreshes itself."""
     async with services.database.transaction() as db:
         snapshot, judge = await read_snapshot(db), await judge_state(db)
-        charted = await list_reports(db, name, TEXTS_AT_ONCE)
+        charted = await list_reports(db, name, CHARTED)
         reports, last_report = first_page(await list_reports(db, name, PAGE + 1, reports_before))
         running = (each for each in snapshot.experiments.values() if each.status == "running")
         if tab == "online":

@@ -40,7 +40,7 @@ async def show_system(
             judge=await judge_state(db),
             pending=await count_pending(db),
             spend=await spend_today(db),
-            trial_spend=await spend_today(db, of_benchmarks=True),
+            benchmark_spend=await spend_today(db, of_benchmarks=True),
             policies=snapshot.policies,
             spent=await spent_budgets(db, snapshot),
             left_out=await notices(db, causes=Cause),

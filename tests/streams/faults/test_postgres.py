@@ -86,7 +86,7 @@ async def test_a_table_with_one_of_our_names_or_an_old_version_is_named(
     with new_environment(kafka=False) as variables:
         execute(url := variables["SPLITJUDGE_DATABASE_URL"], "CREATE TABLE runs ()")
         assert '"runs" already exists' in (await refusals(url))[0]
-        monkeypatch.setattr(schema, "_OLDEST_VERSION", 99)
+        monkeypatch.setattr(schema, "OLDEST_POSTGRES", 99)
         assert ["needs 99 or later" in each for each in await refusals(url)] == [True, True]
 
 
