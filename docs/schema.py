@@ -66,6 +66,9 @@ TABLES = """
                 regexp_replace(pg_get_indexdef(indexrelid, 0, true), ' USING btree| ONLY', '', 'g')
             FROM pg_index
             WHERE indrelid = c.oid AND indexrelid NOT IN (SELECT conindid FROM pg_constraint)
+            UNION ALL
+            SELECT 5, replace(pg_get_statisticsobjdef(oid), ' public.', ' ')
+            FROM pg_statistic_ext WHERE stxrelid = c.oid
         ) each (place, statement)
         ORDER BY place, (place = 3)::int * length(statement), statement COLLATE "C"
     )) parts (columns, constraints, extras)

@@ -238,6 +238,7 @@ CREATE INDEX runs_by_user ON runs (user_id);
 CREATE INDEX runs_by_writing ON runs (written_at);
 CREATE INDEX runs_elsewhere ON runs (agent, environment_key(environment), "time") WHERE environment_key(environment) <> ''::text;
 CREATE INDEX runs_not_ok ON runs (agent, status, "time") WHERE status <> 'ok'::text;
+CREATE STATISTICS runs_environments ON environment_key(environment) FROM runs;
 
 -- What each run said. Long contexts and histories are lists of digests. The partitions are a ring
 -- of slots, which the days take in turn.

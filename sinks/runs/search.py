@@ -25,10 +25,12 @@ _BOUNDED = (
 _SCORED = f"""
     SELECT run_id FROM scores WHERE metric = %(metric)s AND value {_BOUNDED} AND counted
 """
-# A reported score replaces the turn's own.
+# A reported score replaces the turn's own. Outside a CASE, Postgres would expect next to no run to
+# match, and so sort all the older ones for each page.
 _IN_THE_TURN = f"""
-    (metrics -> %(metric)s)::float8 {_BOUNDED}
-    AND (SELECT true FROM scores WHERE run_id = runs.run_id AND metric = %(metric)s LIMIT 1) IS NULL
+    CASE WHEN (metrics -> %(metric)s)::float8 {_BOUNDED} THEN NOT EXISTS (
+        SELECT FROM scores WHERE run_id = runs.run_id AND metric = %(metric)s OFFSET 0
+    ) END
 """
 # A run's own column has only the variant of its oldest experiment.
 _IN_ANY_VARIANT = """

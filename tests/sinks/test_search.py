@@ -83,13 +83,15 @@ def test_a_filter_that_cannot_be_applied_is_refused(wanted):
         RunFilter(**wanted)
 
 
-async def test_a_long_page_reads_no_run_twice(trial):
-    await trial.store(trial.turn("a", n) for n in range(2000))
+@pytest.mark.parametrize("size", [100, 2000])
+@pytest.mark.parametrize("wanted", [{}, {"metric": "steps", "min": 1}], ids=["all", "own number"])
+async def test_a_page_reads_only_its_own_runs_and_none_twice(trial, wanted, size):
+    await trial.store(trial.turn("a", n, metrics={"steps": 2}) for n in range(2000))
     await trial.sql("ANALYZE runs")
     read = (
         "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'runs'"
     )
     async with trial.database.transaction() as db:
         before = await value(db, read)
-        assert len(await find_runs(db, RunFilter(agent="bot"), None, 2000)) == 2000
-        assert await value(db, read) - before < 2100
+        assert len(await find_runs(db, RunFilter(agent="bot", **wanted), None, size)) == size
+        assert await value(db, read) - before < size + 100
