@@ -88,8 +88,9 @@ _MERGE_GUESTS = f"""
         SELECT experiment, account_id, variant, group_id, run_id, priority FROM spares
         ON CONFLICT DO NOTHING
     ), of_picks AS (
+        -- IN would become an OR, which only a bitmap scan can look up.
         UPDATE picks SET account_id = guests.account_id FROM guests
-        WHERE experiment = %(of)s AND picks.account_id IN (guest_id, guests.account_id)
+        WHERE experiment = %(of)s AND picks.account_id = ANY(ARRAY[guest_id, guests.account_id])
     )
     SELECT EXISTS (TABLE guests)
 """

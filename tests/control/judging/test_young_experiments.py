@@ -1,11 +1,14 @@
 """Postgres's statistics say that a new experiment has no rows, until autovacuum next comes by."""
 
+from datetime import UTC, datetime
+
 import pytest
 
+from splitjudge.control.experiments.changes import get_experiment
 from splitjudge.control.verdicts.rounds import refresh_if_free
 from splitjudge.control.verdicts.users import user_values
 from splitjudge.sinks.database import rows, value
-from splitjudge.sinks.judgments import panel_users
+from splitjudge.sinks.judgments import panel_users, panels
 
 from .conftest import said
 
@@ -82,3 +85,17 @@ async def test_nor_when_a_launch_leaves_out_earlier_turns(young):
     await young.launch(environment="production")
     assert await young.rig.rows("SELECT user_id FROM assignments WHERE experiment = 'e'") == []
     assert await read_too_often(young.rig.database) == {}
+
+
+async def test_following_links_reads_only_the_picks_of_the_linked(young):
+    link = "INSERT INTO links (guest_id, user_id, time) VALUES (%s, %s, now())"
+    read = (
+        "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'picks'"
+    )
+    async with young.rig.database.transaction() as db:
+        for n in range(3):
+            await db.execute(link, [f"user-{n}", f"account-{n}"])
+        await panels.open_panel(db, await get_experiment(db, "old"), "old")
+        before = await value(db, read)
+        assert await panel_users.merge_guests(db, "old", datetime(2020, 1, 1, tzinfo=UTC))
+        assert await value(db, read) - before <= 3 * 4
